@@ -1,0 +1,40 @@
+/* Every limit that a user can meet. docs/limits.md lists them. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define KIB ((size_t)1024)
+#define MIB (1024 * KIB)
+#define GIB (1024 * MIB)
+
+/* Documents */
+#define MAX_KEY_BYTES 65536
+#define MAX_DOCUMENT_BYTES (200 * MIB)
+#define MAX_DOCUMENT_DEPTH 128
+#define MAX_DOCUMENT_VALUES (8 * MIB)
+#define MAX_FIELD_VALUES 1000000
+#define MAX_TERM_BYTES 255
+
+/* Schemas and indexes */
+#define MAX_FIELDS 1024
+#define MAX_FIELD_NAME_BYTES 255
+#define MAX_INDEX_NAME_BYTES 200
+#define MAX_SEGMENT_ROWS (UINT32_C(1) << 30)
+#define MAX_SEGMENTS_BEFORE_WAIT 96
+#define MAX_MASK_OVERLAYS 64
+
+/* Queries */
+#define MAX_QUERY_BYTES (64 * KIB)
+#define MAX_QUERY_TERMS 4096
+#define MAX_QUERY_PREFIXES 256
+#define MAX_QUERY_DEPTH 64
+#define MAX_PHRASE_SLOP 1000
+#define MAX_BOOST 1e6
+
+/* The socket */
+#define MAX_MESSAGE_BYTES (MAX_DOCUMENT_BYTES + 8 * MIB)
+#define MAX_CONNECTIONS 1024
+
+/* Readers */
+#define MAX_READER_SLOTS 1024

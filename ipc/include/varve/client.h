@@ -1,0 +1,149 @@
+/* Write to a Varve index through its daemon. Link with `pkg-config --libs varve-client`.
+ *
+ *     varve_client *client;
+ *     const varve_commit *commit;
+ *     varve_error err;
+ *     const char *document = "{\"id\":\"a\",\"title\":\"The red fox\"}";
+ *     if (varve_client_open("indexes/books", NULL, &client, &err) ||
+ *         varve_client_upsert(client, document, strlen(document), &err) ||
+ *         varve_client_delete(client, "b", 1, &err) ||
+ *         varve_client_commit(client, &commit, &err))
+ *         errx(1, "%s", err.message);
+ *     printf("durable and visible in generation %" PRIu64 "\n", commit->generation);
+ *     varve_client_close(client);
+ *
+ * A client serves one index, and one thread at a time. It must not be used in a forked child.
+ *
+ * It connects to `varve.sock` beside the index. If no daemon answers there, it starts a private
+ * one, which holds the index from the first write until the client is closed.
+ *
+ * Operations form one transaction until commit or abort. They are sent in batches, so a
+ * transaction may be far larger than memory. Nothing is ever sent twice: after
+ * VARVE_UNKNOWN_OUTCOME, read the index to learn whether the commit happened.
+ *
+ * Structs that begin with `size` grow in later releases: zero them, and set it to their sizeof.
+ */
+#ifndef VARVE_CLIENT_H
+#define VARVE_CLIENT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <varve/error.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct varve_client varve_client;
+
+typedef struct varve_client_options {
+    size_t size;
+    /* The program to run as the private daemon. Default: the `varved` beside this program's own
+     * executable, else on PATH, else the one installed with this library. */
+    const char *daemon_path;
+    /* Fail with VARVE_UNAVAILABLE rather than start a private daemon. */
+    bool no_private_daemon;
+    /* How long to wait for another daemon to let go of the index before failing with VARVE_BUSY.
+     * Zero waits for ever. */
+    uint32_t lock_timeout_ms;
+    /* Called once when such a wait begins. */
+    void (*waiting)(void *context);
+    /* Called now and then during a merge or a compaction. */
+    void (*progress)(void *context, uint64_t done_bytes, uint64_t total_bytes);
+    void *context;
+} varve_client_options;
+
+/* `path` is the index's directory, which need not exist yet. `options` may be NULL. */
+varve_status varve_client_open(const char *path, const varve_client_options *options,
+                               varve_client **client, varve_error *err);
+
+/* Aborts any open transaction, and waits for a private daemon to finish its due maintenance. */
+void varve_client_close(varve_client *client);
+
+/* Transactions
+ *
+ * Each of the four calls below adds one operation, whose position counts from zero. A bad record
+ * does not fail its call: the commit reports it. When a call does fail, the transaction is lost,
+ * and every later call fails the same way until commit or abort ends it. */
+
+/* Inserts a JSON document, or wholly replaces the one with its key. */
+varve_status varve_client_upsert(varve_client *client, const char *json, size_t size,
+                                 varve_error *err);
+/* Inserts a JSON document; a live key is rejected. */
+varve_status varve_client_add(varve_client *client, const char *json, size_t size,
+                              varve_error *err);
+/* A missing key is accepted. */
+varve_status varve_client_delete(varve_client *client, const char *key, size_t key_size,
+                                 varve_error *err);
+/* One of {"upsert":DOCUMENT}, {"add":DOCUMENT} or {"delete":KEY}. */
+varve_status varve_client_apply(varve_client *client, const char *json, size_t size,
+                                varve_error *err);
+
+typedef struct varve_rejection {
+    /* The operation's position in the transaction. */
+    uint64_t index;
+    /* malformed, wrong_type, missing_key, invalid_key, duplicate_key or too_large. */
+    const char *code;
+    /* Names the field, where there is one. */
+    const char *message;
+} varve_rejection;
+
+typedef struct varve_commit {
+    bool committed;
+    /* The generation that holds the changes; without any, the one that was newest. */
+    uint64_t generation;
+    /* Operations that were not rejected, the unchanged ones included. */
+    uint64_t accepted;
+    /* Upserts whose content hash equalled that of the key's latest version. */
+    uint64_t unchanged;
+    uint64_t rejected;
+} varve_commit;
+
+/* Ends the transaction, and returns once it is durable and visible to every reader. If any record
+ * was rejected, nothing is committed and the status is VARVE_REJECTED. `*commit` (`commit` may be
+ * NULL) is set in both cases, and lasts until the next transaction begins. */
+varve_status varve_client_commit(varve_client *client, const varve_commit **commit,
+                                 varve_error *err);
+
+/* The last commit's rejections, in order of position; NULL past the end. */
+const varve_rejection *varve_client_rejection(const varve_client *client, size_t index);
+
+/* Ends the transaction and discards all of it. */
+varve_status varve_client_abort(varve_client *client, varve_error *err);
+
+/* Administration; refused during a transaction
+ *
+ * Where `status_json` is not NULL it receives the JSON of `varve status`, which lasts until the
+ * next call. */
+
+/* `generation` may be NULL. */
+varve_status varve_client_create(varve_client *client, const char *schema_json, size_t size,
+                                 uint64_t *generation, varve_error *err);
+varve_status varve_client_drop(varve_client *client, varve_error *err);
+
+/* Takes no lock on the index, so it never waits for a writer. */
+varve_status varve_client_status(varve_client *client, const char **status_json, varve_error *err);
+
+/* Merges to one segment, keeping dead rows unless `compact`. */
+varve_status varve_client_merge(varve_client *client, bool compact, const char **status_json,
+                                varve_error *err);
+
+typedef struct varve_compact_options {
+    size_t size;
+    /* One segment's ID, as `status` gives it. Default: each segment that has dead rows. */
+    const char *segment;
+    /* Default: the daemon's setting. */
+    uint32_t memory_budget_mb;
+} varve_compact_options;
+
+/* Drops dead rows from each segment separately. `options` may be NULL. */
+varve_status varve_client_compact(varve_client *client, const varve_compact_options *options,
+                                  const char **status_json, varve_error *err);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,185 @@
+/* Search a Varve index in your own process. Link with `pkg-config --libs varve-reader`.
+ *
+ *     varve_reader *reader;
+ *     varve_snapshot *snapshot;
+ *     varve_results *results;
+ *     varve_error err;
+ *     varve_request request = {.size = sizeof request, .text = "red fox", .limit = 10};
+ *     if (varve_reader_open("indexes/books", NULL, &reader, &err) ||
+ *         varve_reader_snapshot(reader, &snapshot, &err) ||
+ *         varve_snapshot_search(snapshot, &request, &results, &err))
+ *         errx(1, "%s", err.message);
+ *     for (size_t i = 0; i < varve_results_count(results); i++)
+ *         puts(varve_results_hit(results, i)->key);
+ *
+ * Threads: any number may share a reader or a snapshot. An iterator serves one at a time.
+ *
+ * Fork: a reader keeps working in the child, which pins for itself. Snapshots and iterators taken
+ * before the fork fail there with VARVE_FORKED, and may still be released.
+ *
+ * Disk space: a snapshot keeps its generation's files on disk until it is released, and a reader
+ * keeps its latest snapshot ready for the next call. A reader that may sit idle should call
+ * varve_reader_trim, or be opened with `follow`.
+ *
+ * Structs that begin with `size` grow in later releases: zero them, and set it to their sizeof.
+ * Every function that frees accepts NULL.
+ */
+#ifndef VARVE_READER_H
+#define VARVE_READER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <varve/error.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct varve_reader varve_reader;
+typedef struct varve_snapshot varve_snapshot;
+typedef struct varve_results varve_results;
+typedef struct varve_iterator varve_iterator;
+
+/* Frees a string that this library returned through a `char **`. */
+void varve_free(void *string);
+
+/* Readers */
+
+typedef struct varve_reader_options {
+    size_t size;
+    /* Shown beside this reader's pins in `varve status`. Default: the program's name. */
+    const char *name;
+    /* Run a thread that maps each new generation ahead of the queries, and lets the old go. */
+    bool follow;
+} varve_reader_options;
+
+/* Opens the index in the directory `path`; no daemon is needed. `options` may be NULL. */
+varve_status varve_reader_open(const char *path, const varve_reader_options *options,
+                               varve_reader **reader, varve_error *err);
+
+/* Snapshots that are still held stay valid until they are released. */
+void varve_reader_close(varve_reader *reader);
+
+/* Pins the newest generation. When nothing has changed this makes no system call. */
+varve_status varve_reader_snapshot(varve_reader *reader, varve_snapshot **snapshot,
+                                   varve_error *err);
+
+typedef struct varve_generation {
+    size_t size;
+    uint64_t generation;
+    uint64_t live_rows;
+    uint64_t physical_rows;
+    /* When it was committed, in microseconds since 1970. */
+    uint64_t time_us;
+} varve_generation;
+
+/* Sleeps until `generation` or a later one is published, or fails with VARVE_TIMEOUT. A negative
+ * timeout waits for ever. `found`, unless NULL, describes the first such generation that the ring
+ * still remembers, so that a caller can step through them all. */
+varve_status varve_reader_wait(varve_reader *reader, uint64_t generation, int timeout_ms,
+                               varve_generation *found, varve_error *err);
+
+/* Lets go of the snapshot and the scratch memory that the reader keeps between calls. */
+void varve_reader_trim(varve_reader *reader);
+
+/* Snapshots */
+
+void varve_snapshot_release(varve_snapshot *snapshot);
+uint64_t varve_snapshot_generation(const varve_snapshot *snapshot);
+uint64_t varve_snapshot_live_rows(const varve_snapshot *snapshot);
+
+/* The schema as JSON, with every default spelt out. */
+varve_status varve_snapshot_schema(varve_snapshot *snapshot, char **json, varve_error *err);
+
+/* Counts, segments, disk use and other readers' pins, as the JSON of `varve status`. A reader
+ * knows nothing of the daemon, so `io_backend` is null. */
+varve_status varve_snapshot_status(varve_snapshot *snapshot, char **json, varve_error *err);
+
+/* The live document with this key as one line of JSON, or VARVE_NOT_FOUND. */
+varve_status varve_snapshot_get(varve_snapshot *snapshot, const char *key, size_t key_size,
+                                char **json, varve_error *err);
+
+/* Search */
+
+typedef struct varve_request {
+    size_t size;
+    /* What a person typed: words, "phrases", +must, -not. It never fails to parse. With neither
+     * this nor `query`, everything matches. */
+    const char *text;
+    /* The strict query language, in place of `text`. A mistake is VARVE_BAD_QUERY. */
+    const char *query;
+    /* The text fields that unqualified words reach, ending with NULL. Default: all. */
+    const char *const *search_fields;
+    /* The members that each hit's document holds, ending with NULL. Default: all. An empty list
+     * reads no stored data. */
+    const char *const *fields;
+    /* How many hits to return, after skipping `offset`. Zero returns none. */
+    uint32_t limit;
+    uint32_t offset;
+    /* `text` is words only, with no operators. */
+    bool plain;
+    /* Every word of `text` is needed; by default any one is enough. */
+    bool match_all;
+    /* Also count every match. */
+    bool count;
+    /* Score every match instead of pruning. The answer is the same, only slower. */
+    bool exhaustive;
+} varve_request;
+
+/* Both strings end with a NUL, and last as long as the results. A key may also contain NULs. */
+typedef struct varve_hit {
+    const char *key;
+    size_t key_size;
+    /* The document, as one line of JSON. */
+    const char *document;
+    size_t document_size;
+    float score;
+} varve_hit;
+
+/* The results own their memory, and may outlive the snapshot. */
+varve_status varve_snapshot_search(varve_snapshot *snapshot, const varve_request *request,
+                                   varve_results **results, varve_error *err);
+
+size_t varve_results_count(const varve_results *results);
+/* Best first; NULL past the end. */
+const varve_hit *varve_results_hit(const varve_results *results, size_t index);
+/* The exact number of matches, if the request asked to count them; otherwise 0. */
+uint64_t varve_results_total(const varve_results *results);
+/* The whole reply, as the JSON of `varve search`. */
+varve_status varve_results_json(const varve_results *results, char **json, varve_error *err);
+void varve_results_free(varve_results *results);
+
+/* Iteration */
+
+/* Visits every live document. The iterator holds the snapshot until it is freed. */
+varve_status varve_snapshot_iterate(varve_snapshot *snapshot, varve_iterator **iterator,
+                                    varve_error *err);
+/* Sets `*hit` to the next document, valid until the next call, or to NULL at the end. */
+varve_status varve_iterator_next(varve_iterator *iterator, const varve_hit **hit, varve_error *err);
+void varve_iterator_free(varve_iterator *iterator);
+
+/* Whole indexes */
+
+typedef struct varve_verify_options {
+    size_t size;
+    /* Called for each fault; the message names the damaged file. */
+    void (*problem)(void *context, const char *message);
+    void (*progress)(void *context, uint64_t done_bytes, uint64_t total_bytes);
+    void *context;
+} varve_verify_options;
+
+/* Checks every checksum and invariant of the newest generation, while writes go on. Returns
+ * VARVE_CORRUPT, with the first fault, if it found any. `options` may be NULL. */
+varve_status varve_verify(const char *path, const varve_verify_options *options, varve_error *err);
+
+/* Calls `visit` with the name of each index under `root`, in order of name. */
+varve_status varve_list(const char *root, void (*visit)(void *context, const char *name),
+                        void *context, varve_error *err);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
