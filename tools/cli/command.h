@@ -1,0 +1,30 @@
+/* One command line, parsed and checked. All wrong usage is found here, before anything is done. */
+#pragma once
+
+#include "io/base/error.h"
+#include "tools/cli/options.h"
+
+struct command {
+    /* NULL if the line names none. */
+    const struct verb *verb;
+    /* The first operand: an index's directory, or the root for `list`. */
+    const char *path;
+    /* The operands after it. */
+    char **operands;
+    size_t operand_count;
+    uint64_t given;
+    /* NULL for an option that was not given, or that takes no value. */
+    const char *values[OPTION_IDS];
+    uint32_t numbers[OPTION_IDS];
+    /* Set by a verb whose own output describes its failure, so that --json adds no {"error"}. */
+    bool failure_shown;
+};
+
+/* Reorders `arguments`, and borrows from it. After a failure, the verb and the flags are still
+ * set as far as they are known, so that the mistake is reported in the form that was asked for. */
+varve_status command_parse(struct command *command, char **arguments, varve_error *err);
+
+static inline bool command_has(const struct command *command, enum option_id id)
+{
+    return (command->given & OPTION_BIT(id)) != 0;
+}

@@ -1,0 +1,57 @@
+/* merge and compact: the daemon does the work, and reports its progress on the way. */
+#include <inttypes.h>
+
+#include "tools/cli/handles.h"
+#include "tools/cli/human.h"
+#include "tools/cli/meter.h"
+#include "tools/cli/print.h"
+#include "tools/cli/verbs.h"
+
+static void write_summary(struct buffer *out, const char *done, const struct json *status)
+{
+    const struct json *segments = json_member(status, "segments");
+    buffer_printf(out, "%s: %s and %s deleted in %s, generation %" PRIu64 "\n", done,
+                  spell_count(json_member_u64(status, "live_rows"), "live row").text,
+                  spell_number(json_member_u64(status, "deleted_rows")).text,
+                  spell_count(segments ? segments->count : 0, "segment").text,
+                  json_member_u64(status, "generation"));
+}
+
+static varve_status print_outcome(const struct command *command, const char *done, const char *json,
+                                  varve_error *err)
+{
+    SCOPED(buffer) out = {0};
+    if (command_has(command, OPTION_JSON)) {
+        buffer_printf(&out, "%s\n", json);
+    } else {
+        SCOPED(parsed) status = {0};
+        TRY(parsed_read(&status, bytes_of(json), err));
+        write_summary(&out, done, status.root);
+    }
+    return print_buffer(&out, err);
+}
+
+varve_status run_merge(struct command *command, varve_error *err)
+{
+    AUTO(varve_client) *client = NULL;
+    const char *json = NULL;
+    TRY(open_client(command, &client, err));
+    meter_start("merging", METER_BYTES);
+    TRY(varve_client_merge(client, command_has(command, OPTION_COMPACT), &json, err));
+    return print_outcome(command, "merged", json, err);
+}
+
+varve_status run_compact(struct command *command, varve_error *err)
+{
+    varve_compact_options options = {
+        .size = sizeof options,
+        .segment = command->values[OPTION_SEGMENT],
+        .memory_budget_mb = command->numbers[OPTION_MEMORY_BUDGET_MB],
+    };
+    AUTO(varve_client) *client = NULL;
+    const char *json = NULL;
+    TRY(open_client(command, &client, err));
+    meter_start("compacting", METER_BYTES);
+    TRY(varve_client_compact(client, &options, &json, err));
+    return print_outcome(command, "compacted", json, err);
+}

@@ -1,0 +1,15 @@
+/* A document's members for people, one under another with their values aligned. */
+#pragma once
+
+#include "io/json/tree.h"
+
+struct members_layout {
+    int indent;
+    /* The width that each value is trimmed to fit; 0 shows them whole. */
+    size_t columns;
+    /* The key's field, which is left out because the heading shows it. */
+    struct bytes key_field;
+};
+
+void write_members(struct buffer *out, const struct json *document,
+                   const struct members_layout *layout);

@@ -1,0 +1,110 @@
+#include "tools/cli/options.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+const struct option_spec option_specs[OPTION_IDS] = {
+    [OPTION_SCHEMA] = {.name = "schema",
+                       .kind = TAKES_TEXT,
+                       .placeholder = "FILE",
+                       .help = "The schema, as JSON"},
+    [OPTION_KEYS] = {.name = "keys",
+                     .kind = TAKES_TEXT,
+                     .placeholder = "FILE",
+                     .help = "Also read keys from FILE, one a line, unquoted"},
+    [OPTION_LOSSY] = {.name = "lossy", .help = "Export even though unstored fields are left out"},
+    [OPTION_QUERY] = {.name = "query",
+                      .kind = TAKES_TEXT,
+                      .placeholder = "EXPR",
+                      .help = "The strict query language, in place of TEXT"},
+    [OPTION_PLAIN] = {.name = "plain",
+                      .excludes = WITH(QUERY),
+                      .help = "TEXT is words only, with no operators"},
+    [OPTION_MATCH] = {.name = "match",
+                      .kind = TAKES_CHOICE,
+                      .placeholder = "any|all",
+                      .help = "How many words of TEXT a hit needs (default: any)"},
+    [OPTION_LIMIT] = {.name = "limit",
+                      .kind = TAKES_NUMBER,
+                      .placeholder = "N",
+                      .help = "Return at most N hits (default: 10)"},
+    [OPTION_OFFSET] = {.name = "offset",
+                       .kind = TAKES_NUMBER,
+                       .placeholder = "N",
+                       .help = "Skip the best N hits"},
+    [OPTION_COUNT] = {.name = "count", .help = "Also count every match"},
+    [OPTION_FIELDS] = {.name = "fields",
+                       .kind = TAKES_TEXT,
+                       .placeholder = "A,B",
+                       .help = "The members to return (default: all; '' for none)"},
+    [OPTION_SEARCH_FIELDS] = {.name = "search-fields",
+                              .kind = TAKES_TEXT,
+                              .placeholder = "A,B",
+                              .help = "The text fields to search (default: all)"},
+    [OPTION_EXHAUSTIVE] = {.name = "exhaustive",
+                           .help = "Score every match; the same answer, only slower"},
+    [OPTION_REQUESTS] = {.name = "requests",
+                         .kind = TAKES_TEXT,
+                         .placeholder = "FILE",
+                         .excludes = WITH(QUERY),
+                         .help = "Answer one JSON request a line, each at once"},
+    [OPTION_SAME_SNAPSHOT] = {.name = "same-snapshot",
+                              .needs = WITH(REQUESTS),
+                              .help = "Answer every request from the starting generation"},
+    [OPTION_COMPACT] = {.name = "compact", .help = "Drop dead rows in the same pass"},
+    [OPTION_SEGMENT] = {.name = "segment",
+                        .kind = TAKES_TEXT,
+                        .placeholder = "ID",
+                        .help = "Only this segment, as `varve status` names it"},
+    [OPTION_MEMORY_BUDGET_MB] = {.name = "memory-budget-mb",
+                                 .kind = TAKES_NUMBER,
+                                 .least = 1,
+                                 .placeholder = "N",
+                                 .help = "Work within N MiB (default: the daemon's setting)"},
+    [OPTION_JSON] = {.name = "json", .help = "Print one JSON value a line, for scripts"},
+    [OPTION_HELP] = {.name = "help", .help = "Show this help"},
+    [OPTION_VERSION] = {.name = "version", .help = "Show the version"},
+};
+
+enum option_id option_find(struct bytes name)
+{
+    enum option_id id = 0;
+    while (id < OPTION_IDS && !bytes_are(name, option_specs[id].name))
+        id++;
+    return id;
+}
+
+static bool is_choice(const char *choices, const char *value)
+{
+    for (;;) {
+        size_t size = strcspn(choices, "|");
+        if (bytes_are(bytes_at(choices, size), value))
+            return true;
+        if (choices[size] == '\0')
+            return false;
+        choices += size + 1;
+    }
+}
+
+static bool read_number(const char *value, uint32_t least, uint32_t *number)
+{
+    /* strtoull alone would also take spaces and a minus sign. */
+    if (value[0] == '\0' || value[strspn(value, "0123456789")] != '\0')
+        return false;
+    unsigned long long read = strtoull(value, NULL, 10);
+    *number = (uint32_t)read;
+    return read >= least && read <= UINT32_MAX;
+}
+
+varve_status option_check_value(const struct option_spec *option, const char *value,
+                                uint32_t *number, varve_error *err)
+{
+    if (option->kind == TAKES_CHOICE && !is_choice(option->placeholder, value))
+        return fail(err, VARVE_INVALID, "--%s takes %s, not %s", option->name, option->placeholder,
+                    QUOTED(bytes_of(value)));
+    if (option->kind == TAKES_NUMBER && !read_number(value, option->least, number))
+        return fail(err, VARVE_INVALID,
+                    "--%s takes a whole number from %" PRIu32 " to %" PRIu32 ", not %s",
+                    option->name, option->least, UINT32_MAX, QUOTED(bytes_of(value)));
+    return VARVE_OK;
+}

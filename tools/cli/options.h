@@ -1,0 +1,64 @@
+/* Every option of every verb. A name means the same thing wherever it is accepted, so a line can
+ * be split into options and operands before its verb is known. */
+#pragma once
+
+#include "io/base/error.h"
+
+/* In the order that help lists them. */
+enum option_id {
+    OPTION_SCHEMA,
+    OPTION_KEYS,
+    OPTION_LOSSY,
+    OPTION_QUERY,
+    OPTION_PLAIN,
+    OPTION_MATCH,
+    OPTION_LIMIT,
+    OPTION_OFFSET,
+    OPTION_COUNT,
+    OPTION_FIELDS,
+    OPTION_SEARCH_FIELDS,
+    OPTION_EXHAUSTIVE,
+    OPTION_REQUESTS,
+    OPTION_SAME_SNAPSHOT,
+    OPTION_COMPACT,
+    OPTION_SEGMENT,
+    OPTION_MEMORY_BUDGET_MB,
+    OPTION_JSON,
+    OPTION_HELP,
+    OPTION_VERSION,
+    OPTION_IDS,
+};
+
+/* A set of options is the union of these bits. */
+#define WITH(name) OPTION_BIT(OPTION_##name)
+#define OPTION_BIT(id) (UINT64_C(1) << (id))
+_Static_assert(OPTION_IDS <= 64, "a set of options is one word");
+
+enum option_kind {
+    TAKES_NOTHING,
+    TAKES_TEXT,
+    /* A whole number from `least` to UINT32_MAX. */
+    TAKES_NUMBER,
+    /* One of the words that `placeholder` separates with bars. */
+    TAKES_CHOICE,
+};
+
+struct option_spec {
+    const char *name;
+    const char *help;
+    const char *placeholder;
+    enum option_kind kind;
+    uint32_t least;
+    /* Options that must, and must not, be given with it. */
+    uint64_t needs;
+    uint64_t excludes;
+};
+
+extern const struct option_spec option_specs[OPTION_IDS];
+
+/* `name` has no dashes before it. Returns OPTION_IDS if there is no such option. */
+enum option_id option_find(struct bytes name);
+
+/* Refuses a value of the wrong kind. `*number` is set if the option takes one. */
+varve_status option_check_value(const struct option_spec *option, const char *value,
+                                uint32_t *number, varve_error *err);

@@ -1,0 +1,24 @@
+/* Where each operation of a transaction came from, so that a rejection can name its file and line.
+ * Evenly spaced lines share one entry, so an ordinary file costs the same however long it is. */
+#pragma once
+
+#include "io/base/buffer.h"
+
+struct origin {
+    /* NULL for an operand of the command line; `line` then counts those. */
+    const char *file;
+    uint64_t line;
+};
+
+struct origins {
+    struct buffer runs;
+    uint64_t count;
+};
+
+/* Notes the origin of the next operation. Its `file` is borrowed. */
+varve_status origins_add(struct origins *origins, struct origin origin, varve_error *err);
+
+/* All zeros if no operation has that position. */
+struct origin origins_find(const struct origins *origins, uint64_t position);
+
+void origins_clear(struct origins *origins);

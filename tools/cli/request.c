@@ -1,0 +1,173 @@
+#include "tools/cli/request.h"
+
+#include <inttypes.h>
+
+#define DEFAULT_LIMIT 10
+
+static varve_status copy_string(struct arena *arena, struct bytes text, const char **string,
+                                varve_error *err)
+{
+    *string = (const char *)arena_copy(arena, text).data;
+    return *string ? VARVE_OK : fail_memory(err);
+}
+
+/* From the command line */
+
+static varve_status join_operands(const struct command *command, struct arena *arena,
+                                  const char **text, varve_error *err)
+{
+    if (command->operand_count == 0)
+        return VARVE_OK;
+    SCOPED(buffer) joined = {0};
+    for (size_t i = 0; i < command->operand_count; i++)
+        buffer_printf(&joined, "%s%s", i > 0 ? " " : "", command->operands[i]);
+    TRY(buffer_check(&joined, err));
+    return copy_string(arena, buffer_contents(&joined), text, err);
+}
+
+static varve_status split_names(const char *list, struct arena *arena, const char *const **names,
+                                varve_error *err)
+{
+    if (!list)
+        return VARVE_OK;
+    const char **next = arena_zeroed(arena, (strlen(list) + 1) * sizeof *next);
+    if (!next)
+        return fail_memory(err);
+    *names = next;
+    for (list += strspn(list, ", "); *list; list += strspn(list, ", ")) {
+        size_t size = strcspn(list, ",");
+        TRY(copy_string(arena, bytes_at(list, size), next++, err));
+        list += size;
+    }
+    return VARVE_OK;
+}
+
+varve_status request_from_command(const struct command *command, struct arena *arena,
+                                  varve_request *request, varve_error *err)
+{
+    const char *match = command->values[OPTION_MATCH];
+    bool limited = command_has(command, OPTION_LIMIT);
+    *request = (varve_request){
+        .size = sizeof *request,
+        .query = command->values[OPTION_QUERY],
+        .limit = limited ? command->numbers[OPTION_LIMIT] : DEFAULT_LIMIT,
+        .offset = command->numbers[OPTION_OFFSET],
+        .plain = command_has(command, OPTION_PLAIN),
+        .match_all = match && strcmp(match, "all") == 0,
+        .count = command_has(command, OPTION_COUNT),
+        .exhaustive = command_has(command, OPTION_EXHAUSTIVE),
+    };
+    TRY(join_operands(command, arena, &request->text, err));
+    TRY(split_names(command->values[OPTION_FIELDS], arena, &request->fields, err));
+    return split_names(command->values[OPTION_SEARCH_FIELDS], arena, &request->search_fields, err);
+}
+
+/* From JSON */
+
+static const struct json_rule request_rules[] = {
+    {"text", JSON_STRING, false},
+    {"query", JSON_STRING, false},
+    {"plain", JSON_BOOL, false},
+    {"match", JSON_STRING, false},
+    {"limit", JSON_NUMBER, false},
+    {"offset", JSON_NUMBER, false},
+    {"count", JSON_BOOL, false},
+    {"fields", JSON_ARRAY, false},
+    {"search_fields", JSON_ARRAY, false},
+    {"exhaustive", JSON_BOOL, false},
+    {0},
+};
+
+/* The library's strings end at a NUL. Search-box text never fails, and a NUL is no part of a word,
+ * so there it becomes a space. */
+static varve_status read_text(const struct json *json, struct arena *arena, const char **text,
+                              varve_error *err)
+{
+    const struct json *member = json_member(json, "text");
+    if (!member)
+        return VARVE_OK;
+    char *copy = arena_zeroed(arena, member->text.size + 1);
+    if (!copy)
+        return fail_memory(err);
+    for (size_t i = 0; i < member->text.size; i++)
+        copy[i] = (char)(member->text.data[i] != '\0' ? member->text.data[i] : ' ');
+    *text = copy;
+    return VARVE_OK;
+}
+
+static varve_status read_exact(const struct json *value, const char *name, struct arena *arena,
+                               const char **string, varve_error *err)
+{
+    if (value->type != JSON_STRING)
+        return fail(err, VARVE_INVALID, "request: \"%s\" must hold strings, not %s", name,
+                    json_type_name(value->type));
+    TRY(copy_string(arena, value->text, string, err));
+    if (strlen(*string) < value->text.size)
+        return fail(err, VARVE_INVALID, "request: \"%s\" holds a NUL at byte %zu", name,
+                    strlen(*string) + 1);
+    return VARVE_OK;
+}
+
+static varve_status read_names(const struct json *json, const char *name, struct arena *arena,
+                               const char *const **names, varve_error *err)
+{
+    const struct json *list = json_member(json, name);
+    if (!list)
+        return VARVE_OK;
+    const char **next = arena_zeroed(arena, ((size_t)list->count + 1) * sizeof *next);
+    if (!next)
+        return fail_memory(err);
+    *names = next;
+    JSON_EACH (item, list)
+        TRY(read_exact(item, name, arena, next++, err));
+    return VARVE_OK;
+}
+
+static varve_status read_number(const struct json *json, const char *name, uint32_t *number,
+                                varve_error *err)
+{
+    const struct json *member = json_member(json, name);
+    uint64_t value = *number;
+    if (member && !json_to_u64(member, UINT32_MAX, &value))
+        return fail(err, VARVE_INVALID, "request: \"%s\" must be a whole number from 0 to %" PRIu32,
+                    name, UINT32_MAX);
+    *number = (uint32_t)value;
+    return VARVE_OK;
+}
+
+static varve_status read_match(const struct json *json, bool *match_all, varve_error *err)
+{
+    const struct json *match = json_member(json, "match");
+    if (!match)
+        return VARVE_OK;
+    *match_all = bytes_are(match->text, "all");
+    if (!*match_all && !bytes_are(match->text, "any"))
+        return fail(err, VARVE_INVALID, "request: \"match\" must be \"any\" or \"all\", not %s",
+                    QUOTED(match->text));
+    return VARVE_OK;
+}
+
+static void read_flag(const struct json *json, const char *name, bool *flag)
+{
+    if (json_member(json, name))
+        *flag = json_member_is_true(json, name);
+}
+
+varve_status request_apply_json(const struct json *json, struct arena *arena,
+                                varve_request *request, varve_error *err)
+{
+    TRY(json_check(json, request_rules, "request", err));
+    const struct json *query = json_member(json, "query");
+    if (query)
+        TRY(read_exact(query, "query", arena, &request->query, err));
+    TRY(read_text(json, arena, &request->text, err));
+    TRY(read_match(json, &request->match_all, err));
+    TRY(read_number(json, "limit", &request->limit, err));
+    TRY(read_number(json, "offset", &request->offset, err));
+    TRY(read_names(json, "fields", arena, &request->fields, err));
+    TRY(read_names(json, "search_fields", arena, &request->search_fields, err));
+    read_flag(json, "plain", &request->plain);
+    read_flag(json, "count", &request->count);
+    read_flag(json, "exhaustive", &request->exhaustive);
+    return VARVE_OK;
+}

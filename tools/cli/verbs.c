@@ -1,0 +1,181 @@
+#include "tools/cli/verbs.h"
+
+#define ONE_TRANSACTION                                                      \
+    "FILE is JSON Lines; - or none means standard input. All of it is one\n" \
+    "transaction: if any record is rejected, nothing is committed.\n"
+
+const struct verb verbs[] = {
+    {
+        .name = "create",
+        .synopsis = "INDEX --schema FILE",
+        .summary = "Make a new index",
+        .details = "INDEX is the directory to make. FILE may be - for standard input.\n",
+        .example = "echo '{\"key\": \"id\", \"fields\": {\"id\": {\"type\": \"keyword\"},\n"
+                   "       \"title\": {\"type\": \"text\", \"stemmer\": \"english\"}}}' |\n"
+                   "    varve create indexes/books --schema -\n",
+        .options = WITH(SCHEMA),
+        .check = check_create,
+        .run = run_create,
+    },
+    {
+        .name = "schema",
+        .synopsis = "INDEX",
+        .summary = "Show the schema",
+        .details = "Every default is spelt out, in a form that `varve create` reads back.\n",
+        .example = "varve schema indexes/books > schema.json\n",
+        .run = run_schema,
+    },
+    {
+        .name = "upsert",
+        .synopsis = "INDEX [FILE...]",
+        .summary = "Insert documents, or wholly replace them",
+        .details = ONE_TRANSACTION,
+        .example = "echo '{\"id\": \"a\", \"title\": \"The red fox\"}' |\n"
+                   "    varve upsert indexes/books\n",
+        .takes_operands = true,
+        .run = run_upsert,
+    },
+    {
+        .name = "add",
+        .synopsis = "INDEX [FILE...]",
+        .summary = "Insert documents; a live key is rejected",
+        .details = ONE_TRANSACTION,
+        .example = "varve add indexes/books monday.jsonl tuesday.jsonl\n",
+        .takes_operands = true,
+        .run = run_add,
+    },
+    {
+        .name = "delete",
+        .synopsis = "INDEX [KEY...]",
+        .summary = "Delete documents by key",
+        .details = "All the keys are one transaction. A missing key is accepted.\n",
+        .example = "varve delete indexes/books a b\n"
+                   "varve delete indexes/books --keys withdrawn.txt\n",
+        .options = WITH(KEYS),
+        .takes_operands = true,
+        .check = check_delete,
+        .run = run_delete,
+    },
+    {
+        .name = "apply",
+        .synopsis = "INDEX [FILE...]",
+        .summary = "Run mixed operations in order",
+        .details = "Each line is {\"upsert\":DOCUMENT}, {\"add\":DOCUMENT} or {\"delete\":KEY}.\n"
+                   "\n" ONE_TRANSACTION,
+        .example = "printf '%s\\n' '{\"delete\": \"a\"}' '{\"upsert\": {\"id\": \"b\"}}' |\n"
+                   "    varve apply indexes/books\n",
+        .takes_operands = true,
+        .run = run_apply,
+    },
+    {
+        .name = "get",
+        .synopsis = "INDEX KEY...",
+        .summary = "Show documents by key",
+        .details = "If a key is missing, the others are still shown, and the exit status is 1.\n",
+        .example = "varve get indexes/books a b --json\n",
+        .takes_operands = true,
+        .check = check_get,
+        .run = run_get,
+    },
+    {
+        .name = "export",
+        .synopsis = "INDEX",
+        .summary = "Print every live document",
+        .details = "The documents come from one snapshot, as JSON Lines that `varve upsert`\n"
+                   "reads back.\n",
+        .example = "varve export indexes/books > books.jsonl\n",
+        .options = WITH(LOSSY),
+        .run = run_export,
+    },
+    {
+        .name = "search",
+        .synopsis = "INDEX [TEXT...]",
+        .summary = "Find the documents that match best",
+        .details = "TEXT is what a person types into a search box: words, \"phrases\", +must and\n"
+                   "-not. It never fails to parse; without it, everything matches. Put text after\n"
+                   "-- if it is -h or begins with two dashes.\n"
+                   "\n"
+                   "A request's members are text, query, plain, match, limit, offset, count,\n"
+                   "fields, search_fields and exhaustive. The flags give their defaults.\n",
+        .example = "varve search indexes/books red fox -arctic\n"
+                   "varve search indexes/books --query 'title:\"red fox\"~2 AND den*' --count\n"
+                   "echo '{\"text\": \"fox\", \"limit\": 3}' |\n"
+                   "    varve search indexes/books --requests -\n",
+        .options = WITH(QUERY) | WITH(PLAIN) | WITH(MATCH) | WITH(LIMIT) | WITH(OFFSET) |
+                   WITH(COUNT) | WITH(FIELDS) | WITH(SEARCH_FIELDS) | WITH(EXHAUSTIVE) |
+                   WITH(REQUESTS) | WITH(SAME_SNAPSHOT),
+        .takes_operands = true,
+        .takes_dashed_text = true,
+        .check = check_search,
+        .run = run_search,
+    },
+    {
+        .name = "status",
+        .synopsis = "INDEX",
+        .summary = "Show counts, segments, disk use and pins",
+        .details = "It needs no daemon, starts none, and never waits for a writer.\n",
+        .example = "varve status indexes/books\n",
+        .run = run_status,
+    },
+    {
+        .name = "watch",
+        .synopsis = "INDEX",
+        .summary = "Print a line for each new generation",
+        .details = "It begins with the current one, and runs until it is interrupted or the index\n"
+                   "is dropped.\n",
+        .example = "varve watch indexes/books --json\n",
+        .run = run_watch,
+    },
+    {
+        .name = "merge",
+        .synopsis = "INDEX",
+        .summary = "Merge all segments into one",
+        .details = "Dead rows are kept, unless --compact is given. Searches and writes go on.\n",
+        .example = "varve merge indexes/books --compact\n",
+        .options = WITH(COMPACT),
+        .run = run_merge,
+    },
+    {
+        .name = "compact",
+        .synopsis = "INDEX",
+        .summary = "Drop dead rows from each segment",
+        .details = "Searches and writes go on. The space returns once no reader pins the old\n"
+                   "files; `varve status` lists the pins.\n",
+        .example = "varve compact indexes/books --memory-budget-mb 64\n",
+        .options = WITH(SEGMENT) | WITH(MEMORY_BUDGET_MB),
+        .run = run_compact,
+    },
+    {
+        .name = "verify",
+        .synopsis = "INDEX",
+        .summary = "Check every checksum and invariant",
+        .details = "It changes nothing. Each damaged file is named, and the exit status is 1.\n",
+        .example = "varve verify indexes/books\n",
+        .run = run_verify,
+    },
+    {
+        .name = "list",
+        .synopsis = "ROOT",
+        .summary = "Name the indexes in a directory",
+        .details = "They are listed one a line, in order of name.\n",
+        .example = "varve list indexes\n",
+        .run = run_list,
+    },
+    {
+        .name = "drop",
+        .synopsis = "INDEX",
+        .summary = "Remove an index",
+        .details = "It does not ask first, and cannot be undone.\n",
+        .example = "varve drop indexes/books\n",
+        .run = run_drop,
+    },
+    {0},
+};
+
+const struct verb *verb_find(const char *name)
+{
+    for (const struct verb *verb = verbs; verb->name; verb++)
+        if (strcmp(verb->name, name) == 0)
+            return verb;
+    return NULL;
+}
