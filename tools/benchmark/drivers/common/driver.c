@@ -1,0 +1,182 @@
+/* The driver of each engine with a C API: answers the commands that harness/driver.py describes,
+ * and does all the timing, so that those engines are timed by the same code. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "io/base/buffer.h"
+#include "tools/benchmark/drivers/common/measure.h"
+#include "tools/benchmark/drivers/common/store.h"
+
+#define READ_BUFFER_BYTES (256 * 1024)
+
+/* Collected in memory, so that no write to the harness falls between two timed steps. */
+static struct buffer reply;
+
+static void reply_number(uint64_t number)
+{
+    buffer_printf(&reply, "%s%" PRIu64, reply.size > 0 ? "\t" : "", number);
+}
+
+static void commit_lines(const char *path, void (*change)(struct bytes line))
+{
+    static char read_buffer[READ_BUFFER_BYTES];
+    FILE *file = fopen(path, "re");
+    if (!file)
+        err(EXIT_FAILURE, "%s", path);
+    setvbuf(file, read_buffer, _IOFBF, sizeof read_buffer);
+    AUTO_FREE char *line = NULL;
+    size_t capacity = 0;
+    store_begin();
+    for (ssize_t size; (size = getline(&line, &capacity, file)) > 0;)
+        change(bytes_at(line, (size_t)size - (line[size - 1] == '\n')));
+    if (ferror(file))
+        err(EXIT_FAILURE, "%s", path);
+    store_commit();
+    fclose(file);
+}
+
+static void run_version(char **arguments)
+{
+    (void)arguments;
+    buffer_text(&reply, store_version());
+}
+
+static void run_create(char **arguments)
+{
+    store_create(arguments[0]);
+}
+
+static void run_open(char **arguments)
+{
+    store_open(arguments[0]);
+}
+
+static void run_close(char **arguments)
+{
+    (void)arguments;
+    store_close();
+}
+
+static void run_load(char **arguments)
+{
+    commit_lines(arguments[0], store_upsert);
+}
+
+static void run_delete(char **arguments)
+{
+    commit_lines(arguments[0], store_delete);
+}
+
+static void run_merge(char **arguments)
+{
+    (void)arguments;
+    store_merge();
+}
+
+static void run_compact(char **arguments)
+{
+    (void)arguments;
+    store_compact();
+}
+
+static void run_upsert(char **documents)
+{
+    for (; *documents; documents++) {
+        uint64_t start_ns = monotonic_ns();
+        store_begin();
+        store_upsert(bytes_of(*documents));
+        store_commit();
+        reply_number(monotonic_ns() - start_ns);
+    }
+}
+
+static void run_shape(char **arguments)
+{
+    (void)arguments;
+    buffer_text(&reply, store_shape());
+}
+
+static void run_count(char **queries)
+{
+    for (; *queries; queries++)
+        reply_number(store_count(*queries));
+}
+
+static void run_search(char **arguments)
+{
+    uint64_t hits = 0;
+    for (long passes = strtol(arguments[0], NULL, 10); passes > 0; passes--) {
+        for (char **query = arguments + 1; *query; query++) {
+            uint64_t start_ns = monotonic_ns();
+            hits += store_top(*query);
+            reply_number(monotonic_ns() - start_ns);
+        }
+    }
+    reply_number(hits);
+}
+
+static const struct command {
+    const char *name;
+    /* The arguments end with NULL. */
+    void (*run)(char **arguments);
+    size_t least_arguments;
+    /* The reply is how long the whole command took. */
+    bool timed;
+} commands[] = {
+    {.name = "version", .run = run_version},
+    {.name = "create", .run = run_create, .least_arguments = 1},
+    {.name = "open", .run = run_open, .least_arguments = 1},
+    {.name = "close", .run = run_close},
+    {.name = "load", .run = run_load, .least_arguments = 1, .timed = true},
+    {.name = "delete", .run = run_delete, .least_arguments = 1, .timed = true},
+    {.name = "merge", .run = run_merge, .timed = true},
+    {.name = "compact", .run = run_compact, .timed = true},
+    {.name = "upsert", .run = run_upsert},
+    {.name = "shape", .run = run_shape},
+    {.name = "count", .run = run_count},
+    {.name = "search", .run = run_search, .least_arguments = 1},
+};
+
+static const struct command *find_command(const char *name, size_t argument_count)
+{
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        if (strcmp(commands[i].name, name) == 0 && argument_count >= commands[i].least_arguments)
+            return &commands[i];
+    }
+    errx(EXIT_FAILURE, "no command \"%s\" takes %zu arguments", name, argument_count);
+}
+
+static void answer(char *line)
+{
+    varve_error error;
+    SCOPED(buffer) arguments = {0};
+    const char *name = strsep(&line, "\t");
+    char *argument;
+    do {
+        argument = strsep(&line, "\t");
+        BUFFER_PUSH(&arguments, argument);
+    } while (argument);
+    must(buffer_check(&arguments, &error), &error);
+
+    const struct command *command = find_command(name, BUFFER_COUNT(&arguments, char *) - 1);
+    buffer_reset(&reply);
+    uint64_t start_ns = monotonic_ns();
+    command->run(BUFFER_ITEMS(&arguments, char *));
+    if (command->timed)
+        reply_number(monotonic_ns() - start_ns);
+    buffer_u8(&reply, '\n');
+    must(buffer_check(&reply, &error), &error);
+    fwrite(reply.data, 1, reply.size, stdout);
+    fflush(stdout);
+}
+
+int main(void)
+{
+    AUTO_FREE char *line = NULL;
+    size_t capacity = 0;
+    while (getline(&line, &capacity, stdin) > 0) {
+        line[strcspn(line, "\n")] = '\0';
+        answer(line);
+    }
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,108 @@
+import java.io.BufferedReader;
+import java.io.InputStreamReader;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.apache.lucene.util.VectorUtil;
+import org.apache.lucene.util.Version;
+
+/** Lucene's driver: answers the commands that harness/driver.py describes. */
+public final class Driver {
+    private interface Work {
+        void run() throws Exception;
+    }
+
+    private Store store;
+
+    public static void main(String[] arguments) {
+        var input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
+        var driver = new Driver();
+        try {
+            for (String line = input.readLine(); line != null; line = input.readLine()) {
+                List<String> words = List.of(line.split("\t"));
+                List<?> reply = driver.answer(words.get(0), words.subList(1, words.size()));
+                System.out.println(
+                        reply.stream().map(Object::toString).collect(Collectors.joining("\t")));
+            }
+        } catch (Exception failure) {
+            // Indexing threads would otherwise keep the process alive, and the harness waiting.
+            failure.printStackTrace();
+            System.exit(1);
+        }
+    }
+
+    private List<?> answer(String command, List<String> arguments) throws Exception {
+        return switch (command) {
+            case "version" -> List.of(version());
+            case "create", "open" -> open(Path.of(arguments.get(0)));
+            case "close" -> close();
+            case "load" -> List.of(timed(() -> store.load(Path.of(arguments.get(0)))));
+            case "delete" -> List.of(timed(() -> store.delete(Path.of(arguments.get(0)))));
+            case "merge" -> List.of(timed(store::merge));
+            case "compact" -> List.of(timed(store::compact));
+            case "upsert" -> upsert(arguments);
+            case "shape" -> store.shape();
+            case "count" -> count(arguments);
+            case "search" -> search(
+                    Integer.parseInt(arguments.get(0)), arguments.subList(1, arguments.size()));
+            default -> throw new IllegalArgumentException("unknown command " + command);
+        };
+    }
+
+    private static String version() {
+        // Makes Lucene choose its vector code, and log the choice for the harness to read.
+        VectorUtil.dotProduct(new float[1], new float[1]);
+        return Version.LATEST + " on Java " + Runtime.version();
+    }
+
+    private static long timed(Work work) throws Exception {
+        long start = System.nanoTime();
+        work.run();
+        return System.nanoTime() - start;
+    }
+
+    private List<?> open(Path path) throws Exception {
+        store = new Store(path);
+        return List.of();
+    }
+
+    private List<?> close() throws Exception {
+        store.close();
+        store = null;
+        return List.of();
+    }
+
+    private List<Long> upsert(List<String> documents) throws Exception {
+        var times = new ArrayList<Long>();
+        for (String json : documents) {
+            times.add(timed(() -> store.upsert(json)));
+        }
+        return times;
+    }
+
+    private List<Integer> count(List<String> queries) throws Exception {
+        store.refresh();
+        var counts = new ArrayList<Integer>();
+        for (String query : queries) {
+            counts.add(store.count(query));
+        }
+        return counts;
+    }
+
+    private List<Long> search(int passes, List<String> queries) throws Exception {
+        store.refresh();
+        var reply = new ArrayList<Long>();
+        long hits = 0;
+        for (int pass = 0; pass < passes; pass++) {
+            for (String query : queries) {
+                long start = System.nanoTime();
+                hits += store.top(query).length;
+                reply.add(System.nanoTime() - start);
+            }
+        }
+        reply.add(hits);
+        return reply;
+    }
+}

@@ -1,0 +1,38 @@
+# The benchmark's C programs. Only `tools/bench` asks for them, through the target bench-programs.
+bench_driver = files('drivers/common/driver.c')
+bench_programs = [
+  executable(
+    'bench-varve',
+    bench_driver,
+    'drivers/varve/store.c',
+    dependencies: [io_base, varve_client, varve_reader],
+    build_by_default: false,
+  ),
+  executable(
+    'bench-snapshot',
+    'drivers/varve/snapshot.c',
+    include_directories: includes,
+    dependencies: [varve_reader, dependency('threads')],
+    build_by_default: false,
+  ),
+  executable(
+    'bench-first-answer',
+    'drivers/varve/first_answer.c',
+    include_directories: includes,
+    dependencies: varve_reader,
+    build_by_default: false,
+  ),
+]
+
+bench_sqlite = dependency('sqlite3', required: false)
+if bench_sqlite.found()
+  bench_programs += executable(
+    'bench-fts5',
+    bench_driver,
+    'drivers/fts5/store.c',
+    dependencies: [io_base, io_json, bench_sqlite],
+    build_by_default: false,
+  )
+endif
+
+alias_target('bench-programs', bench_programs)
