@@ -1,0 +1,101 @@
+"""The command line. `tools/bench` builds Varve and then runs this."""
+
+import argparse
+import os
+import signal
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+from harness.bench import Bench
+from harness.engines import ENGINES
+from harness.engines.engine import Folders
+from harness.failure import BenchError
+from harness.machine import describe_machine
+from harness.measures import MEASURES
+from harness.report import print_section, print_table, print_targets, progress
+
+EPILOG = """example: tools/bench --quick --only search,load --engines varve,tantivy
+
+Exits 1 if an engine fails or gives a wrong answer; a missed target is only reported."""
+
+
+def names_among(known: Collection[str]) -> Callable[[str], list[str]]:
+    def parse(text: str) -> list[str]:
+        names = text.split(",")
+        for name in names:
+            if name not in known:
+                raise argparse.ArgumentTypeError(f"{name!r} is not one of {', '.join(known)}")
+        return [name for name in known if name in names]
+
+    return parse
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="tools/bench",
+        description="Run Varve beside its peers on dict-gcide, and print tables in Markdown.",
+        epilog=EPILOG,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    for flag, known in (("--only", MEASURES), ("--engines", ENGINES)):
+        parser.add_argument(
+            flag,
+            type=names_among(known),
+            default=list(known),
+            metavar="NAME,...",
+            help=f"some of: {', '.join(known)}",
+        )
+    parser.add_argument("--quick", action="store_true", help="fewer rounds, for rough figures")
+    parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
+    parser.add_argument("--cache", type=Path, required=True, help=argparse.SUPPRESS)
+    return parser.parse_args()
+
+
+def print_setup(bench: Bench) -> None:
+    rows = describe_machine(bench.work)
+    for engine in bench.engines:
+        with engine.start() as driver:
+            rows.append([engine.name, driver.version()])
+    text_mb = sum(map(len, bench.corpus.bodies)) / 1e6
+    rows.append(["Corpus", f"dict-gcide: {len(bench.corpus):,} rows, {text_mb:.1f} MB of words"])
+    print_section("Setup", "A quick run: the figures are rough." if bench.quick else "A full run.")
+    print_table(["Part", "What ran"], rows)
+
+
+def run(options: argparse.Namespace) -> None:
+    folders = Folders(build=options.build.resolve(), cache=options.cache.resolve())
+    engines = [ENGINES[name](folders) for name in options.engines]
+    # Not in /tmp, which may be memory, where a sync costs nothing.
+    with tempfile.TemporaryDirectory(prefix="run-", dir=folders.cache) as work:
+        bench = Bench(folders, Path(work), engines, options.quick)
+        print_setup(bench)
+        targets = []
+        for name in options.only:
+            # Writes left over from builds and earlier measures would slow this one's syncs.
+            os.sync()
+            start = time.monotonic()
+            targets += MEASURES[name](bench)
+            progress(f"{name} took {time.monotonic() - start:.0f} s")
+    if targets:
+        print_targets(targets)
+
+
+def main() -> int:
+    options = parse_options()
+    # So that drivers, daemons and indexes are cleared away, as they are after Ctrl-C.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        run(options)
+    except (BenchError, OSError) as error:
+        progress(str(error))
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,81 @@
+"""Debian's dict-gcide as rows of words that every engine's tokenizer leaves as they are."""
+
+import gzip
+import json
+import random
+import re
+import string
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+from harness.failure import BenchError
+
+DICTIONARY = Path("/usr/share/dictd/gcide.dict.dz")
+HEADWORDS = Path("/usr/share/dictd/gcide.index")
+BASE64_DIGITS = string.ascii_uppercase + string.ascii_lowercase + string.digits + "+/"
+MAX_WORD_BYTES = 40
+WORD = re.compile(rb"[a-z0-9]+")
+DELETED_SHARE = 0.3
+SEED = 1913
+
+
+def key_of(row: int) -> str:
+    return f"entry-{row}"
+
+
+def document_of(row: int, body: str) -> str:
+    return json.dumps({"id": key_of(row), "body": body}, separators=(",", ":"))
+
+
+def base64_number(digits: str) -> int:
+    number = 0
+    for digit in digits:
+        number = number * 64 + BASE64_DIGITS.index(digit)
+    return number
+
+
+def entry_extents() -> list[tuple[int, int]]:
+    """Several headwords may share an entry; those that begin with 00- describe the file."""
+    extents = set()
+    for line in HEADWORDS.read_text(encoding="utf-8", errors="replace").splitlines():
+        headword, offset, size = line.split("\t")[:3]
+        if not headword.startswith("00-"):
+            extents.add((base64_number(offset), base64_number(size)))
+    return sorted(extents)
+
+
+def read_bodies() -> Iterator[str]:
+    if not DICTIONARY.exists():
+        raise BenchError(f"{DICTIONARY} is missing; install the package dict-gcide")
+    text = gzip.decompress(DICTIONARY.read_bytes()).lower()
+    for offset, size in entry_extents():
+        words = WORD.findall(text, offset, offset + size)
+        if words:
+            yield b" ".join(word[:MAX_WORD_BYTES] for word in words).decode()
+
+
+class Corpus:
+    def __init__(self) -> None:
+        self.bodies = list(read_bodies())
+
+    def __len__(self) -> int:
+        return len(self.bodies)
+
+    def documents(self) -> Iterator[str]:
+        return (document_of(row, body) for row, body in enumerate(self.bodies))
+
+    @cached_property
+    def postings(self) -> dict[str, list[int]]:
+        """The rows that hold each word."""
+        postings = defaultdict(list)
+        for row, body in enumerate(self.bodies):
+            for word in set(body.split()):
+                postings[word].append(row)
+        return dict(postings)
+
+    @cached_property
+    def deleted_rows(self) -> frozenset[int]:
+        count = round(len(self) * DELETED_SHARE)
+        return frozenset(random.Random(SEED).sample(range(len(self)), count))

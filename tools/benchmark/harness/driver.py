@@ -1,0 +1,138 @@
+"""A long-lived process that holds one engine, and times its own work.
+
+A command is a line of tab-separated words on stdin, and its reply one such line on stdout. Times
+are in nanoseconds. A driver that fails says why on stderr, and exits.
+
+    version                 the engine's version
+    create DIR, open DIR    nothing; a driver has one index open at a time
+    close                   nothing, once background work has ended
+    load FILE               the time from a JSON Lines file to a durable commit
+    delete FILE             the time to delete the keys in the file and commit; dead rows stay
+    merge                   the time to merge to one segment, durably
+    compact                 the time to drop the dead rows, durably
+    upsert JSON...          for each, the time to replace the document and commit
+    shape                   live rows, then dead rows and segments if the engine can tell
+    count QUERY...          for each, the exact number of matches
+    search N QUERY...       for each query of each of N passes, the time to its top 10 with
+                            scores; then the number of hits in all
+"""
+
+import subprocess
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from harness.failure import BenchError, expect
+
+MISMATCHES_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class Shape:
+    live_rows: int
+    dead_rows: int | None = None
+    segments: int | None = None
+
+
+class Driver:
+    def __init__(self, name: str, command: Sequence[str | Path]) -> None:
+        self.name = name
+        self.log_file = tempfile.TemporaryFile("a+", encoding="utf-8", errors="replace")
+        self.process = subprocess.Popen(
+            command,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self.log_file,
+            encoding="utf-8",
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.process.kill()
+        self.process.communicate()
+        self.log_file.close()
+
+    def log(self) -> str:
+        self.log_file.seek(0)
+        return self.log_file.read().strip()
+
+    def ask(self, command: str, *arguments: object) -> str:
+        assert self.process.stdin and self.process.stdout
+        try:
+            print(command, *arguments, sep="\t", file=self.process.stdin, flush=True)
+            reply: str = self.process.stdout.readline()
+        except BrokenPipeError:
+            reply = ""
+        if not reply:
+            status = self.process.wait()
+            raise BenchError(f"{self.name} ended with status {status} in {command}: {self.log()}")
+        return reply.rstrip("\n")
+
+    def numbers(self, command: str, *arguments: object) -> list[int]:
+        return [int(word) for word in self.ask(command, *arguments).split("\t")]
+
+    def spell(self, query: str) -> str:
+        """The query as this engine wants it."""
+        return query
+
+    def version(self) -> str:
+        return self.ask("version")
+
+    @contextmanager
+    def opened(self, index: Path) -> Iterator[None]:
+        """Creates the index if it is missing. Afterwards its files are at rest."""
+        self.ask("open" if index.exists() else "create", index)
+        yield
+        self.ask("close")
+
+    def load(self, documents: Path) -> int:
+        return int(self.ask("load", documents))
+
+    def delete(self, keys: Path) -> int:
+        return int(self.ask("delete", keys))
+
+    def merge(self) -> int:
+        return int(self.ask("merge"))
+
+    def compact(self) -> int:
+        return int(self.ask("compact"))
+
+    def upsert(self, documents: Sequence[str]) -> list[int]:
+        return self.numbers("upsert", *documents)
+
+    def shape(self) -> Shape:
+        return Shape(*self.numbers("shape"))
+
+    def count(self, queries: Sequence[str]) -> list[int]:
+        return self.numbers("count", *map(self.spell, queries))
+
+    def search(self, queries: Sequence[str], passes: int) -> tuple[list[list[int]], int]:
+        """Each query's times, and the number of hits in all."""
+        *times, hits = self.numbers("search", passes, *map(self.spell, queries))
+        return [times[at :: len(queries)] for at in range(len(queries))], hits
+
+    def expect_counts(self, counts: Mapping[str, int]) -> None:
+        mismatches = [
+            f"{query}: found {found}, expected {counts[query]}"
+            for query, found in zip(counts, self.count(list(counts)), strict=True)
+            if found != counts[query]
+        ]
+        if mismatches:
+            shown = "\n".join(mismatches[:MISMATCHES_SHOWN])
+            raise BenchError(f"{len(mismatches)} of {self.name}'s hit counts are wrong:\n{shown}")
+
+    def expect_live_rows(self, live_rows: int) -> None:
+        expect(f"{self.name}'s live rows", self.shape().live_rows, live_rows)
+
+    def expect_one_segment(self, live_rows: int, dead_rows: int) -> None:
+        """Catches an engine that did more or less than the others, such as a merge unasked."""
+        shape = self.shape()
+        if shape.segments is None:
+            self.expect_live_rows(live_rows)
+        else:
+            expect(f"{self.name}'s index", shape, Shape(live_rows, dead_rows, segments=1))

@@ -1,0 +1,40 @@
+"""What the figures were measured on."""
+
+import os
+import platform
+import subprocess
+from pathlib import Path
+
+
+def proc_value(path: Path, label: str) -> str:
+    """The value of a `label: value` line; empty if there is none."""
+    for line in path.read_text(encoding="utf-8").splitlines():
+        name, _, value = line.partition(":")
+        if name.strip() == label:
+            return value.strip()
+    return ""
+
+
+def proc_kib(path: Path, label: str) -> int:
+    return int(proc_value(path, label).removesuffix("kB"))
+
+
+def filesystem(folder: Path) -> str:
+    command = ["findmnt", "--noheadings", "--output", "FSTYPE", "--target", str(folder)]
+    return subprocess.check_output(command, text=True).split()[-1]
+
+
+def describe_machine(work: Path) -> list[list[str]]:
+    processors = Path("/proc/cpuinfo")
+    model = proc_value(processors, "model name") or platform.machine()
+    flags = proc_value(processors, "flags").split()
+    vectors = [flag for flag in ("avx2", "avx512f") if flag in flags]
+    memory_gib = proc_kib(Path("/proc/meminfo"), "MemTotal") / 2**20
+    return [
+        ["CPU", ", ".join([model, *vectors])],
+        ["Cores", str(len(os.sched_getaffinity(0)))],
+        ["Memory", f"{memory_gib:.0f} GiB"],
+        ["Kernel", platform.release()],
+        ["Filesystem", filesystem(work)],
+        ["Load average at the start", f"{os.getloadavg()[0]:.2f}"],
+    ]

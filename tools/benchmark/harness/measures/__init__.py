@@ -1,0 +1,20 @@
+"""The measures, in the order that they run. A new one is a module and a row.
+
+Each prints its own section, and returns the targets that the chosen engines let it judge.
+"""
+
+from collections.abc import Callable
+
+from harness.bench import Bench
+from harness.measures import compaction, first_answer, load, memory, search, snapshot, upsert
+from harness.report import Target
+
+MEASURES: dict[str, Callable[[Bench], list[Target]]] = {
+    "search": search.measure,
+    "load": load.measure,
+    "memory": memory.measure,
+    "upsert": upsert.measure,
+    "snapshot": snapshot.measure,
+    "first-answer": first_answer.measure,
+    "compaction": compaction.measure,
+}
