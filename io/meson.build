@@ -31,3 +31,76 @@ io_json = declare_dependency(
   ),
   dependencies: io_base,
 )
+
+simd_variants = []
+if host_machine.cpu_family() == 'x86_64'
+  foreach name, flags : {'avx2': ['-mavx2'], 'avx512': ['-mavx512bw', '-mavx512vbmi']}
+    simd_variants += static_library(
+      'io-' + name,
+      'simd/@0@.c'.format(name),
+      c_args: flags,
+      include_directories: includes,
+    )
+  endforeach
+endif
+
+zstd = dependency('libzstd')
+stemmer = cc.find_library('stemmer', has_headers: 'libstemmer.h')
+
+# The read half: all that a search process links.
+io_read = declare_dependency(
+  link_with: static_library(
+    'io-read',
+    'analysis/analyzer.c',
+    'analysis/words.c',
+    'file/directory.c',
+    'file/mapping.c',
+    'format/blocks/row_blocks.c',
+    'format/column/column.c',
+    'format/document/document.c',
+    'format/envelope/artifact.c',
+    'format/journal/record.c',
+    'format/keys/keys.c',
+    'format/manifest/manifest.c',
+    'format/mask/mask.c',
+    'format/segment/segment.c',
+    'format/store/store.c',
+    'format/text/postings.c',
+    'format/text/text.c',
+    'format/text/verify.c',
+    'schema/binary.c',
+    'schema/schema.c',
+    'simd/dispatch.c',
+    'simd/portable.c',
+    link_whole: simd_variants,
+    dependencies: [io_base, zstd, stemmer],
+  ),
+  dependencies: [io_base, cc.find_library('m')],
+)
+
+io_write = declare_dependency(
+  link_with: static_library(
+    'io-write',
+    'base/tasks.c',
+    'file/posix.c',
+    'file/uring.c',
+    'file/volume.c',
+    'format/column/writer.c',
+    'format/document/encode.c',
+    'format/envelope/output.c',
+    'format/keys/writer.c',
+    'format/segment/batch.c',
+    'format/segment/build.c',
+    'format/segment/writer.c',
+    'format/store/writer.c',
+    'format/text/build.c',
+    'format/text/postings_writer.c',
+    'format/text/word_table.c',
+    'format/text/writer.c',
+    'schema/date.c',
+    'schema/parse.c',
+    'schema/value.c',
+    dependencies: [io_read, io_json, zstd, dependency('liburing')],
+  ),
+  dependencies: [io_read, io_json],
+)

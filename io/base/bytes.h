@@ -100,3 +100,37 @@ static inline unsigned bit_width(uint64_t value)
 {
     return value != 0 ? 64 - (unsigned)__builtin_clzll(value) : 0;
 }
+
+/* Item `index` of an array that need not be aligned. */
+static inline uint32_t u32_at(const void *array, size_t index)
+{
+    return load_u32((const uint8_t *)array + index * sizeof(uint32_t));
+}
+
+static inline uint64_t u64_at(const void *array, size_t index)
+{
+    return load_u64((const uint8_t *)array + index * sizeof(uint64_t));
+}
+
+/* The place of the first item that is not below `value`, in an ascending array; else `count`. */
+static inline uint32_t search_u32(const void *array, uint32_t count, uint32_t value)
+{
+    uint32_t low = 0;
+    for (; count > 1; count -= count / 2)
+        low += u32_at(array, low + count / 2 - 1) < value ? count / 2 : 0;
+    return low + (count == 1 && u32_at(array, low) < value);
+}
+
+static inline int compare_u32(const void *a, const void *b)
+{
+    return ORDER(load_u32(a), load_u32(b));
+}
+
+/* How many bytes the two have in common at their start. */
+static inline size_t shared_prefix(struct bytes a, struct bytes b)
+{
+    size_t shared = 0;
+    while (shared < LESSER(a.size, b.size) && a.data[shared] == b.data[shared])
+        shared++;
+    return shared;
+}

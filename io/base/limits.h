@@ -8,6 +8,10 @@
 #define MIB (1024 * KIB)
 #define GIB (1024 * MIB)
 
+/* A limit that is a plain number, as a string for a message. */
+#define SPELLING_OF(limit) SPELLING_OF_TOKEN(limit)
+#define SPELLING_OF_TOKEN(token) #token
+
 /* Documents */
 #define MAX_KEY_BYTES 65536
 #define MAX_DOCUMENT_BYTES (200 * MIB)
@@ -20,7 +24,7 @@
 #define MAX_FIELDS 1024
 #define MAX_FIELD_NAME_BYTES 255
 #define MAX_INDEX_NAME_BYTES 200
-#define MAX_SEGMENT_ROWS (UINT32_C(1) << 30)
+#define MAX_SEGMENT_ROWS (UINT32_C(1) << 29)
 #define MAX_SEGMENTS_BEFORE_WAIT 96
 #define MAX_MASK_OVERLAYS 64
 

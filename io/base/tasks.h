@@ -1,0 +1,36 @@
+/* A pool of threads that grows on demand. A task that is waited for before any thread has taken
+ * it runs on the waiting thread, so tasks may wait for tasks without deadlock, and with a NULL
+ * pool everything runs on the caller's thread, in a repeatable order. */
+#pragma once
+
+#include "io/base/cleanup.h"
+#include "io/base/error.h"
+
+enum task_state {
+    TASK_IDLE,
+    TASK_QUEUED,
+    TASK_RUNNING,
+};
+
+struct task {
+    void (*run)(void *argument);
+    void *argument;
+    /* Nobody waits for it, and the pool does not touch it once `run` has begun. */
+    bool detached;
+    enum task_state state;
+    struct task *next;
+};
+
+struct task_pool;
+
+varve_status task_pool_new(unsigned most_threads, struct task_pool **pool, varve_error *err);
+/* Runs what is queued, then ends the threads. */
+void task_pool_free(struct task_pool *pool);
+DEFINE_AUTO(task_pool, task_pool_free)
+
+void task_start(struct task_pool *pool, struct task *task);
+/* Returns at once if the task was never started, or has finished. */
+void task_wait(struct task_pool *pool, struct task *task);
+
+/* How many processors this process may use. */
+unsigned processor_count(void);

@@ -1,0 +1,58 @@
+/* Checks a JSON document against a schema, and gives its key, its stored form and the values to
+ * index. A bad document changes nothing. */
+#pragma once
+
+#include "io/format/keys/keys.h"
+#include "io/json/tree.h"
+
+/* Why a record was refused. The names are part of the interface. */
+enum rejection {
+    REJECT_NONE,
+    REJECT_MALFORMED,
+    REJECT_WRONG_TYPE,
+    REJECT_MISSING_KEY,
+    REJECT_INVALID_KEY,
+    REJECT_DUPLICATE_KEY,
+    REJECT_TOO_LARGE,
+};
+
+const char *rejection_name(enum rejection rejection);
+
+struct field_value {
+    uint32_t field;
+    struct bytes bytes;
+};
+
+/* It points into the JSON tree and the encoder, and lasts until either is used again. */
+struct encoded_document {
+    struct key_entry entry;
+    struct bytes stored;
+    const struct field_value *values;
+    size_t value_count;
+};
+
+struct document_encoder {
+    const struct schema *schema;
+    /* Set when a call gives VARVE_REJECTED. */
+    enum rejection rejection;
+
+    struct key_entry entry;
+    struct buffer stored;
+    struct buffer values;
+    struct buffer path;
+    unsigned depth;
+    /* For each field, how many values the document has given it. */
+    uint32_t *counts;
+    struct arena arena;
+};
+
+varve_status document_encoder_open(struct document_encoder *encoder, const struct schema *schema,
+                                   varve_error *err);
+void document_encoder_clear(struct document_encoder *encoder);
+
+varve_status document_encode(struct document_encoder *encoder, const struct json *json,
+                             struct encoded_document *document, varve_error *err);
+
+/* A key on its own, as a delete gives it. */
+varve_status document_encode_key(struct document_encoder *encoder, const struct json *json,
+                                 struct bytes *key, varve_error *err);

@@ -1,0 +1,103 @@
+#include "io/format/journal/record.h"
+
+#include "io/base/hash.h"
+
+/* The fields before the checksum seed it, so that it covers them too. */
+uint64_t record_checksum(struct bytes record)
+{
+    uint64_t seed = hash_bytes(bytes_at(record.data, offsetof(struct record_header, checksum)), 0);
+    return hash_bytes(bytes_from(record, offsetof(struct record_header, index)), seed);
+}
+
+/* False if there is no room for a record there, or no magic. */
+static bool read_header(const struct mapping *journal, uint64_t offset,
+                        struct record_header *header)
+{
+    if (journal->bytes.size - offset < RECORD_ALIGNMENT)
+        return false;
+    memcpy(header, journal->bytes.data + offset, sizeof *header);
+    return memcmp(header->magic, RECORD_MAGIC, sizeof header->magic) == 0;
+}
+
+static bool read_good_record(const struct mapping *journal, uint64_t offset,
+                             struct record_header *header)
+{
+    return read_header(journal, offset, header) && header->journal == journal->file.number &&
+           header->offset == offset && header->size > 0 && header->size % RECORD_ALIGNMENT == 0 &&
+           header->size <= journal->bytes.size - offset &&
+           record_checksum(bytes_at(journal->bytes.data + offset, header->size)) ==
+               header->checksum;
+}
+
+static bool is_zeros(struct bytes bytes)
+{
+    return bytes.data[0] == 0 && memcmp(bytes.data, bytes.data + 1, bytes.size - 1) == 0;
+}
+
+static varve_status follow_records(const struct mapping *journal, struct journal_scan *scan,
+                                   varve_error *err)
+{
+    struct record_header header;
+    while (read_good_record(journal, scan->end, &header)) {
+        TRY(format_check_version(header.version, journal->path, err));
+        scan->last = header;
+        scan->end += header.size;
+    }
+    return VARVE_OK;
+}
+
+/* Whether any good record lies past the end. Also finds out whether the tail is clean. */
+static bool finds_later_record(const struct mapping *journal, struct journal_scan *scan)
+{
+    scan->clean_tail = true;
+    for (uint64_t at = scan->end; at < journal->bytes.size; at += RECORD_ALIGNMENT) {
+        size_t size = LESSER(journal->bytes.size - at, RECORD_ALIGNMENT);
+        if (is_zeros(bytes_at(journal->bytes.data + at, size)))
+            continue;
+        scan->clean_tail = false;
+        struct record_header header;
+        if (read_good_record(journal, at, &header))
+            return true;
+    }
+    return false;
+}
+
+varve_status journal_scan(const struct mapping *journal, struct journal_scan *scan,
+                          varve_error *err)
+{
+    *scan = (struct journal_scan){0};
+    struct record_header first;
+    if (read_header(journal, 0, &first))
+        TRY(format_check_version(first.version, journal->path, err));
+    TRY(follow_records(journal, scan, err));
+    bool damaged = scan->end == 0;
+    if (!damaged && finds_later_record(journal, scan)) {
+        /* A daemon may be appending. It writes in order, so the gap is real only if it is still
+         * there. */
+        uint64_t end = scan->end;
+        TRY(follow_records(journal, scan, err));
+        damaged = scan->end == end;
+    }
+    if (damaged)
+        return fail(err, VARVE_CORRUPT,
+                    "%s: damaged: the record at offset %" PRIu64 " fails its checks", journal->path,
+                    scan->end);
+    return VARVE_OK;
+}
+
+varve_status journal_open_newest(const struct directory *directory, struct mapping **journal,
+                                 varve_error *err)
+{
+    SCOPED(buffer) files = {0};
+    TRY(directory_files(directory, &files, err));
+    struct file_id newest = {0, FILE_JOURNAL};
+    for (size_t i = 0; i < BUFFER_COUNT(&files, struct file_id); i++) {
+        struct file_id file = BUFFER_ITEMS(&files, struct file_id)[i];
+        if (file.kind == FILE_JOURNAL && file.number > newest.number)
+            newest = file;
+    }
+    if (newest.number > 0)
+        return mapping_open(directory, newest, journal, err);
+    TRY(directory_check_is_index(directory, err));
+    return fail(err, VARVE_CORRUPT, "%s: damaged: its .journal file is missing", directory->path);
+}

@@ -1,0 +1,99 @@
+#include "io/format/keys/keys.h"
+
+#include <unistr.h>
+
+#include "io/base/bitmap.h"
+
+static bool keys_apply(const struct schema *schema, const struct field *field)
+{
+    return field->number == schema->key;
+}
+
+static bool keys_open(const struct section *section)
+{
+    struct key_table *table = section->decoded;
+    struct cursor in = cursor_over(section->bytes);
+    struct cursor footer = cursor_over(cursor_tail(&in, 2 * sizeof(uint32_t)));
+    table->shape.bloom_words = cursor_u32(&footer);
+    table->shape.slot_count = cursor_u32(&footer);
+    table->shape.row_mask = key_row_mask(section->rows);
+    table->slots = cursor_tail(&in, table->shape.slot_count * sizeof(uint32_t)).data;
+    table->bloom = cursor_tail(&in, table->shape.bloom_words * sizeof(uint64_t)).data;
+    table->group_offsets =
+        cursor_tail(&in, divide_up(section->rows, KEY_GROUP_ROWS) * sizeof(uint64_t)).data;
+    table->entries = cursor_rest(&in);
+    return !in.failed && table->shape.bloom_words > 0 && table->shape.slot_count > 0;
+}
+
+varve_status keys_get(const struct section *section, uint32_t row, struct key_entry *entry,
+                      varve_error *err)
+{
+    const struct key_table *table = section->decoded;
+    if (row >= section->rows)
+        return fail_section(err, section);
+    uint64_t offset = u64_at(table->group_offsets, row / KEY_GROUP_ROWS);
+    struct cursor in = cursor_between(table->entries, offset, table->entries.size);
+    for (uint32_t i = 0; i < row % KEY_GROUP_ROWS; i++)
+        key_entry_decode(&in);
+    *entry = key_entry_decode(&in);
+    return in.failed ? fail_section(err, section) : VARVE_OK;
+}
+
+varve_status keys_find(const struct section *section, struct bytes key, uint64_t hash,
+                       struct key_match *match, varve_error *err)
+{
+    const struct key_table *table = section->decoded;
+    const struct key_table_shape *shape = &table->shape;
+    match->found = false;
+    uint64_t bits = key_bloom_bits(hash);
+    if ((u64_at(table->bloom, key_bloom_word(shape, hash)) & bits) != bits)
+        return VARVE_OK;
+    uint32_t slot = key_first_slot(shape, hash);
+    for (uint32_t i = 0; i < shape->slot_count; i++, slot = key_next_slot(shape, slot)) {
+        uint32_t held = u32_at(table->slots, slot);
+        if (held == 0)
+            return VARVE_OK;
+        if ((held & ~shape->row_mask) != key_fingerprint(shape, hash))
+            continue;
+        match->row = (held & shape->row_mask) - 1;
+        TRY(keys_get(section, match->row, &match->entry, err));
+        match->found = bytes_equal(match->entry.key, key);
+        if (match->found)
+            return VARVE_OK;
+    }
+    /* A sound table always has an empty slot. */
+    return fail_section(err, section);
+}
+
+static varve_status verify_entry(const struct section *section, uint32_t row, struct bytes key,
+                                 bool is_live, varve_error *err)
+{
+    if (key.size == 0 || key.size > MAX_KEY_BYTES || u8_check(key.data, key.size))
+        return fail_section(err, section);
+    if (!is_live)
+        return VARVE_OK;
+    struct index_id index = artifact_index(section->artifact);
+    struct key_match match;
+    TRY(keys_find(section, key, key_hash(&index, key), &match, err));
+    return match.found && match.row == row ? VARVE_OK : fail_section(err, section);
+}
+
+static varve_status keys_verify(const struct section *section, const uint64_t *live,
+                                varve_error *err)
+{
+    const struct key_table *table = section->decoded;
+    struct cursor in = cursor_over(table->entries);
+    for (uint32_t row = 0; row < section->rows; row++) {
+        uint64_t offset = (uint64_t)(in.at - table->entries.data);
+        if (row % KEY_GROUP_ROWS == 0 &&
+            u64_at(table->group_offsets, row / KEY_GROUP_ROWS) != offset)
+            return fail_section(err, section);
+        TRY(verify_entry(section, row, key_entry_decode(&in).key, !live || bitmap_get(live, row),
+                         err));
+    }
+    return cursor_finished(&in) ? VARVE_OK : fail_section(err, section);
+}
+
+const struct representation_ops keys_representation = {
+    "keys", keys_apply, sizeof(struct key_table), keys_open, keys_verify,
+};

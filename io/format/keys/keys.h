@@ -1,0 +1,104 @@
+/* The key table: each row's key and content hash, and a hash table from key to row behind a Bloom
+ * filter. A key finds at most one row of a segment. docs/format/keys.md. */
+#pragma once
+
+#include "io/base/hash.h"
+#include "io/format/segment/segment.h"
+
+/* Entries have no offsets of their own; one is kept for each group of rows. */
+#define KEY_GROUP_ROWS 16
+
+struct key_entry {
+    struct bytes key;
+    /* Its data is NULL if the document has none. */
+    struct bytes content_hash;
+};
+
+static inline void key_entry_encode(const struct key_entry *entry, struct buffer *out)
+{
+    bool has_hash = entry->content_hash.data != NULL;
+    buffer_varint(out, entry->key.size << 1 | has_hash);
+    buffer_bytes(out, entry->key);
+    if (has_hash)
+        buffer_sized(out, entry->content_hash);
+}
+
+static inline struct key_entry key_entry_decode(struct cursor *in)
+{
+    uint64_t header = cursor_varint(in);
+    struct key_entry entry = {.key = cursor_bytes(in, header >> 1)};
+    if (header & 1)
+        entry.content_hash = cursor_sized(in);
+    return entry;
+}
+
+/* Seeded by the index, so that nobody can choose keys that collide, and one hash serves all of
+ * its segments. */
+static inline uint64_t key_hash(const struct index_id *index, struct bytes key)
+{
+    return hash_bytes(key, load_u64(index->bytes));
+}
+
+/* What a key's hash says about where it lies in a table of a given shape. */
+struct key_table_shape {
+    uint32_t bloom_words;
+    uint32_t slot_count;
+    /* A slot holds its row plus one in these bits, and part of the hash in the rest. */
+    uint32_t row_mask;
+};
+
+static inline uint32_t key_row_mask(uint32_t rows)
+{
+    return (UINT32_C(1) << bit_width(rows)) - 1;
+}
+
+static inline size_t key_bloom_word(const struct key_table_shape *shape, uint64_t hash)
+{
+    return (hash >> 32) * shape->bloom_words >> 32;
+}
+
+static inline uint64_t key_bloom_bits(uint64_t hash)
+{
+    uint64_t bits = 0;
+    for (unsigned shift = 0; shift < 30; shift += 6)
+        bits |= UINT64_C(1) << (hash >> shift & 63);
+    return bits;
+}
+
+static inline uint32_t key_first_slot(const struct key_table_shape *shape, uint64_t hash)
+{
+    return (uint32_t)((hash >> 32) * shape->slot_count >> 32);
+}
+
+static inline uint32_t key_next_slot(const struct key_table_shape *shape, uint32_t slot)
+{
+    return slot + 1 < shape->slot_count ? slot + 1 : 0;
+}
+
+static inline uint32_t key_fingerprint(const struct key_table_shape *shape, uint64_t hash)
+{
+    return (uint32_t)hash & ~shape->row_mask;
+}
+
+struct key_table {
+    struct key_table_shape shape;
+    struct bytes entries;
+    const uint8_t *group_offsets;
+    const uint8_t *bloom;
+    const uint8_t *slots;
+};
+
+extern const struct representation_ops keys_representation;
+
+varve_status keys_get(const struct section *section, uint32_t row, struct key_entry *entry,
+                      varve_error *err);
+
+struct key_match {
+    bool found;
+    uint32_t row;
+    struct key_entry entry;
+};
+
+/* The row may have died since the segment was written: the caller checks the mask. */
+varve_status keys_find(const struct section *section, struct bytes key, uint64_t hash,
+                       struct key_match *match, varve_error *err);

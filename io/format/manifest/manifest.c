@@ -1,0 +1,77 @@
+#include "io/format/manifest/manifest.h"
+
+void manifest_encode(const struct manifest *manifest, struct buffer *out)
+{
+    buffer_varint(out, manifest->generation);
+    buffer_varint(out, manifest->time_us);
+    buffer_varint(out, manifest->next_number);
+    artifact_ref_encode(&manifest->schema, out);
+    size_t count = BUFFER_COUNT(&manifest->segments, struct manifest_segment);
+    buffer_varint(out, count);
+    for (size_t i = 0; i < count; i++) {
+        const struct manifest_segment *segment =
+            &BUFFER_ITEMS(&manifest->segments, struct manifest_segment)[i];
+        buffer_varint(out, segment->id);
+        buffer_varint(out, segment->rows);
+        buffer_varint(out, segment->deleted_rows);
+        artifact_ref_encode(&segment->layers, out);
+    }
+    out->failed |= manifest->segments.failed;
+}
+
+varve_status manifest_decode(const struct artifact *artifact, struct manifest *manifest,
+                             varve_error *err)
+{
+    struct cursor in = cursor_over(artifact->payload);
+    manifest->generation = cursor_varint(&in);
+    manifest->time_us = cursor_varint(&in);
+    manifest->next_number = cursor_varint(&in);
+    manifest->schema = artifact_ref_decode(&in);
+    uint32_t count = cursor_count(&in, cursor_left(&in));
+    for (uint32_t i = 0; i < count && !in.failed; i++) {
+        struct manifest_segment segment;
+        segment.id = cursor_varint(&in);
+        segment.rows = cursor_count(&in, MAX_SEGMENT_ROWS);
+        segment.deleted_rows = cursor_count(&in, segment.rows);
+        segment.layers = artifact_ref_decode(&in);
+        BUFFER_PUSH(&manifest->segments, segment);
+    }
+    if (!cursor_finished(&in) || manifest->generation == 0)
+        return fail_damaged(err, artifact, "the manifest is malformed");
+    return buffer_check(&manifest->segments, err);
+}
+
+void layer_encode(const struct layer *layer, struct buffer *out)
+{
+    buffer_varint(out, layer->kind);
+    buffer_varint(out, layer->rows);
+    artifact_ref_encode(&layer->ref, out);
+}
+
+static bool may_stand_at(enum artifact_kind kind, size_t place)
+{
+    if (place == 0)
+        return kind == ARTIFACT_SEGMENT;
+    return kind == ARTIFACT_MASK_OVERLAY || (kind == ARTIFACT_MASK && place == 1);
+}
+
+varve_status layers_decode(const struct artifact *artifact, const struct manifest_segment *segment,
+                           struct buffer *layers, varve_error *err)
+{
+    struct cursor in = cursor_over(artifact->payload);
+    uint64_t rows = 0;
+    uint64_t deleted_rows = 0;
+    for (size_t place = 0; cursor_left(&in) > 0; place++) {
+        struct layer layer;
+        layer.kind = (enum artifact_kind)cursor_count(&in, UINT8_MAX);
+        layer.rows = cursor_count(&in, segment->rows);
+        layer.ref = artifact_ref_decode(&in);
+        if (!may_stand_at(layer.kind, place))
+            cursor_fail(&in);
+        *(place == 0 ? &rows : &deleted_rows) += layer.rows;
+        BUFFER_PUSH(layers, layer);
+    }
+    if (in.failed || rows == 0 || rows != segment->rows || deleted_rows != segment->deleted_rows)
+        return fail_damaged(err, artifact, "a segment's list of layers is malformed");
+    return buffer_check(layers, err);
+}

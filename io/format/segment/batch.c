@@ -1,0 +1,70 @@
+#include "io/format/segment/batch.h"
+
+varve_status batch_new(struct schema *schema, struct batch **out, varve_error *err)
+{
+    AUTO_FREE struct batch *batch = calloc(1, sizeof *batch);
+    if (!batch)
+        return fail_memory(err);
+    batch->fields = calloc(schema->field_count, sizeof *batch->fields);
+    if (!batch->fields)
+        return fail_memory(err);
+    batch->schema = schema_ref(schema);
+    *out = TAKE(batch);
+    return VARVE_OK;
+}
+
+void batch_free(struct batch *batch)
+{
+    if (!batch)
+        return;
+    for (uint32_t i = 0; i < batch->schema->field_count; i++)
+        buffer_clear(&batch->fields[i]);
+    free(batch->fields);
+    buffer_clear(&batch->documents);
+    buffer_clear(&batch->keys);
+    buffer_clear(&batch->stored);
+    schema_unref(batch->schema);
+    free(batch);
+}
+
+static varve_status add_value(struct batch *batch, struct buffer *values, struct bytes value,
+                              varve_error *err)
+{
+    size_t before = values->size;
+    buffer_varint(values, batch_count(batch));
+    buffer_sized(values, value);
+    batch->bytes += values->size - before;
+    return buffer_check(values, err);
+}
+
+varve_status batch_add(struct batch *batch, const struct encoded_document *document,
+                       uint64_t key_hash, varve_error *err)
+{
+    TRY(add_value(batch, &batch->stored, document->stored, err));
+    for (size_t i = 0; i < document->value_count; i++)
+        TRY(add_value(batch, &batch->fields[document->values[i].field], document->values[i].bytes,
+                      err));
+
+    struct batch_document added = {.key_offset = batch->keys.size, .key_hash = key_hash};
+    key_entry_encode(&document->entry, &batch->keys);
+    TRY(buffer_check(&batch->keys, err));
+    BUFFER_PUSH(&batch->documents, added);
+    batch->bytes += sizeof added + batch->keys.size - added.key_offset;
+    return buffer_check(&batch->documents, err);
+}
+
+struct key_entry batch_key(const struct batch *batch, uint32_t number)
+{
+    size_t offset = batch_document(batch, number)->key_offset;
+    struct cursor in = cursor_over(bytes_from(buffer_contents(&batch->keys), offset));
+    return key_entry_decode(&in);
+}
+
+void batch_close(struct batch *batch)
+{
+    batch->rows = 0;
+    for (uint32_t number = 0; number < batch_count(batch); number++) {
+        struct batch_document *document = batch_document(batch, number);
+        document->row = document->cancelled ? NO_ROW : batch->rows++;
+    }
+}

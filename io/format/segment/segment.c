@@ -1,0 +1,145 @@
+#include "io/format/segment/segment.h"
+
+#include <stdio.h>
+
+#include "io/base/hash.h"
+#include "io/format/column/column.h"
+#include "io/format/keys/keys.h"
+#include "io/format/store/store.h"
+#include "io/format/text/text.h"
+
+const struct representation_ops *const representations[REPRESENTATION_COUNT] = {
+    [REPRESENTATION_KEYS] = &keys_representation,
+    [REPRESENTATION_STORE] = &store_representation,
+    [REPRESENTATION_TEXT] = &text_representation,
+    [REPRESENTATION_COLUMN] = &column_representation,
+};
+
+/* Every segment has a key table and stored documents. */
+#define FEWEST_SECTIONS 2
+
+_Static_assert(FEWEST_SECTIONS * sizeof(struct section_entry) + sizeof(struct segment_footer) >=
+                   KERNEL_READ_SLACK_BYTES,
+               "kernels read past the end of a section");
+
+void section_describe_damage(const struct section *section, varve_error *err)
+{
+    char what[sizeof(struct quoted) + 64];
+    snprintf(what, sizeof what, "the %s section of field %s is malformed",
+             representations[section->representation]->name, QUOTED(section->field->name));
+    artifact_describe_damage(section->artifact, what, err);
+}
+
+/* Sections are in order of field, then of representation. */
+static uint64_t section_order(const struct field *field, enum representation representation)
+{
+    return (uint64_t)field->number * REPRESENTATION_COUNT + representation;
+}
+
+static int compare_with_section(const void *order, const void *item)
+{
+    const struct section *section = item;
+    return ORDER(load_u64(order), section_order(section->field, section->representation));
+}
+
+const struct section *segment_section(const struct segment *segment, const struct field *field,
+                                      enum representation representation)
+{
+    uint64_t order = section_order(field, representation);
+    return bsearch(&order, segment->sections, segment->section_count, sizeof(struct section),
+                   compare_with_section);
+}
+
+static varve_status open_section(struct segment *segment, struct bytes body,
+                                 const struct section_entry *entry, struct section *section,
+                                 varve_error *err)
+{
+    const struct schema *schema = segment->schema;
+    struct cursor in = cursor_between(body, entry->offset, entry->offset + entry->size);
+    if (in.failed || entry->field >= schema->field_count ||
+        entry->representation >= REPRESENTATION_COUNT ||
+        !representations[entry->representation]->applies(schema, &schema->fields[entry->field]))
+        return fail_damaged(err, &segment->artifact,
+                            "a section does not fit the segment or the schema");
+    const struct representation_ops *ops = representations[entry->representation];
+    *section = (struct section){
+        .representation = (enum representation)entry->representation,
+        .field = &schema->fields[entry->field],
+        .rows = segment->rows,
+        .bytes = cursor_rest(&in),
+        .artifact = &segment->artifact,
+        .decoded = arena_zeroed(&segment->arena, ops->decoded_size),
+    };
+    if (!section->decoded)
+        return fail_memory(err);
+    return ops->open(section) ? VARVE_OK : fail_section(err, section);
+}
+
+static varve_status open_sections(struct segment *segment, varve_error *err)
+{
+    struct cursor in = cursor_over(segment->artifact.payload);
+    struct segment_footer footer;
+    struct cursor end = cursor_over(cursor_tail(&in, sizeof footer));
+    cursor_copy(&end, &footer, sizeof footer);
+    struct bytes entries = cursor_tail(&in, footer.section_count * sizeof(struct section_entry));
+    struct bytes covered =
+        bytes_at(entries.data, entries.size + offsetof(struct segment_footer, checksum));
+    if (in.failed || hash_bytes(covered, 0) != footer.checksum || footer.rows == 0 ||
+        footer.rows > MAX_SEGMENT_ROWS || footer.section_count < FEWEST_SECTIONS)
+        return fail_damaged(err, &segment->artifact, "its directory of sections is wrong");
+
+    segment->rows = footer.rows;
+    segment->section_count = footer.section_count;
+    segment->sections = ARENA_ARRAY(&segment->arena, struct section, footer.section_count);
+    if (!segment->sections)
+        return fail_memory(err);
+    struct bytes body = cursor_rest(&in);
+    for (uint32_t i = 0; i < footer.section_count; i++) {
+        struct section_entry entry;
+        memcpy(&entry, entries.data + i * sizeof entry, sizeof entry);
+        struct section *section = &segment->sections[i];
+        TRY(open_section(segment, body, &entry, section, err));
+        uint64_t order = section_order(section->field, section->representation);
+        if (i > 0 && compare_with_section(&order, section - 1) <= 0)
+            return fail_damaged(err, &segment->artifact, "its sections are out of order");
+    }
+    return VARVE_OK;
+}
+
+varve_status segment_open(const struct artifact *artifact, struct schema *schema,
+                          struct segment **out, varve_error *err)
+{
+    AUTO(segment) *segment = calloc(1, sizeof *segment);
+    if (!segment)
+        return fail_memory(err);
+    segment->refs = 1;
+    segment->schema = schema_ref(schema);
+    artifact_copy(&segment->artifact, artifact);
+    TRY(open_sections(segment, err));
+    segment->keys = segment_section(segment, &schema->fields[schema->key], REPRESENTATION_KEYS);
+    segment->store = segment_section(segment, &schema->fields[schema->key], REPRESENTATION_STORE);
+    if (!segment->keys || !segment->store)
+        return fail_damaged(err, artifact, "it lacks its keys or its documents");
+    *out = TAKE(segment);
+    return VARVE_OK;
+}
+
+void segment_unref(struct segment *segment)
+{
+    if (!segment || atomic_fetch_sub(&segment->refs, 1) > 1)
+        return;
+    artifact_clear(&segment->artifact);
+    schema_unref(segment->schema);
+    arena_clear(&segment->arena);
+    free(segment);
+}
+
+varve_status segment_verify(const struct segment *segment, const uint64_t *live, varve_error *err)
+{
+    TRY(artifact_verify(&segment->artifact, err));
+    for (uint32_t i = 0; i < segment->section_count; i++) {
+        const struct section *section = &segment->sections[i];
+        TRY(representations[section->representation]->verify(section, live, err));
+    }
+    return VARVE_OK;
+}

@@ -1,0 +1,90 @@
+#include "io/format/store/store.h"
+
+#include <zstd.h>
+
+#include "io/format/document/document.h"
+
+#define LARGEST_BLOCK_BYTES (MAX_STORED_BYTES + MAX_VARINT_BYTES)
+#define KEPT_PLAIN_BYTES (8 * STORE_BLOCK_BYTES)
+
+uint64_t store_block_plain_bytes(const struct row_block *block)
+{
+    return ZSTD_getFrameContentSize(block->bytes.data, block->bytes.size);
+}
+
+static varve_status load_block(struct store_reader *reader, const struct section *section,
+                               uint32_t row, varve_error *err)
+{
+    store_reader_reset(reader);
+    TRY(row_blocks_find(section, row, &reader->block, err));
+    uint64_t size = store_block_plain_bytes(&reader->block);
+    if (size > LARGEST_BLOCK_BYTES)
+        return fail_section(err, section);
+    if (!reader->context)
+        reader->context = ZSTD_createDCtx();
+    uint8_t *plain = buffer_reserve(&reader->plain, size);
+    if (!reader->context || !plain)
+        return fail_memory(err);
+    struct bytes frame = reader->block.bytes;
+    if (ZSTD_decompressDCtx(reader->context, plain, size, frame.data, frame.size) != size)
+        return fail_section(err, section);
+    reader->plain.size = size;
+    reader->section = section;
+    reader->next_row = UINT32_MAX;
+    return VARVE_OK;
+}
+
+varve_status store_reader_get(struct store_reader *reader, const struct section *section,
+                              uint32_t row, struct bytes *document, varve_error *err)
+{
+    if (reader->section != section || row - reader->block.first_row >= reader->block.rows)
+        TRY(load_block(reader, section, row, err));
+    if (row < reader->next_row) {
+        reader->in = cursor_over(buffer_contents(&reader->plain));
+        reader->next_row = reader->block.first_row;
+    }
+    for (; reader->next_row < row && !reader->in.failed; reader->next_row++)
+        cursor_sized(&reader->in);
+    *document = cursor_sized(&reader->in);
+    reader->next_row++;
+    return reader->in.failed ? fail_section(err, section) : VARVE_OK;
+}
+
+void store_reader_reset(struct store_reader *reader)
+{
+    reader->section = NULL;
+    if (reader->plain.capacity > KEPT_PLAIN_BYTES)
+        buffer_clear(&reader->plain);
+    buffer_reset(&reader->plain);
+}
+
+void store_reader_clear(struct store_reader *reader)
+{
+    ZSTD_freeDCtx(reader->context);
+    buffer_clear(&reader->plain);
+    *reader = (struct store_reader){0};
+}
+
+static bool store_applies(const struct schema *schema, const struct field *field)
+{
+    return field->number == schema->key;
+}
+
+static varve_status store_verify(const struct section *section, const uint64_t *live,
+                                 varve_error *err)
+{
+    (void)live;
+    SCOPED(store_reader) reader = {0};
+    for (uint32_t row = 0; row < section->rows; row++) {
+        struct bytes document;
+        TRY(store_reader_get(&reader, section, row, &document, err));
+        bool ends_block = row + 1 == reader.block.first_row + reader.block.rows;
+        if (!document_is_sound(document) || (ends_block && !cursor_finished(&reader.in)))
+            return fail_section(err, section);
+    }
+    return VARVE_OK;
+}
+
+const struct representation_ops store_representation = {
+    "store", store_applies, sizeof(struct row_blocks), row_blocks_open, store_verify,
+};

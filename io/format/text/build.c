@@ -1,0 +1,221 @@
+/* Inverts one text field of a batch: split it into numbered words, analyse and sort the distinct
+ * ones, then put every occurrence in its term's place with one counting sort. */
+#include "io/format/segment/build.h"
+#include "io/analysis/analyzer.h"
+#include "io/analysis/words.h"
+#include "io/format/text/word_table.h"
+#include "io/format/text/writer.h"
+
+#define WORDS_AT_ONCE 128
+
+/* One value of the field. Its words follow those of the value before it. */
+struct span {
+    uint32_t row;
+    uint32_t word_count;
+};
+
+struct sorted_word {
+    uint64_t prefix;
+    const uint8_t *term;
+    uint32_t term_size;
+    uint32_t number;
+};
+
+struct occurrence {
+    uint32_t row;
+    uint32_t position;
+};
+
+struct inversion {
+    const struct field *field;
+    struct word_table table;
+    /* Of uint32_t: every word's number, in the order of the text. */
+    struct buffer text;
+    struct buffer spans;
+    uint32_t *length_entries;
+    uint32_t greatest_entry;
+
+    struct arena terms;
+    struct sorted_word *sorted;
+    /* For each word, the place in `sorted` of the first word with the same term. */
+    uint32_t *term_places;
+    /* For each such place, where its occurrences end. */
+    uint32_t *ends;
+    struct occurrence *occurrences;
+};
+
+static void inversion_clear(struct inversion *inversion)
+{
+    word_table_clear(&inversion->table);
+    buffer_clear(&inversion->text);
+    buffer_clear(&inversion->spans);
+    arena_clear(&inversion->terms);
+    free(inversion->length_entries);
+    free(inversion->sorted);
+    free(inversion->term_places);
+    free(inversion->ends);
+    free(inversion->occurrences);
+}
+
+static varve_status split_value(struct inversion *inversion, struct word_splitter *splitter,
+                                const uint8_t *text_end, struct span *span, varve_error *err)
+{
+    size_t count = WORDS_AT_ONCE;
+    while (count == WORDS_AT_ONCE) {
+        struct bytes words[WORDS_AT_ONCE];
+        count = 0;
+        while (count < WORDS_AT_ONCE && word_splitter_next(splitter, &words[count]))
+            count++;
+        uint32_t *numbers = (void *)buffer_reserve(&inversion->text, count * sizeof *numbers);
+        if (!numbers)
+            return fail_memory(err);
+        TRY(word_table_number(&inversion->table, words, count, text_end, numbers, err));
+        inversion->text.size += count * sizeof *numbers;
+        span->word_count += (uint32_t)count;
+    }
+    return word_splitter_check(splitter, err);
+}
+
+static varve_status split_values(struct inversion *inversion, const struct batch *batch,
+                                 varve_error *err)
+{
+    const struct buffer *source = &batch->fields[inversion->field->number];
+    /* Any key's hash will do as a seed that nobody outside can know. */
+    TRY(word_table_open(&inversion->table, source->size, batch_document(batch, 0)->key_hash, err));
+    inversion->length_entries = calloc(batch->rows, sizeof(uint32_t));
+    if (!inversion->length_entries)
+        return fail_memory(err);
+
+    SCOPED(word_splitter) splitter = {0};
+    struct batch_values values = batch_values_of(batch, source);
+    struct span span = {0};
+    struct bytes value;
+    while (batch_values_next(&values, &span.row, &value)) {
+        span.word_count = 0;
+        word_splitter_start(&splitter, value);
+        TRY(split_value(inversion, &splitter, source->data + source->size, &span, err));
+        BUFFER_PUSH(&inversion->spans, span);
+        uint32_t *entry = &inversion->length_entries[span.row];
+        *entry = GREATER(*entry, 1) + span.word_count;
+        inversion->greatest_entry = GREATER(inversion->greatest_entry, *entry);
+    }
+    return buffer_check(&inversion->spans, err);
+}
+
+static struct bytes term_of(const struct sorted_word *word)
+{
+    return bytes_at(word->term, word->term_size);
+}
+
+static int compare_words(const void *left, const void *right)
+{
+    const struct sorted_word *a = left;
+    const struct sorted_word *b = right;
+    return a->prefix != b->prefix ? ORDER(a->prefix, b->prefix)
+                                  : bytes_compare(term_of(a), term_of(b));
+}
+
+static varve_status sort_terms(struct inversion *inversion, varve_error *err)
+{
+    uint32_t count = word_table_count(&inversion->table);
+    inversion->sorted = malloc((count + 1) * sizeof *inversion->sorted);
+    inversion->term_places = malloc((count + 1) * sizeof *inversion->term_places);
+    if (!inversion->sorted || !inversion->term_places)
+        return fail_memory(err);
+    SCOPED(analyzer) analyzer = {0};
+    TRY(analyzer_open(&analyzer, inversion->field->stemmer, err));
+    for (uint32_t number = 0; number < count; number++) {
+        struct bytes word = BUFFER_ITEMS(&inversion->table.words, struct bytes)[number];
+        struct bytes term;
+        TRY(analyzer_term(&analyzer, word, &term, err));
+        term = bytes_start_with(word, term) ? bytes_at(word.data, term.size)
+                                            : arena_copy(&inversion->terms, term);
+        if (!term.data)
+            return fail_memory(err);
+        inversion->sorted[number] =
+            (struct sorted_word){bytes_sort_prefix(term), term.data, (uint32_t)term.size, number};
+    }
+    qsort(inversion->sorted, count, sizeof *inversion->sorted, compare_words);
+
+    uint32_t first = 0;
+    for (uint32_t place = 0; place < count; place++) {
+        if (compare_words(&inversion->sorted[first], &inversion->sorted[place]) != 0)
+            first = place;
+        inversion->term_places[inversion->sorted[place].number] = first;
+    }
+    return VARVE_OK;
+}
+
+static varve_status sort_occurrences(struct inversion *inversion, varve_error *err)
+{
+    uint32_t *text = BUFFER_ITEMS(&inversion->text, uint32_t);
+    size_t total = BUFFER_COUNT(&inversion->text, uint32_t);
+    uint32_t places = word_table_count(&inversion->table);
+    uint32_t *next = calloc(places + 1, sizeof *next);
+    inversion->ends = next;
+    inversion->occurrences = malloc((total + 1) * sizeof *inversion->occurrences);
+    if (!next || !inversion->occurrences)
+        return fail_memory(err);
+    for (size_t i = 0; i < total; i++) {
+        text[i] = inversion->term_places[text[i]];
+        next[text[i] + 1]++;
+    }
+    for (uint32_t place = 0; place < places; place++)
+        next[place + 1] += next[place];
+
+    struct occurrence at = {NO_ROW, 0};
+    for (size_t i = 0; i < BUFFER_COUNT(&inversion->spans, struct span); i++) {
+        struct span span = BUFFER_ITEMS(&inversion->spans, struct span)[i];
+        at.position = span.row == at.row ? at.position + VALUE_POSITION_GAP : 0;
+        at.row = span.row;
+        for (uint32_t word = 0; word < span.word_count; word++, at.position++)
+            inversion->occurrences[next[*text++]++] = at;
+    }
+    return VARVE_OK;
+}
+
+static varve_status write_postings(const struct inversion *inversion, const struct occurrence *at,
+                                   const struct occurrence *end, struct postings_writer *writer,
+                                   varve_error *err)
+{
+    while (at < end) {
+        const struct occurrence *first = at;
+        uint32_t next_position = 0;
+        for (; at < end && at->row == first->row; at++) {
+            buffer_u32(&writer->gaps, at->position - next_position);
+            next_position = at->position + 1;
+        }
+        uint32_t length = inversion->length_entries[first->row] - 1;
+        TRY(postings_writer_add(writer, first->row, (uint32_t)(at - first), length, err));
+    }
+    return VARVE_OK;
+}
+
+static varve_status write_section(const struct inversion *inversion, uint32_t rows,
+                                  struct sink *sink, varve_error *err)
+{
+    SCOPED(text_writer) writer;
+    text_writer_start(&writer, inversion->field, inversion->greatest_entry, sink);
+    for (uint32_t row = 0; row < rows; row++)
+        TRY(text_writer_add_length(&writer, inversion->length_entries[row], err));
+    text_writer_end_lengths(&writer);
+
+    const struct occurrence *start = inversion->occurrences;
+    for (uint32_t place = 0; place < word_table_count(&inversion->table); place++) {
+        const struct occurrence *end = inversion->occurrences + inversion->ends[place];
+        TRY(write_postings(inversion, start, end, &writer.postings, err));
+        TRY(text_writer_end_term(&writer, term_of(&inversion->sorted[place]), err));
+        start = end;
+    }
+    return text_writer_finish(&writer, err);
+}
+
+varve_status text_build(const struct batch *batch, const struct field *field, struct sink *sink,
+                        varve_error *err)
+{
+    SCOPED(inversion) inversion = {.field = field};
+    TRY(split_values(&inversion, batch, err));
+    TRY(sort_terms(&inversion, err));
+    TRY(sort_occurrences(&inversion, err));
+    return write_section(&inversion, batch->rows, sink, err);
+}

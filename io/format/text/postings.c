@@ -1,0 +1,107 @@
+#include "io/format/text/postings.h"
+
+/* A block of values no wider than this cannot overflow when they are summed. */
+#define WIDEST_SAFE_SUM 24
+#define WIDEST_POSITION 31
+
+bool postings_open(struct postings *postings, const struct term_info *term, uint32_t segment_rows)
+{
+    *postings = (struct postings){.block_count = 1, .segment_rows = segment_rows};
+    struct cursor in = cursor_over(term->postings);
+    if (term->has_skips) {
+        struct cursor footer = cursor_over(cursor_tail(&in, sizeof(uint32_t)));
+        size_t count = cursor_u32(&footer);
+        postings->block_count = (uint32_t)count;
+        postings->list_bound = cursor_tail(&in, sizeof(struct score_bound)).data;
+        postings->bounds = cursor_tail(&in, count * sizeof(struct score_bound)).data;
+        postings->block_ends = cursor_tail(&in, count * sizeof(uint32_t)).data;
+        postings->last_rows = cursor_tail(&in, count * sizeof(uint32_t)).data;
+    }
+    postings->blocks = cursor_rest(&in);
+    return !in.failed && postings->block_count > 0;
+}
+
+/* Whether summing the block's gaps went without overflow. */
+static bool ascends(const uint32_t *values, uint32_t count, unsigned width)
+{
+    for (uint32_t i = 1; width > WIDEST_SAFE_SUM && i < count; i++)
+        if (values[i] <= values[i - 1])
+            return false;
+    return true;
+}
+
+static struct cursor block_cursor(const struct postings *postings, uint32_t index)
+{
+    if (!postings->block_ends)
+        return cursor_over(postings->blocks);
+    uint32_t start = index > 0 ? u32_at(postings->block_ends, index - 1) : 0;
+    return cursor_between(postings->blocks, start, u32_at(postings->block_ends, index));
+}
+
+bool postings_read_block(const struct postings *postings, uint32_t index,
+                         struct posting_block *block)
+{
+    struct cursor in = block_cursor(postings, index);
+    cursor_copy(&in, &block->header, sizeof block->header);
+    uint32_t count = block->header % POSTING_BLOCK + 1;
+    unsigned gap_width = block->header >> BLOCK_GAP_WIDTH_SHIFT & 31;
+    unsigned code = block->header >> BLOCK_FREQUENCY_WIDTH_SHIFT;
+    uint64_t first_row = cursor_count(&in, postings->segment_rows);
+    first_row += index > 0 ? (uint64_t)u32_at(postings->last_rows, index - 1) + 1 : 0;
+
+    block->count = count;
+    block->frequency_width = code == WIDE_FREQUENCY_CODE ? WIDE_FREQUENCY_WIDTH : code;
+    block->body = bytes_at(in.at, cursor_left(&in));
+    struct bytes gaps = cursor_bytes(&in, packed_bytes(count - 1, gap_width));
+    block->extras = cursor_bytes(&in, packed_bytes(count, block->frequency_width)).data;
+    block->positions = cursor_rest(&in);
+    if (in.failed || first_row >= postings->segment_rows)
+        return false;
+
+    block->rows[0] = (uint32_t)first_row;
+    if (count > 1)
+        kernels->unpack_ascending(gaps.data, gap_width, count - 1, block->rows[0], block->rows + 1);
+    for (uint32_t i = count; i < POSTING_BLOCK; i++)
+        block->rows[i] = INT32_MAX;
+    uint32_t last_row = block->rows[count - 1];
+    return last_row < postings->segment_rows && ascends(block->rows, count, gap_width) &&
+           (!postings->last_rows || last_row == u32_at(postings->last_rows, index));
+}
+
+bool block_positions_open(struct block_positions *positions, const struct posting_block *block)
+{
+    positions->starts[0] = 0;
+    kernels->unpack_ascending(block->extras, block->frequency_width, block->count, 0,
+                              positions->starts + 1);
+    uint32_t total = positions->starts[block->count];
+    uint32_t groups = (uint32_t)divide_up(total, POSITION_GROUP);
+    struct cursor in = cursor_over(block->positions);
+    const uint8_t *widths = cursor_bytes(&in, groups).data;
+    if (in.failed || !ascends(positions->starts, block->count + 1, block->frequency_width))
+        return false;
+
+    uint64_t width_sum = 0;
+    unsigned all_widths = 0;
+    for (uint32_t group = 0; group < groups; group++) {
+        width_sum += widths[group];
+        all_widths |= widths[group];
+    }
+    uint64_t unused_bits = ((uint64_t)groups * POSITION_GROUP - total) * widths[groups - 1];
+    positions->total = total;
+    positions->widths = widths;
+    positions->packed =
+        cursor_bytes(&in, divide_up(width_sum * POSITION_GROUP - unused_bits, 8)).data;
+    positions->group = 0;
+    positions->group_data = positions->packed;
+    return cursor_finished(&in) && all_widths <= WIDEST_POSITION;
+}
+
+void block_positions_read_gaps(const struct block_positions *positions, uint32_t *gaps)
+{
+    const uint8_t *data = positions->packed;
+    for (uint32_t done = 0; done < positions->total; done += POSITION_GROUP) {
+        unsigned width = positions->widths[done / POSITION_GROUP];
+        kernels->unpack(data, width, LESSER(positions->total - done, POSITION_GROUP), gaps + done);
+        data += packed_bytes(POSITION_GROUP, width);
+    }
+}

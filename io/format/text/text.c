@@ -1,0 +1,112 @@
+#include "io/format/text/text.h"
+
+#define WIDEST_LENGTH_SHIFT 2
+
+static bool text_applies(const struct schema *schema, const struct field *field)
+{
+    (void)schema;
+    return field->type == FIELD_TEXT;
+}
+
+static bool text_open(const struct section *section)
+{
+    struct text_section *text = section->decoded;
+    struct cursor in = cursor_over(section->bytes);
+    struct cursor footer = cursor_over(cursor_tail(&in, sizeof text->footer));
+    cursor_copy(&footer, &text->footer, sizeof text->footer);
+    if (text->footer.length_shift > WIDEST_LENGTH_SHIFT ||
+        text->footer.present_rows > section->rows)
+        return false;
+    text->run_offsets = cursor_tail(&in, text->footer.run_count * sizeof(uint64_t)).data;
+    text->run_prefixes = cursor_tail(&in, text->footer.run_count * sizeof(uint64_t)).data;
+    text->lengths.shift = text->footer.length_shift;
+    text->lengths.data = cursor_bytes(&in, (uint64_t)section->rows << text->lengths.shift).data;
+    text->runs = cursor_rest(&in);
+    return !in.failed;
+}
+
+const struct representation_ops text_representation = {
+    "text", text_applies, sizeof(struct text_section), text_open, text_verify,
+};
+
+static void enter_run(struct term_cursor *cursor, uint32_t run)
+{
+    struct bytes runs = cursor->text->runs;
+    uint64_t offset = u64_at(cursor->text->run_offsets, run);
+    cursor->terms = cursor_between(runs, offset, runs.size);
+    cursor->terms_left = cursor_count(&cursor->terms, TERMS_PER_RUN - 1) + 1;
+    cursor->postings = cursor_between(runs, offset - cursor_varint(&cursor->terms), offset);
+    cursor->next_run = run + 1;
+    cursor->term_size = 0;
+}
+
+void term_cursor_next(struct term_cursor *cursor)
+{
+    if (cursor->terms_left == 0 && cursor->next_run == cursor->text->footer.run_count) {
+        cursor->at_end = true;
+        return;
+    }
+    if (cursor->terms_left == 0)
+        enter_run(cursor, cursor->next_run);
+    cursor->terms_left--;
+
+    struct cursor *in = &cursor->terms;
+    uint32_t shared = cursor_count(in, cursor->term_size);
+    struct bytes suffix = cursor_bytes(in, cursor_count(in, MAX_TERM_BYTES - shared));
+    /* Suffixes are a few bytes long: too short to be worth a call to memcpy. */
+    for (size_t i = 0; i < suffix.size; i++)
+        cursor->term[shared + i] = suffix.data[i];
+    cursor->term_size = shared + (uint32_t)suffix.size;
+    uint32_t rows_and_flag = cursor_count(in, 2 * cursor->segment_rows + 1);
+    cursor->info.rows = rows_and_flag >> 1;
+    cursor->info.has_skips = rows_and_flag & 1;
+    cursor->info.postings = cursor_bytes(&cursor->postings, cursor_varint(in));
+    cursor->damaged |= in->failed || cursor->postings.failed || cursor->info.rows == 0;
+    cursor->at_end = cursor->damaged;
+}
+
+static bool run_starts_after(struct term_cursor *cursor, uint32_t run, struct bytes term,
+                             uint64_t prefix)
+{
+    uint64_t run_prefix = u64_at(cursor->text->run_prefixes, run);
+    if (run_prefix != prefix)
+        return run_prefix > prefix;
+    enter_run(cursor, run);
+    term_cursor_next(cursor);
+    return bytes_compare(term_cursor_term(cursor), term) > 0;
+}
+
+/* bytes_compare, for terms so short that a call to memcmp would cost more than the comparison. */
+static bool sorts_before(struct bytes a, struct bytes b)
+{
+    size_t shared = shared_prefix(a, b);
+    return shared < b.size && (shared == a.size || a.data[shared] < b.data[shared]);
+}
+
+void term_cursor_seek(struct term_cursor *cursor, const struct section *section, struct bytes from)
+{
+    cursor->text = text_section_of(section);
+    cursor->segment_rows = section->rows;
+    cursor->damaged = false;
+    uint64_t prefix = bytes_sort_prefix(from);
+    uint32_t run = 0;
+    for (uint32_t count = cursor->text->footer.run_count; count > 1; count -= count / 2)
+        run += run_starts_after(cursor, run + count / 2, from, prefix) ? 0 : count / 2;
+    cursor->next_run = run;
+    cursor->terms_left = 0;
+    do
+        term_cursor_next(cursor);
+    while (!cursor->at_end && sorts_before(term_cursor_term(cursor), from));
+}
+
+varve_status text_find_term(const struct section *section, struct bytes term,
+                            struct term_info *info, varve_error *err)
+{
+    struct term_cursor cursor;
+    term_cursor_seek(&cursor, section, term);
+    if (cursor.damaged)
+        return fail_section(err, section);
+    bool found = !cursor.at_end && bytes_equal(term_cursor_term(&cursor), term);
+    *info = found ? cursor.info : (struct term_info){0};
+    return VARVE_OK;
+}

@@ -1,0 +1,75 @@
+#include "io/format/text/writer.h"
+
+void text_writer_start(struct text_writer *writer, const struct field *field,
+                       uint32_t greatest_entry, struct sink *sink)
+{
+    *writer = (struct text_writer){.postings = {.sink = sink, .has_positions = field->positions}};
+    writer->footer.length_shift = (greatest_entry > UINT8_MAX) + (greatest_entry > UINT16_MAX);
+}
+
+varve_status text_writer_add_length(struct text_writer *writer, uint32_t entry, varve_error *err)
+{
+    writer->footer.present_rows += entry != 0;
+    writer->footer.tokens += entry - (entry != 0);
+    buffer_append(&writer->postings.sink->buffer, &entry, (size_t)1 << writer->footer.length_shift);
+    return sink_settle(writer->postings.sink, err);
+}
+
+void text_writer_end_lengths(struct text_writer *writer)
+{
+    writer->runs_start = sink_size(writer->postings.sink);
+    writer->postings.slope = bm25_slope(writer->footer.tokens, writer->footer.present_rows);
+}
+
+static varve_status end_run(struct text_writer *writer, varve_error *err)
+{
+    struct sink *sink = writer->postings.sink;
+    buffer_u64(&writer->run_offsets, sink_size(sink) - writer->runs_start);
+    buffer_varint(&sink->buffer, writer->term_count - 1);
+    buffer_varint(&sink->buffer, writer->postings_bytes);
+    TRY(sink_write_buffer(sink, &writer->terms, err));
+    buffer_reset(&writer->terms);
+    writer->footer.run_count++;
+    writer->term_count = 0;
+    writer->postings_bytes = 0;
+    writer->previous_size = 0;
+    return VARVE_OK;
+}
+
+varve_status text_writer_end_term(struct text_writer *writer, struct bytes term, varve_error *err)
+{
+    struct written_term written;
+    TRY(postings_writer_end_term(&writer->postings, &written, err));
+    if (written.rows == 0)
+        return VARVE_OK;
+    if (writer->term_count == 0)
+        buffer_u64(&writer->run_prefixes, bytes_sort_prefix(term));
+    size_t shared = shared_prefix(term, bytes_at(writer->previous, writer->previous_size));
+    buffer_varint(&writer->terms, shared);
+    buffer_sized(&writer->terms, bytes_from(term, shared));
+    buffer_varint(&writer->terms, (uint64_t)written.rows << 1 | written.has_skips);
+    buffer_varint(&writer->terms, written.size);
+    memcpy(writer->previous, term.data, term.size);
+    writer->previous_size = (uint32_t)term.size;
+    writer->postings_bytes += written.size;
+    return ++writer->term_count == TERMS_PER_RUN ? end_run(writer, err) : VARVE_OK;
+}
+
+varve_status text_writer_finish(struct text_writer *writer, varve_error *err)
+{
+    struct sink *sink = writer->postings.sink;
+    if (writer->term_count > 0)
+        TRY(end_run(writer, err));
+    TRY(sink_write_buffer(sink, &writer->run_prefixes, err));
+    TRY(sink_write_buffer(sink, &writer->run_offsets, err));
+    BUFFER_PUSH(&sink->buffer, writer->footer);
+    return sink_settle(sink, err);
+}
+
+void text_writer_clear(struct text_writer *writer)
+{
+    postings_writer_clear(&writer->postings);
+    buffer_clear(&writer->run_prefixes);
+    buffer_clear(&writer->run_offsets);
+    buffer_clear(&writer->terms);
+}

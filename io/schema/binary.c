@@ -1,0 +1,80 @@
+/* A schema's stored form, which a reader takes in without a JSON parser. */
+#include "io/analysis/analyzer.h"
+#include "io/base/cursor.h"
+#include "io/base/limits.h"
+#include "io/schema/schema.h"
+
+enum {
+    FLAG_STORED = 1,
+    FLAG_MULTI = 2,
+    FLAG_POSITIONS = 4,
+    FLAG_COLUMN = 8,
+    ALL_FLAGS = 15,
+};
+
+static void encode_field(const struct field *field, struct buffer *out)
+{
+    buffer_sized(out, field->name);
+    buffer_varint(out, field->type);
+    buffer_varint(out, (field->stored ? FLAG_STORED : 0) | (field->multi ? FLAG_MULTI : 0) |
+                           (field->positions ? FLAG_POSITIONS : 0) |
+                           (field->column ? FLAG_COLUMN : 0));
+    buffer_varint(out, field->max_overlays);
+    if (field->type != FIELD_TEXT)
+        return;
+    buffer_varint(out, field->analyzer_version);
+    buffer_sized(out, bytes_of(field->stemmer ? field->stemmer : ""));
+    BUFFER_PUSH(out, field->boost);
+}
+
+void schema_encode(const struct schema *schema, struct buffer *out)
+{
+    buffer_varint(out, schema->field_count);
+    buffer_varint(out, schema->key);
+    buffer_varint(out, schema->content_hash == NO_FIELD ? 0 : schema->content_hash + 1);
+    for (uint32_t i = 0; i < schema->field_count; i++)
+        encode_field(&schema->fields[i], out);
+}
+
+static varve_status decode_field(struct cursor *in, struct arena *arena, struct field *field,
+                                 varve_error *err)
+{
+    field->name = arena_copy(arena, cursor_sized(in));
+    if (!field->name.data)
+        return fail_memory(err);
+    field->type = (enum field_type)cursor_count(in, FIELD_TYPE_COUNT - 1);
+    uint32_t flags = cursor_count(in, ALL_FLAGS);
+    field->stored = flags & FLAG_STORED;
+    field->multi = flags & FLAG_MULTI;
+    field->positions = flags & FLAG_POSITIONS;
+    field->column = flags & FLAG_COLUMN;
+    field->max_overlays = cursor_count(in, UINT32_MAX);
+    if (field->type != FIELD_TEXT)
+        return VARVE_OK;
+    field->analyzer_version = cursor_count(in, UINT32_MAX);
+    if (field->analyzer_version > ANALYZER_VERSION)
+        return fail(err, VARVE_TOO_NEW,
+                    "field %s uses analyzer %u, but this build has up to %d; upgrade varve",
+                    QUOTED(field->name), field->analyzer_version, ANALYZER_VERSION);
+    struct bytes stemmer = arena_copy(arena, cursor_sized(in));
+    field->stemmer = stemmer.size > 0 ? (const char *)stemmer.data : NULL;
+    cursor_copy(in, &field->boost, sizeof field->boost);
+    return stemmer.data ? VARVE_OK : fail_memory(err);
+}
+
+varve_status schema_decode(struct bytes bytes, struct schema **out, varve_error *err)
+{
+    struct cursor in = cursor_over(bytes);
+    uint32_t field_count = cursor_count(&in, MAX_FIELDS);
+    AUTO(schema) *schema = NULL;
+    TRY(schema_new(field_count, &schema, err));
+    schema->key = cursor_count(&in, MAX_FIELDS);
+    schema->content_hash = cursor_count(&in, field_count) - 1;
+    for (uint32_t i = 0; i < field_count; i++)
+        TRY(decode_field(&in, &schema->arena, &schema->fields[i], err));
+    if (!cursor_finished(&in) || schema->key >= field_count)
+        return fail(err, VARVE_INVALID, "the schema is malformed");
+    TRY(schema_finish(schema, err));
+    *out = TAKE(schema);
+    return VARVE_OK;
+}

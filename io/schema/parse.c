@@ -1,0 +1,156 @@
+#include "io/schema/parse.h"
+
+#include <stdio.h>
+
+#include "io/analysis/analyzer.h"
+#include "io/base/limits.h"
+#include "io/json/write.h"
+
+#define MOST_MAX_OVERLAYS 1024
+#define COMMON_RULES                                           \
+    {"type", JSON_STRING, true}, {"stored", JSON_BOOL, false}, \
+    {                                                          \
+        "multi", JSON_BOOL, false                              \
+    }
+
+static const struct json_rule schema_rules[] = {
+    {"key", JSON_STRING, true},
+    {"content_hash", JSON_STRING, false},
+    {"fields", JSON_OBJECT, true},
+    {0},
+};
+static const struct json_rule text_rules[] = {
+    COMMON_RULES,
+    {"stemmer", JSON_STRING, false},
+    {"positions", JSON_BOOL, false},
+    {"boost", JSON_NUMBER, false},
+    {"column", JSON_BOOL, false},
+    {0},
+};
+static const struct json_rule column_rules[] = {
+    COMMON_RULES,
+    {"max_overlays", JSON_NUMBER, false},
+    {0},
+};
+static const struct json_rule stored_only_rules[] = {COMMON_RULES, {0}};
+
+/* Finds `name` among `choices`, which end with NULL. */
+static varve_status choose(struct bytes name, const char *const *choices, const char *what,
+                           const char *noun, size_t *chosen, varve_error *err)
+{
+    SCOPED(buffer) known = {0};
+    for (*chosen = 0; choices[*chosen]; ++*chosen) {
+        if (bytes_are(name, choices[*chosen]))
+            return VARVE_OK;
+        buffer_printf(&known, "%s%s", *chosen > 0 ? ", " : "", choices[*chosen]);
+    }
+    struct bytes list = buffer_contents(&known);
+    return fail(err, VARVE_INVALID, "%s: unknown %s %s (known: %.*s)", what, noun, QUOTED(name),
+                (int)list.size, (const char *)list.data);
+}
+
+static varve_status parse_type(const struct json *json, const char *what, struct field *field,
+                               varve_error *err)
+{
+    const struct json *type = json_member(json, "type");
+    if (!type || type->type != JSON_STRING)
+        return fail(err, VARVE_INVALID,
+                    "%s: expected an object with a \"type\", such as {\"type\": \"text\"}", what);
+    const char *names[FIELD_TYPE_COUNT + 1] = {0};
+    for (size_t i = 0; i < FIELD_TYPE_COUNT; i++)
+        names[i] = field_types[i].name;
+    size_t chosen = 0;
+    TRY(choose(type->text, names, what, "type", &chosen, err));
+    field->type = (enum field_type)chosen;
+    return VARVE_OK;
+}
+
+static bool flag_or(const struct json *json, const char *name, bool otherwise)
+{
+    return json_member(json, name) ? json_member_is_true(json, name) : otherwise;
+}
+
+static varve_status parse_text_options(const struct json *json, const char *what,
+                                       struct field *field, varve_error *err)
+{
+    TRY(json_check(json, text_rules, what, err));
+    field->analyzer_version = ANALYZER_VERSION;
+    field->positions = flag_or(json, "positions", true);
+    field->column = flag_or(json, "column", false);
+    const struct json *boost = json_member(json, "boost");
+    /* A number's spelling is always followed by something that ends it. */
+    double factor = boost ? decimal_to_double((const char *)boost->text.data, NULL) : 1;
+    if (factor < 0 || factor > MAX_BOOST)
+        return fail(err, VARVE_INVALID, "%s: \"boost\" must be from 0 to %.0f", what, MAX_BOOST);
+    field->boost = (float)factor;
+
+    const struct json *stemmer = json_member(json, "stemmer");
+    if (!stemmer || bytes_are(stemmer->text, "none"))
+        return VARVE_OK;
+    size_t chosen = 0;
+    TRY(choose(stemmer->text, analyzer_stemmers(), what, "stemmer", &chosen, err));
+    field->stemmer = analyzer_stemmers()[chosen];
+    return VARVE_OK;
+}
+
+static varve_status parse_column_options(const struct json *json, const char *what,
+                                         struct field *field, varve_error *err)
+{
+    TRY(json_check(json, column_rules, what, err));
+    const struct json *given = json_member(json, "max_overlays");
+    uint64_t max_overlays = DEFAULT_MAX_OVERLAYS;
+    if (given && !json_to_u64(given, MOST_MAX_OVERLAYS, &max_overlays))
+        return fail(err, VARVE_INVALID, "%s: \"max_overlays\" must be a whole number from 0 to %d",
+                    what, MOST_MAX_OVERLAYS);
+    field->max_overlays = (uint32_t)max_overlays;
+    return VARVE_OK;
+}
+
+static varve_status parse_field(const struct json *json, struct arena *arena, struct field *field,
+                                varve_error *err)
+{
+    char what[sizeof(struct quoted) + 32];
+    snprintf(what, sizeof what, "schema: field %s", QUOTED(json->name));
+    field->name = arena_copy(arena, json->name);
+    if (!field->name.data)
+        return fail_memory(err);
+    TRY(parse_type(json, what, field, err));
+    field->stored = flag_or(json, "stored", true);
+    field->multi = flag_or(json, "multi", false);
+    field->max_overlays = DEFAULT_MAX_OVERLAYS;
+    if (field->type == FIELD_TEXT)
+        return parse_text_options(json, what, field, err);
+    if (field_types[field->type].column != COLUMN_NONE)
+        return parse_column_options(json, what, field, err);
+    return json_check(json, stored_only_rules, what, err);
+}
+
+/* Sets `*number` to the field that the schema's member `role` names, if it has that member. */
+static varve_status find_role(const struct json *json, const struct schema *schema,
+                              const char *role, uint32_t *number, varve_error *err)
+{
+    const struct json *name = json_member(json, role);
+    if (!name)
+        return VARVE_OK;
+    for (*number = 0; *number < schema->field_count; ++*number)
+        if (bytes_equal(schema->fields[*number].name, name->text))
+            return VARVE_OK;
+    return fail(err, VARVE_INVALID, "schema: \"%s\" names %s, which is not among the \"fields\"",
+                role, QUOTED(name->text));
+}
+
+varve_status schema_parse(const struct json *json, struct schema **out, varve_error *err)
+{
+    TRY(json_check(json, schema_rules, "schema", err));
+    const struct json *fields = json_member(json, "fields");
+    AUTO(schema) *schema = NULL;
+    TRY(schema_new(fields->count, &schema, err));
+    struct field *field = schema->fields;
+    JSON_EACH (member, fields)
+        TRY(parse_field(member, &schema->arena, field++, err));
+    TRY(find_role(json, schema, "key", &schema->key, err));
+    TRY(find_role(json, schema, "content_hash", &schema->content_hash, err));
+    TRY(schema_finish(schema, err));
+    *out = TAKE(schema);
+    return VARVE_OK;
+}

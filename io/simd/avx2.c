@@ -1,0 +1,192 @@
+/* The kernels for AVX2. Eight packed values take exactly `width` bytes, so one shuffle and one
+ * shift, worked out from the width, unpack every group of eight. */
+#include <immintrin.h>
+
+#include "io/simd/kernels.h"
+
+#define LANES 8
+/* A wider value, at its worst alignment, does not fit in four bytes. */
+#define WIDEST_SHUFFLED 25
+
+struct unpacker {
+    __m256i shuffle;
+    __m256i shifts;
+    __m256i mask;
+    size_t upper_offset;
+};
+
+static inline __m256i load(const void *at)
+{
+    return _mm256_loadu_si256((const __m256i *)at);
+}
+
+static inline void store(void *at, __m256i values)
+{
+    _mm256_storeu_si256((__m256i *)at, values);
+}
+
+static inline __m256i splat(uint32_t value)
+{
+    return _mm256_set1_epi32((int)value);
+}
+
+static inline __m256i lane_numbers(void)
+{
+    return _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
+}
+
+/* A shuffle cannot cross halves, so the upper four values get a load of their own. */
+static inline struct unpacker unpacker_for(unsigned width)
+{
+    uint32_t upper_offset = width / 2;
+    __m256i bits = _mm256_mullo_epi16(lane_numbers(), splat(width));
+    __m256i skipped = _mm256_blend_epi32(_mm256_setzero_si256(), splat(upper_offset), 0xF0);
+    __m256i first_bytes = _mm256_sub_epi32(_mm256_srli_epi32(bits, 3), skipped);
+    __m256i repeated = _mm256_mullo_epi32(first_bytes, splat(0x01010101));
+    return (struct unpacker){
+        .shuffle = _mm256_add_epi32(repeated, splat(0x03020100)),
+        .shifts = _mm256_and_si256(bits, splat(7)),
+        .mask = splat((UINT32_C(1) << width) - 1),
+        .upper_offset = upper_offset,
+    };
+}
+
+static inline __m256i unpack_group(const struct unpacker *unpacker, const uint8_t *in)
+{
+    __m256i raw =
+        _mm256_loadu2_m128i((const void *)(in + unpacker->upper_offset), (const void *)in);
+    __m256i placed = _mm256_shuffle_epi8(raw, unpacker->shuffle);
+    return _mm256_and_si256(_mm256_srlv_epi32(placed, unpacker->shifts), unpacker->mask);
+}
+
+static void unpack(const uint8_t *in, unsigned width, uint32_t count, uint32_t *out)
+{
+    if (width > WIDEST_SHUFFLED) {
+        portable_kernels.unpack(in, width, count, out);
+        return;
+    }
+    struct unpacker unpacker = unpacker_for(width);
+    for (uint32_t i = 0; i < count; i += LANES, in += width)
+        store(out + i, unpack_group(&unpacker, in));
+}
+
+static inline __m256i running_sums(__m256i values)
+{
+    values = _mm256_add_epi32(values, _mm256_slli_si256(values, 4));
+    values = _mm256_add_epi32(values, _mm256_slli_si256(values, 8));
+    __m256i half_totals = _mm256_shuffle_epi32(values, 0xFF);
+    return _mm256_add_epi32(values, _mm256_permute2x128_si256(half_totals, half_totals, 0x08));
+}
+
+static void unpack_ascending(const uint8_t *in, unsigned width, uint32_t count, uint32_t before,
+                             uint32_t *out)
+{
+    if (width > WIDEST_SHUFFLED) {
+        portable_kernels.unpack_ascending(in, width, count, before, out);
+        return;
+    }
+    struct unpacker unpacker = unpacker_for(width);
+    __m256i carry = splat(before);
+    for (uint32_t i = 0; i < count; i += LANES, in += width) {
+        __m256i sums = running_sums(_mm256_add_epi32(unpack_group(&unpacker, in), splat(1)));
+        store(out + i, _mm256_add_epi32(sums, carry));
+        carry = _mm256_add_epi32(carry, _mm256_permutevar8x32_epi32(sums, splat(LANES - 1)));
+    }
+}
+
+/* Plain loads, since the gather instruction is slower on AMD, and on Intel since Downfall. */
+static inline __m256i gather_lengths(struct length_table lengths, const uint32_t *rows)
+{
+#define ENTRY(lane) (int)load_u32(lengths.data + ((size_t)rows[lane] << lengths.shift))
+    return _mm256_setr_epi32(ENTRY(0), ENTRY(1), ENTRY(2), ENTRY(3), ENTRY(4), ENTRY(5), ENTRY(6),
+                             ENTRY(7));
+#undef ENTRY
+}
+
+static void score(const struct bm25 *bm25, struct length_table lengths, const uint32_t *rows,
+                  const uint32_t *extras, uint32_t count, float *scores)
+{
+    __m256 weight = _mm256_set1_ps(bm25->weight);
+    __m256 base = _mm256_set1_ps(bm25->base);
+    __m256 slope = _mm256_set1_ps(bm25->slope);
+    __m256i mask = splat(length_mask(lengths));
+    __m256i one = splat(1);
+    uint32_t i = 0;
+    for (; i + LANES <= count; i += LANES) {
+        __m256i entries = _mm256_and_si256(gather_lengths(lengths, rows + i), mask);
+        __m256 length = _mm256_cvtepi32_ps(_mm256_sub_epi32(_mm256_max_epi32(entries, one), one));
+        __m256 frequency = _mm256_cvtepi32_ps(_mm256_add_epi32(load(extras + i), one));
+        __m256 norm = _mm256_add_ps(base, _mm256_mul_ps(slope, length));
+        __m256 weighted = _mm256_mul_ps(weight, frequency);
+        _mm256_storeu_ps(scores + i, _mm256_div_ps(weighted, _mm256_add_ps(frequency, norm)));
+    }
+    for (; i < count; i++)
+        scores[i] = bm25_score(bm25, (float)(extras[i] + 1), length_of(lengths, rows[i]));
+}
+
+/* For each set of four lanes, the byte shuffle that packs those lanes together. */
+#define LANE(number) (0x03020100 + 0x04040404 * (number))
+static const uint32_t compress_shuffles[16][4] = {
+    {0},
+    {LANE(0)},
+    {LANE(1)},
+    {LANE(0), LANE(1)},
+    {LANE(2)},
+    {LANE(0), LANE(2)},
+    {LANE(1), LANE(2)},
+    {LANE(0), LANE(1), LANE(2)},
+    {LANE(3)},
+    {LANE(0), LANE(3)},
+    {LANE(1), LANE(3)},
+    {LANE(0), LANE(1), LANE(3)},
+    {LANE(2), LANE(3)},
+    {LANE(0), LANE(2), LANE(3)},
+    {LANE(1), LANE(2), LANE(3)},
+    {LANE(0), LANE(1), LANE(2), LANE(3)},
+};
+
+static inline void compress_four(const void *in, unsigned lanes, void *out)
+{
+    __m128i shuffle = _mm_loadu_si128((const void *)compress_shuffles[lanes]);
+    _mm_storeu_si128(out, _mm_shuffle_epi8(_mm_loadu_si128(in), shuffle));
+}
+
+static uint32_t select_above(const uint32_t *rows, const float *scores, uint32_t count, float floor,
+                             uint32_t *kept_rows, float *kept_scores)
+{
+    __m128 floors = _mm_set1_ps(floor);
+    uint32_t kept = 0;
+    uint32_t i = 0;
+    for (; i + 4 <= count; i += 4) {
+        unsigned lanes = (unsigned)_mm_movemask_ps(_mm_cmpgt_ps(_mm_loadu_ps(scores + i), floors));
+        compress_four(rows + i, lanes, kept_rows + kept);
+        compress_four(scores + i, lanes, kept_scores + kept);
+        kept += (uint32_t)__builtin_popcount(lanes);
+    }
+    return kept + portable_kernels.select_above(rows + i, scores + i, count - i, floor,
+                                                kept_rows + kept, kept_scores + kept);
+}
+
+static inline uint32_t count_below(__m256i values, __m256i row)
+{
+    __m256 below = _mm256_castsi256_ps(_mm256_cmpgt_epi32(row, values));
+    return (uint32_t)__builtin_popcount((unsigned)_mm256_movemask_ps(below));
+}
+
+/* Two steps without a branch: which sixteen entries, then which of them. */
+static void locate(const uint32_t *table, const uint32_t *rows, uint32_t count, uint32_t *places)
+{
+    const int *entries = (const int *)table;
+    __m256i pivots = _mm256_setr_epi32(entries[15], entries[31], entries[47], entries[63],
+                                       entries[79], entries[95], entries[111], INT32_MAX);
+    for (uint32_t i = 0; i < count; i++) {
+        __m256i row = splat(rows[i]);
+        uint32_t start = 2 * LANES * count_below(pivots, row);
+        places[i] = start + count_below(load(table + start), row) +
+                    count_below(load(table + start + LANES), row);
+    }
+}
+
+const struct kernels avx2_kernels = {
+    "avx2", unpack, unpack_ascending, score, select_above, locate,
+};

@@ -1,0 +1,50 @@
+/* The kernels in plain C: the definition that the others are tested against. */
+#include "io/simd/kernels.h"
+
+static void unpack(const uint8_t *in, unsigned width, uint32_t count, uint32_t *out)
+{
+    for (uint32_t i = 0; i < count; i++)
+        out[i] = packed_get(in, width, i);
+}
+
+static void unpack_ascending(const uint8_t *in, unsigned width, uint32_t count, uint32_t before,
+                             uint32_t *out)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        before += packed_get(in, width, i) + 1;
+        out[i] = before;
+    }
+}
+
+static void score(const struct bm25 *bm25, struct length_table lengths, const uint32_t *rows,
+                  const uint32_t *extras, uint32_t count, float *scores)
+{
+    for (uint32_t i = 0; i < count; i++)
+        scores[i] = bm25_score(bm25, (float)(extras[i] + 1), length_of(lengths, rows[i]));
+}
+
+static uint32_t select_above(const uint32_t *rows, const float *scores, uint32_t count, float floor,
+                             uint32_t *kept_rows, float *kept_scores)
+{
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        kept_rows[kept] = rows[i];
+        kept_scores[kept] = scores[i];
+        kept += scores[i] > floor;
+    }
+    return kept;
+}
+
+static void locate(const uint32_t *table, const uint32_t *rows, uint32_t count, uint32_t *places)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t place = 0;
+        for (uint32_t step = KERNEL_LOCATE_ROWS / 2; step > 0; step /= 2)
+            place += table[place + step - 1] < rows[i] ? step : 0;
+        places[i] = place;
+    }
+}
+
+const struct kernels portable_kernels = {
+    "portable", unpack, unpack_ascending, score, select_above, locate,
+};
