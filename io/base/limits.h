@@ -30,8 +30,9 @@
 
 /* Queries */
 #define MAX_QUERY_BYTES (64 * KIB)
-#define MAX_QUERY_TERMS 4096
-#define MAX_QUERY_PREFIXES 256
+/* A word or a prefix counts once for each field that it reaches. */
+#define MAX_QUERY_TERMS 16384
+#define MAX_QUERY_PREFIXES 1024
 #define MAX_QUERY_DEPTH 64
 #define MAX_PHRASE_SLOP 1000
 #define MAX_BOOST 1e6
@@ -39,6 +40,8 @@
 /* The socket */
 #define MAX_MESSAGE_BYTES (MAX_DOCUMENT_BYTES + 8 * MIB)
 #define MAX_CONNECTIONS 1024
+#define MAX_LISTED_REJECTIONS 1000
+#define MAX_IDLE_TRANSACTION_SECONDS 300
 
 /* Readers */
 #define MAX_READER_SLOTS 1024

@@ -75,6 +75,19 @@ varve_status volume_ensure(const struct volume *volume, const char *name, enum f
     return VARVE_OK;
 }
 
+varve_status volume_lock(const struct volume *volume, const char *name, int *out, varve_error *err)
+{
+    AUTO_CLOSE int fd = -1;
+    TRY(volume_ensure(volume, name, ACCESS_OWNER_ONLY, 0, &fd, err));
+    struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
+    int result = fcntl(fd, F_OFD_SETLK, &lock) < 0 ? -errno : 0;
+    if (result == -EAGAIN || result == -EACCES)
+        return fail(err, VARVE_BUSY, "%s: another varved is using it", volume->directory.path);
+    TRY(volume_check(volume, result, "lock", name, err));
+    *out = take_descriptor(&fd);
+    return VARVE_OK;
+}
+
 varve_status volume_unlink(const struct volume *volume, const char *name, varve_error *err)
 {
     int result = volume->ops->unlink(volume->ops, volume->directory.fd, name, 0);

@@ -34,6 +34,10 @@ varve_status volume_create(const struct volume *volume, const char *name, enum f
 varve_status volume_ensure(const struct volume *volume, const char *name, enum file_access access,
                            uint64_t size, int *fd, varve_error *err);
 
+/* Takes the exclusive lock on a file that only its owner may open, for as long as `*fd` is open.
+ * VARVE_BUSY if it is held. */
+varve_status volume_lock(const struct volume *volume, const char *name, int *fd, varve_error *err);
+
 /* A file that is already gone is no failure. */
 varve_status volume_unlink(const struct volume *volume, const char *name, varve_error *err);
 

@@ -48,7 +48,7 @@ typedef struct varve_client_options {
     /* How long to wait for another daemon to let go of the index before failing with VARVE_BUSY.
      * Zero waits for ever. */
     uint32_t lock_timeout_ms;
-    /* Called once when such a wait begins. */
+    /* Called once when such a wait has lasted half a second. */
     void (*waiting)(void *context);
     /* Called now and then during a merge or a compaction. */
     void (*progress)(void *context, uint64_t done_bytes, uint64_t total_bytes);
@@ -107,7 +107,7 @@ typedef struct varve_commit {
 varve_status varve_client_commit(varve_client *client, const varve_commit **commit,
                                  varve_error *err);
 
-/* The last commit's rejections, in order of position; NULL past the end. */
+/* The last commit's first 1000 rejections, in order of position; NULL past the end. */
 const varve_rejection *varve_client_rejection(const varve_client *client, size_t index);
 
 /* Ends the transaction and discards all of it. */

@@ -1,0 +1,123 @@
+/* Opening and closing a client, and its calls that administer an index. */
+#include "ipc/client/client.h"
+
+#include "io/base/options.h"
+#include "io/json/write.h"
+
+varve_status varve_client_open(const char *path, const varve_client_options *options,
+                               varve_client **out, varve_error *err)
+{
+    *out = NULL;
+    AUTO(varve_client) *client = calloc(1, sizeof *client);
+    if (!client)
+        return fail_memory(err);
+    TRY(link_open(&client->link, path, options, err));
+    client->checker = json_parser_new(1);
+    if (!client->checker)
+        return fail_memory(err);
+    *out = TAKE(client);
+    return VARVE_OK;
+}
+
+void varve_client_close(varve_client *client)
+{
+    if (!client)
+        return;
+    link_clear(&client->link);
+    json_parser_free(client->checker);
+    buffer_clear(&client->call);
+    buffer_clear(&client->status_json);
+    buffer_clear(&client->batch);
+    buffer_clear(&client->rejections);
+    arena_clear(&client->texts);
+    free(client);
+}
+
+static varve_status start(varve_client *client, const char *method, bool wants_more,
+                          varve_error *err)
+{
+    if (client_is_in_transaction(client))
+        return fail(err, VARVE_INVALID, "%s: commit or abort the open transaction first",
+                    client->link.path);
+    call_start(&client->call, method, client->link.name, wants_more);
+    return VARVE_OK;
+}
+
+static varve_status finish(varve_client *client, enum stakes stakes, const struct json **reply,
+                           varve_error *err)
+{
+    buffer_text(&client->call, "}}");
+    return link_call(&client->link, &client->call, stakes, reply, err);
+}
+
+static varve_status finish_with_status(varve_client *client, const char **status_json,
+                                       varve_error *err)
+{
+    const struct json *reply = NULL;
+    TRY(finish(client, CHANGES_NOTHING, &reply, err));
+    const struct json *status = json_member(reply, "status");
+    if (!status)
+        return fail(err, VARVE_IO, "%s: the daemon's reply has no status", client->link.path);
+    buffer_reset(&client->status_json);
+    json_write_tree(&client->status_json, status);
+    buffer_u8(&client->status_json, '\0');
+    TRY(buffer_check(&client->status_json, err));
+    if (status_json)
+        *status_json = (const char *)client->status_json.data;
+    return VARVE_OK;
+}
+
+varve_status varve_client_create(varve_client *client, const char *schema_json, size_t size,
+                                 uint64_t *generation, varve_error *err)
+{
+    const struct json *schema = NULL;
+    varve_error cause;
+    varve_status status = json_parse(client->checker, bytes_at(schema_json, size), &schema, &cause);
+    if (status != VARVE_OK)
+        return fail(err, status, "schema: %s", cause.message);
+    if (schema->type != JSON_OBJECT)
+        return fail(err, VARVE_INVALID, "schema: expected an object, found %s",
+                    json_type_name(schema->type));
+    TRY(start(client, "Create", false, err));
+    json_write_name(&client->call, bytes_of("schema"));
+    json_write_tree(&client->call, schema);
+    const struct json *reply = NULL;
+    TRY(finish(client, MAY_CREATE, &reply, err));
+    if (generation)
+        *generation = json_member_u64(reply, "generation");
+    return VARVE_OK;
+}
+
+varve_status varve_client_drop(varve_client *client, varve_error *err)
+{
+    const struct json *reply = NULL;
+    TRY(start(client, "Drop", false, err));
+    return finish(client, MAY_COMMIT, &reply, err);
+}
+
+varve_status varve_client_status(varve_client *client, const char **status_json, varve_error *err)
+{
+    TRY(start(client, "Status", false, err));
+    return finish_with_status(client, status_json, err);
+}
+
+varve_status varve_client_merge(varve_client *client, bool compact, const char **status_json,
+                                varve_error *err)
+{
+    TRY(start(client, "Merge", client->link.options.progress != NULL, err));
+    json_write_bool_member(&client->call, "compact", compact);
+    return finish_with_status(client, status_json, err);
+}
+
+varve_status varve_client_compact(varve_client *client, const varve_compact_options *given,
+                                  const char **status_json, varve_error *err)
+{
+    varve_compact_options options;
+    TRY(options_copy(&options, sizeof options, given, err));
+    TRY(start(client, "Compact", client->link.options.progress != NULL, err));
+    if (options.segment)
+        json_write_text_member(&client->call, "segment", options.segment);
+    if (options.memory_budget_mb > 0)
+        json_write_number_member(&client->call, "memory_budget_mb", options.memory_budget_mb);
+    return finish_with_status(client, status_json, err);
+}

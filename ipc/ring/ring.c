@@ -1,0 +1,121 @@
+#include "ipc/ring/ring.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include "io/base/clock.h"
+#include "io/base/hash.h"
+
+#define BOOT_ID_PATH "/proc/sys/kernel/random/boot_id"
+/* With no ring there is nothing to sleep on. */
+#define POLL_US (50 * US_PER_MS)
+
+/* Where /proc is hidden this gives a stamp that no daemon with a boot ID writes, so the reader
+ * goes by the journal. */
+static uint64_t stamp_for(const struct stat *ring)
+{
+    char boot_id[40];
+    AUTO_CLOSE int fd = open(BOOT_ID_PATH, O_RDONLY | O_CLOEXEC);
+    ssize_t size = fd >= 0 ? read(fd, boot_id, sizeof boot_id) : 0;
+    return hash_bytes(bytes_at(boot_id, (size_t)GREATER(size, 0)), ring->st_ino) | 1;
+}
+
+varve_status ring_map(struct ring *ring, int fd, int protection, const struct directory *directory,
+                      varve_error *err)
+{
+    *ring = (struct ring){0};
+    struct stat info;
+    if (fstat(fd, &info) < 0)
+        return fail_system(err, errno, "%s/%s: cannot open", directory->path, RING_FILE);
+    if (!S_ISREG(info.st_mode) || (size_t)info.st_size < sizeof *ring->file)
+        return VARVE_OK;
+    void *file = mmap(NULL, sizeof *ring->file, protection, MAP_SHARED, fd, 0);
+    if (file == MAP_FAILED)
+        return fail_system(err, errno, "%s/%s: cannot map", directory->path, RING_FILE);
+    *ring = (struct ring){file, stamp_for(&info)};
+    return VARVE_OK;
+}
+
+varve_status ring_open(struct ring *ring, const struct directory *directory, varve_error *err)
+{
+    *ring = (struct ring){0};
+    AUTO_CLOSE int fd = openat(directory->fd, RING_FILE, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0 && errno != ENOENT)
+        return fail_system(err, errno, "%s/%s: cannot open", directory->path, RING_FILE);
+    return fd < 0 ? VARVE_OK : ring_map(ring, fd, PROT_READ, directory, err);
+}
+
+void ring_clear(struct ring *ring)
+{
+    if (ring->file)
+        munmap(TAKE(ring->file), sizeof *ring->file);
+}
+
+bool ring_is_trusted(const struct ring *ring)
+{
+    const struct ring_file *file = ring->file;
+    return file && atomic_load(&file->stamp) == ring->stamp && file->version == FORMAT_VERSION &&
+           memcmp(file->magic, RING_MAGIC, sizeof file->magic) == 0;
+}
+
+bool ring_is_dropped(const struct ring *ring)
+{
+    return ring_is_trusted(ring) && atomic_load(&ring->file->dropped);
+}
+
+uint64_t ring_claimed_head(const struct ring *ring, const struct index_id *index)
+{
+    struct announcement head;
+    bool claims = ring->file && index_id_equal(&ring->file->index, index) &&
+                  ring_read(ring, atomic_load(&ring->file->head), &head);
+    return claims ? head.generation : 0;
+}
+
+bool ring_read(const struct ring *ring, uint64_t generation, struct announcement *found)
+{
+    const struct ring_entry *entry = &ring->file->entries[generation % RING_ENTRIES];
+    uint64_t words[ANNOUNCEMENT_WORDS];
+    uint64_t sequence = atomic_load(&entry->sequence);
+    for (size_t i = 0; i < ANNOUNCEMENT_WORDS; i++)
+        words[i] = atomic_load(&entry->words[i]);
+    memcpy(found, words, sizeof *found);
+    return sequence % 2 == 0 && atomic_load(&entry->sequence) == sequence && generation > 0 &&
+           found->generation == generation;
+}
+
+bool ring_read_head(const struct ring *ring, struct announcement *head)
+{
+    while (ring_is_trusted(ring)) {
+        uint64_t generation = atomic_load(&ring->file->head);
+        if (ring_read(ring, generation, head))
+            return true;
+        /* Unless the ring has wrapped meanwhile, it is damaged. */
+        if (atomic_load(&ring->file->head) == generation)
+            break;
+    }
+    return false;
+}
+
+/* Both futex calls are the shared kind: the private kind never meets another process. */
+void ring_sleep(const struct ring *ring, struct ring_mark mark, uint64_t deadline_us)
+{
+    if (!ring->file) {
+        struct timespec until = timespec_of_us(LESSER(deadline_us, monotonic_us() + POLL_US));
+        clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
+        return;
+    }
+    struct timespec until = timespec_of_us(deadline_us);
+    syscall(SYS_futex, &ring->file->tick, FUTEX_WAIT_BITSET, mark.tick,
+            deadline_us == NEVER ? NULL : &until, NULL, FUTEX_BITSET_MATCH_ANY);
+}
+
+void ring_wake(const struct ring *ring)
+{
+    if (ring->file)
+        syscall(SYS_futex, &ring->file->tick, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+}

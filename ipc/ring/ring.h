@@ -1,0 +1,101 @@
+/* The ring: where the daemon announces each durable generation. docs/format/ring.md.
+ *
+ * The daemon fills an entry under its sequence lock, then moves the head, then bumps the tick. The
+ * entry that it fills is never the head's, so wherever it dies, readers find a whole head entry,
+ * and none of them waits for it. */
+#pragma once
+
+#include "io/format/envelope/artifact.h"
+
+#define RING_MAGIC "VARVERNG"
+#define RING_ENTRIES 256
+
+/* What the ring says of one generation. */
+struct announcement {
+    uint64_t generation;
+    struct artifact_ref manifest;
+    uint64_t live_rows;
+    uint64_t physical_rows;
+    uint64_t time_us;
+};
+
+#define ANNOUNCEMENT_WORDS (sizeof(struct announcement) / sizeof(uint64_t))
+
+struct ring_entry {
+    /* Odd while the entry is being written. */
+    _Atomic uint64_t sequence;
+    _Atomic uint64_t words[ANNOUNCEMENT_WORDS];
+    uint64_t reserved[7];
+};
+
+struct ring_file {
+    char magic[8];
+    uint32_t version;
+    uint32_t reserved;
+    struct index_id index;
+    /* Ties the contents to this boot and this inode. */
+    _Atomic uint64_t stamp;
+    _Atomic uint64_t head;
+    /* The futex word. It changes after anything else does. */
+    _Atomic uint32_t tick;
+    _Atomic uint32_t dropped;
+    /* The head while its seal ends the journal; zero once a write may have begun. */
+    _Atomic uint64_t sealed;
+    uint64_t more_reserved[8];
+    struct ring_entry entries[RING_ENTRIES];
+};
+
+_Static_assert(sizeof(struct ring_entry) == 128, "shared layout");
+_Static_assert(offsetof(struct ring_file, entries) == 128, "shared layout");
+
+struct ring {
+    /* NULL while the file is missing or too short. */
+    struct ring_file *file;
+    /* The stamp that makes it trustworthy. */
+    uint64_t stamp;
+};
+
+/* Maps the ring read-only. The ring is only a cache, so its absence is no failure. */
+varve_status ring_open(struct ring *ring, const struct directory *directory, varve_error *err);
+varve_status ring_map(struct ring *ring, int fd, int protection, const struct directory *directory,
+                      varve_error *err);
+void ring_clear(struct ring *ring);
+
+/* Whether a daemon has stamped this very file since the machine started. */
+bool ring_is_trusted(const struct ring *ring);
+bool ring_is_dropped(const struct ring *ring);
+
+/* The head that the ring claims for this index, trusted or not; 0 if none. A generation is
+ * announced only once it is durable, so the journal must reach at least this far. */
+uint64_t ring_claimed_head(const struct ring *ring, const struct index_id *index);
+
+/* False if the ring does not hold that generation, or no longer does. */
+bool ring_read(const struct ring *ring, uint64_t generation, struct announcement *found);
+/* False if the ring cannot be trusted; the journal then has the answer. */
+bool ring_read_head(const struct ring *ring, struct announcement *head);
+
+/* Equal marks mean that nothing was announced in between. */
+struct ring_mark {
+    uint64_t head;
+    uint32_t tick;
+};
+
+static inline struct ring_mark ring_mark_of(const struct ring *ring)
+{
+    struct ring_mark mark = {0};
+    if (ring->file) {
+        mark.tick = atomic_load(&ring->file->tick);
+        mark.head = atomic_load(&ring->file->head);
+    }
+    return mark;
+}
+
+static inline bool ring_marks_equal(struct ring_mark a, struct ring_mark b)
+{
+    return a.head == b.head && a.tick == b.tick;
+}
+
+/* Sleeps until the ring moves past `mark`, or the monotonic deadline. It may return early. */
+void ring_sleep(const struct ring *ring, struct ring_mark mark, uint64_t deadline_us);
+/* Wakes every sleeper, in every process. A read-only mapping is enough. */
+void ring_wake(const struct ring *ring);

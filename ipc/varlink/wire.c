@@ -1,0 +1,137 @@
+#include "ipc/varlink/wire.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/socket.h>
+
+#include "io/base/limits.h"
+
+#define SMALLEST_READ_BYTES (16 * KIB)
+
+static varve_status await(int fd, short event, int timeout_ms, varve_error *err)
+{
+    struct pollfd wanted = {fd, event, 0};
+    if (poll(&wanted, 1, timeout_ms) == 0)
+        return fail(err, VARVE_TIMEOUT, "the other end of the socket is silent");
+    return VARVE_OK;
+}
+
+static varve_status fail_closed(varve_error *err)
+{
+    return fail(err, VARVE_UNAVAILABLE, "the connection has closed");
+}
+
+static varve_status read_more(struct wire *wire, int timeout_ms, varve_error *err)
+{
+    struct buffer *in = &wire->in;
+    if (wire->start > 0)
+        buffer_remove(in, 0, wire->start);
+    wire->scanned -= wire->start;
+    wire->start = 0;
+    if (in->size > MAX_MESSAGE_BYTES)
+        return fail(err, VARVE_LIMIT, "a message is longer than the limit of %zu MiB",
+                    MAX_MESSAGE_BYTES / MIB);
+    uint8_t *room = buffer_reserve(in, SMALLEST_READ_BYTES);
+    if (!room)
+        return fail_memory(err);
+    if (timeout_ms != WAIT_FOR_EVER)
+        TRY(await(wire->fd, POLLIN, timeout_ms, err));
+    ssize_t size = recv(wire->fd, room, in->capacity - in->size,
+                        timeout_ms == WAIT_FOR_EVER ? 0 : MSG_DONTWAIT);
+    if (size == 0 || (size < 0 && errno != EINTR && errno != EAGAIN))
+        return fail_closed(err);
+    in->size += (size_t)GREATER(size, 0);
+    return VARVE_OK;
+}
+
+varve_status wire_receive(struct wire *wire, int timeout_ms, struct bytes *message,
+                          varve_error *err)
+{
+    for (;;) {
+        struct bytes in = buffer_contents(&wire->in);
+        const uint8_t *end = memchr(in.data + wire->scanned, 0, in.size - wire->scanned);
+        wire->scanned = end ? (size_t)(end - in.data) + 1 : in.size;
+        if (end) {
+            *message = bytes_at(in.data + wire->start, wire->scanned - 1 - wire->start);
+            wire->start = wire->scanned;
+            return VARVE_OK;
+        }
+        TRY(read_more(wire, timeout_ms, err));
+    }
+}
+
+varve_status wire_send(const struct wire *wire, struct buffer *message, int timeout_ms,
+                       varve_error *err)
+{
+    buffer_u8(message, '\0');
+    TRY(buffer_check(message, err));
+    struct bytes rest = buffer_contents(message);
+    /* The NUL is taken off again, so that the same message can go to another connection. */
+    message->size--;
+    while (rest.size > 0) {
+        ssize_t sent = send(wire->fd, rest.data, rest.size, MSG_NOSIGNAL | MSG_DONTWAIT);
+        if (sent >= 0)
+            rest = bytes_from(rest, (size_t)sent);
+        else if (errno == EAGAIN)
+            TRY(await(wire->fd, POLLOUT, timeout_ms, err));
+        else if (errno != EINTR)
+            return fail_closed(err);
+    }
+    return VARVE_OK;
+}
+
+void wire_trim(struct wire *wire)
+{
+    if (wire->start < wire->in.size)
+        return;
+    buffer_clear(&wire->in);
+    *wire = (struct wire){.fd = wire->fd};
+}
+
+void wire_clear(struct wire *wire)
+{
+    close_descriptor(&wire->fd);
+    buffer_clear(&wire->in);
+    *wire = WIRE_CLOSED;
+}
+
+struct sockaddr_un socket_address(int directory, const char *directory_path, const char *name)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    size_t room = sizeof address.sun_path;
+    if ((size_t)snprintf(address.sun_path, room, "%s/%s", directory_path, name) >= room)
+        snprintf(address.sun_path, room, "/proc/self/fd/%d/%s", directory, name);
+    return address;
+}
+
+static const char *const error_names[] = {
+    [VARVE_INVALID] = "io.varve.Invalid",
+    [VARVE_LIMIT] = "io.varve.Limit",
+    [VARVE_NOT_FOUND] = "io.varve.NotFound",
+    [VARVE_EXISTS] = "io.varve.Exists",
+    [VARVE_CORRUPT] = "io.varve.Corrupt",
+    [VARVE_TOO_NEW] = "io.varve.TooNew",
+    [VARVE_IO] = "io.varve.Io",
+    [VARVE_NO_SPACE] = "io.varve.NoSpace",
+    [VARVE_NO_MEMORY] = "io.varve.NoMemory",
+    [VARVE_DENIED] = "io.varve.Denied",
+    [VARVE_BUSY] = "io.varve.Busy",
+    [VARVE_CANCELLED] = "io.varve.Cancelled",
+    [VARVE_UNKNOWN_OUTCOME] = "io.varve.UnknownOutcome",
+};
+
+const char *error_name_of(varve_status status)
+{
+    bool has_name = status < COUNT_OF(error_names) && error_names[status];
+    return error_names[has_name ? status : VARVE_IO];
+}
+
+varve_status error_status_of(struct bytes name)
+{
+    for (size_t status = 0; status < COUNT_OF(error_names); status++)
+        if (error_names[status] && bytes_are(name, error_names[status]))
+            return (varve_status)status;
+    /* Such as an older daemon's MethodNotFound. */
+    return VARVE_INVALID;
+}
