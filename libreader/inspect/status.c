@@ -1,0 +1,148 @@
+#include "libreader/inspect/status.h"
+
+#include "io/base/printable.h"
+#include "io/json/write.h"
+
+varve_status pin_add_files(const struct directory *directory, const struct live_pin *pin,
+                           const struct view *head, struct buffer *files, varve_error *err)
+{
+    AUTO(view) *view = NULL;
+    TRY(view_open(directory, pin->generation, &pin->manifest, head, &view, err));
+    view_add_files(view, files);
+    return buffer_check(files, err);
+}
+
+static void add_size(const struct artifact *artifact, void *total)
+{
+    *(uint64_t *)total += artifact->ref.size;
+}
+
+static void write_segment(const struct segment_state *state, struct buffer *out)
+{
+    uint64_t bytes = 0;
+    segment_state_each_artifact(state, add_size, &bytes);
+    json_write_comma(out);
+    buffer_printf(out, "{\"id\":\"%" PRIu64 "\"", state->entry.id);
+    json_write_number_member(out, "physical_rows", state->entry.rows);
+    json_write_number_member(out, "deleted_rows", state->entry.deleted_rows);
+    json_write_number_member(out, "bytes", bytes);
+    json_write_number_member(out, "mask_overlays", segment_state_overlays(state));
+    buffer_text(out, ",\"overlays\":{}}");
+}
+
+static void write_counts(const struct view *view, struct buffer *out)
+{
+    uint64_t deleted_rows = view->physical_rows - view->live_rows;
+    json_write_number_member(out, "generation", view->generation);
+    json_write_number_member(out, "live_rows", view->live_rows);
+    json_write_number_member(out, "physical_rows", view->physical_rows);
+    json_write_number_member(out, "deleted_rows", deleted_rows);
+    json_write_name(out, bytes_of("deleted_ratio"));
+    json_write_double(out, (double)deleted_rows / (double)GREATER(view->physical_rows, 1));
+    json_write_number_member(out, "schema_fields", view->schema->field_count);
+    buffer_text(out, ",\"segments\":[");
+    for (uint32_t i = 0; i < view->segment_count; i++)
+        write_segment(view->segments[i], out);
+    buffer_u8(out, ']');
+}
+
+static varve_status write_disk_use(const struct directory *directory, struct buffer *out,
+                                   varve_error *err)
+{
+    SCOPED(buffer) names = {0};
+    TRY(directory_names(directory->fd, directory->path, &names, err));
+    uint64_t bytes = 0;
+    EACH_NAME (name, &names)
+        bytes += directory_file_bytes(directory, name);
+    json_write_number_member(out, "disk_bytes", bytes);
+    return VARVE_OK;
+}
+
+static void write_daemon(const struct daemon_status *daemon, struct buffer *out)
+{
+    if (!daemon) {
+        buffer_text(out, ",\"io_backend\":null");
+        return;
+    }
+    json_write_text_member(out, "io_backend", daemon->io_backend);
+    json_write_number_member(out, "running_jobs", daemon->running_jobs);
+    if (*daemon->maintenance_error)
+        json_write_text_member(out, "maintenance_error", daemon->maintenance_error);
+}
+
+/* The space in `files` that the head does not need. */
+static uint64_t held_bytes(const struct directory *directory, const struct buffer *files,
+                           const struct buffer *head_files)
+{
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < BUFFER_COUNT(files, struct file_id); i++) {
+        struct file_id file = BUFFER_ITEMS(files, struct file_id)[i];
+        if (!files_contain(head_files, file.number))
+            bytes += directory_file_bytes(directory, FILE_NAME(file));
+    }
+    return bytes;
+}
+
+static void write_pin(const struct live_pin *pin, uint64_t held, struct buffer *out)
+{
+    char name[4 * PIN_NAME_BYTES];
+    printable_copy(name, sizeof name, bytes_of(pin->name));
+    json_write_comma(out);
+    buffer_u8(out, '{');
+    json_write_number_member(out, "pid", pin->pid);
+    json_write_text_member(out, "name", name);
+    json_write_number_member(out, "generation", pin->generation);
+    json_write_number_member(out, "refs", pin->refs);
+    json_write_number_member(out, "age_seconds", pin->age_seconds);
+    json_write_number_member(out, "held_bytes", held);
+    buffer_u8(out, '}');
+}
+
+/* A reader that has moved on since the scan leaves a pin that names retired files. */
+static bool is_still_held(const struct directory *directory, const struct live_pin *pin)
+{
+    SCOPED(buffer) pins = {0};
+    if (pins_scan(directory, &pins, NULL) != VARVE_OK)
+        return true;
+    for (size_t i = 0; i < BUFFER_COUNT(&pins, struct live_pin); i++) {
+        const struct live_pin *now = &BUFFER_ITEMS(&pins, struct live_pin)[i];
+        if (now->generation == pin->generation &&
+            artifact_ref_equal(&now->manifest, &pin->manifest))
+            return true;
+    }
+    return false;
+}
+
+static void write_pins(const struct directory *directory, const struct view *view,
+                       const struct buffer *pins, struct buffer *out)
+{
+    SCOPED(buffer) head_files = {0};
+    view_add_files(view, &head_files);
+    bool suspended = false;
+    buffer_text(out, ",\"pins\":[");
+    for (size_t i = 0; i < BUFFER_COUNT(pins, struct live_pin); i++) {
+        const struct live_pin *pin = &BUFFER_ITEMS(pins, struct live_pin)[i];
+        SCOPED(buffer) files = {0};
+        bool is_older = pin->generation < view->generation;
+        if (is_older && pin_add_files(directory, pin, view, &files, NULL) != VARVE_OK && !suspended)
+            suspended = is_still_held(directory, pin);
+        write_pin(pin, held_bytes(directory, &files, &head_files), out);
+    }
+    buffer_u8(out, ']');
+    json_write_bool_member(out, "retirement_suspended", suspended);
+    out->failed |= head_files.failed;
+}
+
+varve_status status_write_json(const struct directory *directory, const struct view *view,
+                               const struct buffer *pins, const struct daemon_status *daemon,
+                               struct buffer *out, varve_error *err)
+{
+    buffer_u8(out, '{');
+    write_counts(view, out);
+    TRY(write_disk_use(directory, out, err));
+    buffer_text(out, ",\"checkpoints\":{}");
+    write_daemon(daemon, out);
+    write_pins(directory, view, pins, out);
+    buffer_u8(out, '}');
+    return buffer_check(out, err);
+}

@@ -1,0 +1,155 @@
+/* Matchers that give every match the same score: everything, a field's presence, and a prefix. */
+#include "io/base/bitmap.h"
+#include "libreader/match/matcher.h"
+
+struct constant_matcher {
+    struct matcher base;
+    float score;
+    uint32_t rows;
+    /* NULL when every row matches. */
+    uint64_t *bitmap;
+    uint32_t out_rows[POSTING_ARRAY];
+    float out_scores[POSTING_ARRAY];
+};
+
+/* The first match from `row` on; `until` or more if there is none before it. */
+static uint32_t next_match(const struct constant_matcher *constant, uint32_t row, uint32_t until)
+{
+    while (constant->bitmap && row < until) {
+        uint64_t word = constant->bitmap[row / 64] >> (row % 64);
+        if (word != 0)
+            return row + take_lowest_bit(&word);
+        row += 64 - row % 64;
+    }
+    return row;
+}
+
+static uint32_t constant_fill(struct matcher *matcher, uint32_t from, uint32_t until, float floor,
+                              struct matches *out)
+{
+    struct constant_matcher *constant = (struct constant_matcher *)matcher;
+    *out = (struct matches){constant->out_rows, constant->out_scores, 0};
+    if (constant->score <= floor)
+        return UINT32_MAX;
+    uint32_t row = next_match(constant, from, until);
+    for (; row < until && out->count < POSTING_BLOCK; row = next_match(constant, row + 1, until))
+        out->rows[out->count++] = row;
+    scores_fill(out->scores, out->count, constant->score);
+    return row;
+}
+
+static void constant_probe(struct matcher *matcher, const uint32_t *rows, uint32_t count,
+                           float *scores)
+{
+    const struct constant_matcher *constant = (struct constant_matcher *)matcher;
+    for (uint32_t i = 0; i < count; i++)
+        scores[i] =
+            !constant->bitmap || bitmap_get(constant->bitmap, rows[i]) ? constant->score : NO_SCORE;
+}
+
+static float constant_bound(struct matcher *matcher, uint32_t from, uint32_t until)
+{
+    (void)from;
+    (void)until;
+    return ((struct constant_matcher *)matcher)->score;
+}
+
+static uint32_t constant_horizon(struct matcher *matcher, uint32_t from)
+{
+    (void)from;
+    return ((struct constant_matcher *)matcher)->rows;
+}
+
+static const struct matcher_ops constant_ops = {constant_fill, constant_probe, constant_bound,
+                                                constant_horizon};
+
+static struct matcher *constant_new(struct match_context *context, const struct query *query,
+                                    bool scored, uint64_t *bitmap, uint64_t cost)
+{
+    struct constant_matcher *constant = cost > 0 ? match_allocate(context, sizeof *constant) : NULL;
+    if (!constant)
+        return NULL;
+    constant->rows = context->segment->rows;
+    constant->base =
+        (struct matcher){&constant_ops, context, (uint32_t)LESSER(cost, constant->rows)};
+    constant->score = scored ? query->bm25.weight : 0;
+    constant->bitmap = bitmap;
+    return &constant->base;
+}
+
+static uint64_t *new_bitmap(struct match_context *context)
+{
+    size_t size = bitmap_words(context->segment->rows) * sizeof(uint64_t);
+    uint64_t *bitmap = match_allocate(context, size);
+    return bitmap ? memset(bitmap, 0, size) : NULL;
+}
+
+struct matcher *all_matcher_new(struct match_context *context, const struct query *query,
+                                bool scored)
+{
+    return constant_new(context, query, scored, NULL, context->segment->rows);
+}
+
+struct matcher *has_text_matcher_new(struct match_context *context, const struct query *query,
+                                     bool scored)
+{
+    const struct section *section =
+        segment_section(context->segment, query->field, REPRESENTATION_TEXT);
+    uint64_t *bitmap = section ? new_bitmap(context) : NULL;
+    if (!bitmap)
+        return NULL;
+    const struct text_section *text = text_section_of(section);
+    for (uint32_t row = 0; row < section->rows; row++)
+        if (length_entry(text->lengths, row) != 0)
+            bitmap_set(bitmap, row);
+    return constant_new(context, query, scored, bitmap, text->footer.present_rows);
+}
+
+static bool add_postings(uint64_t *bitmap, const struct term_info *info, uint32_t segment_rows)
+{
+    struct postings postings;
+    if (!postings_open(&postings, info, segment_rows))
+        return false;
+    for (uint32_t index = 0; index < postings.block_count; index++) {
+        struct posting_block block;
+        if (!postings_read_block(&postings, index, &block))
+            return false;
+        for (uint32_t i = 0; i < block.count; i++)
+            bitmap_set(bitmap, block.rows[i]);
+    }
+    return true;
+}
+
+static varve_status add_completions(uint64_t *bitmap, const struct section *section,
+                                    const struct query *query, uint64_t *cost, varve_error *err)
+{
+    struct bytes prefix = query->terms[0].text;
+    struct term_cursor cursor;
+    term_cursor_seek(&cursor, section, prefix);
+    for (; !cursor.at_end && bytes_start_with(term_cursor_term(&cursor), prefix);
+         term_cursor_next(&cursor)) {
+        if (!add_postings(bitmap, &cursor.info, section->rows))
+            return fail_section(err, section);
+        *cost += cursor.info.rows;
+    }
+    /* "running*" must find "running", which a stemmer has stored as "run". */
+    struct term_info stem = {0};
+    if (!bytes_start_with(query->terms[1].text, prefix))
+        TRY(text_find_term(section, query->terms[1].text, &stem, err));
+    if (cursor.damaged || (stem.rows > 0 && !add_postings(bitmap, &stem, section->rows)))
+        return fail_section(err, section);
+    *cost += stem.rows;
+    return VARVE_OK;
+}
+
+struct matcher *prefix_matcher_new(struct match_context *context, const struct query *query,
+                                   bool scored)
+{
+    const struct section *section =
+        segment_section(context->segment, query->field, REPRESENTATION_TEXT);
+    uint64_t *bitmap = section ? new_bitmap(context) : NULL;
+    uint64_t cost = 0;
+    if (!bitmap || add_completions(bitmap, section, query, &cost, context->error) != VARVE_OK)
+        return NULL;
+    return constant_new(context, query, scored, bitmap, cost);
+}

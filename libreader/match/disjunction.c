@@ -1,0 +1,267 @@
+/* Matches any of its clauses, by block-max MaxScore.
+ *
+ * Rows go by in stretches, each with its own bounds. In a stretch, the weakest clauses that
+ * together cannot pass the floor only add to what the others, the essential ones, have found.
+ * Several essential clauses are summed a window of rows at a time. */
+#include "io/base/bitmap.h"
+#include "libreader/match/clauses.h"
+
+/* One word of summary covers the window's bitmap. */
+#define WINDOW_ROWS (64 * 64)
+/* Bounds cost time for every clause, so more clauses get longer stretches. */
+#define FEWEST_STRETCH_ROWS_PER_CLAUSE 64
+
+/* A sum is meaningful only where `seen` has its bit, so none needs clearing. */
+struct window {
+    uint64_t summary;
+    uint64_t seen[WINDOW_ROWS / 64];
+    double sums[WINDOW_ROWS];
+    uint32_t rows[WINDOW_ROWS];
+    float scores[WINDOW_ROWS];
+};
+
+struct disjunction {
+    struct matcher base;
+    /* The essential clauses come first. */
+    struct clause *clauses;
+    uint32_t count;
+    uint32_t essential;
+    /* Where the clauses' bounds hold. */
+    uint32_t stretch_start;
+    uint32_t stretch_end;
+    struct window *window;
+};
+
+static struct disjunction *disjunction_of(struct matcher *matcher)
+{
+    return (struct disjunction *)matcher;
+}
+
+static uint32_t first_horizon(const struct clause *clauses, uint32_t count, uint32_t from)
+{
+    uint32_t end = UINT32_MAX;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t horizon = clauses[i].matcher->ops->horizon(clauses[i].matcher, from);
+        end = LESSER(end, horizon);
+    }
+    return end;
+}
+
+/* The best clause to leave out has a low bound and many rows. */
+static bool is_stronger(const struct clause *a, const struct clause *b)
+{
+    return (double)a->bound * b->matcher->cost > (double)b->bound * a->matcher->cost;
+}
+
+/* By insertion, since the order changes little from one stretch to the next. */
+static void sort_strongest_first(struct clause *clauses, uint32_t count)
+{
+    for (uint32_t i = 1; i < count; i++) {
+        struct clause moved = clauses[i];
+        uint32_t at = i;
+        for (; at > 0 && is_stronger(&moved, &clauses[at - 1]); at--)
+            clauses[at] = clauses[at - 1];
+        clauses[at] = moved;
+    }
+}
+
+static void begin_stretch(struct disjunction *any, uint32_t from)
+{
+    uint32_t horizon = first_horizon(any->clauses, GREATER(any->essential, 1), from);
+    uint32_t end = GREATER(horizon, from + any->count * FEWEST_STRETCH_ROWS_PER_CLAUSE);
+    any->stretch_start = from;
+    any->stretch_end = LESSER(end, any->base.context->segment->rows);
+    for (struct clause *clause = any->clauses; clause < any->clauses + any->count; clause++)
+        clause->bound = clause->matcher->ops->bound(clause->matcher, from, any->stretch_end);
+    sort_strongest_first(any->clauses, any->count);
+    clauses_sum_bounds(any->clauses, any->count);
+}
+
+static uint32_t count_essential(const struct disjunction *any, float floor)
+{
+    uint32_t count = 0;
+    while (count < any->count && any->clauses[count].bound >= 0 &&
+           any->clauses[count].remaining > floor)
+        count++;
+    return count;
+}
+
+static double optional_bound(const struct disjunction *any)
+{
+    return any->essential < any->count ? any->clauses[any->essential].remaining : 0;
+}
+
+static void add_to_window(struct window *window, const struct matches *matches, uint32_t from)
+{
+    uint64_t summary = window->summary;
+    for (uint32_t i = 0; i < matches->count; i++) {
+        uint32_t place = matches->rows[i] - from;
+        uint64_t word = window->seen[place / 64];
+        /* Masking the old sum's bits avoids a branch that cannot be predicted. */
+        uint64_t bits = load_u64(&window->sums[place]) & -(word >> (place % 64) & 1);
+        double before;
+        memcpy(&before, &bits, sizeof before);
+        window->sums[place] = before + matches->scores[i];
+        window->seen[place / 64] = word | UINT64_C(1) << (place % 64);
+        summary |= UINT64_C(1) << (place / 64);
+    }
+    window->summary = summary;
+}
+
+/* Returns the clause's next match from `until` on, or an earlier row. */
+static uint32_t add_clause(struct window *window, struct clause *clause, uint32_t from,
+                           uint32_t until)
+{
+    uint32_t next = from >= clause->gap_start && from < clause->gap_end ? clause->gap_end : from;
+    if (next >= until)
+        return next;
+    while (next < until) {
+        struct matches matches;
+        next = clause->matcher->ops->fill(clause->matcher, next, until, NO_SCORE, &matches);
+        add_to_window(window, &matches, from);
+    }
+    clause->gap_start = until;
+    clause->gap_end = next;
+    return next;
+}
+
+static void drain_window(struct disjunction *any, uint32_t from, float floor, struct matches *out)
+{
+    struct window *window = any->window;
+    const struct clause *optional = any->clauses + any->essential;
+    uint32_t optional_count = floor < 0 ? 0 : any->count - any->essential;
+    double needed = floor - optional_bound(any);
+    struct candidates candidates;
+    candidates.count = 0;
+    while (window->summary != 0) {
+        uint32_t index = take_lowest_bit(&window->summary);
+        uint32_t count = candidates.count;
+        for (uint64_t word = window->seen[index]; word != 0;) {
+            uint32_t place = index * 64 + take_lowest_bit(&word);
+            candidates.rows[count] = from + place;
+            candidates.sums[count] = window->sums[place];
+            count += window->sums[place] > needed;
+        }
+        window->seen[index] = 0;
+        candidates.count = count;
+        if (count > PROBE_ROWS - 64 || window->summary == 0) {
+            clauses_refine(optional, optional_count, &candidates, floor, out);
+            candidates.count = 0;
+        }
+    }
+}
+
+static bool open_window(struct disjunction *any)
+{
+    if (any->window)
+        return true;
+    any->window = match_allocate(any->base.context, sizeof *any->window);
+    if (any->window)
+        memset(any->window, 0, offsetof(struct window, sums));
+    return any->window != NULL;
+}
+
+static uint32_t fill_from_several(struct disjunction *any, uint32_t from, uint32_t until,
+                                  float floor, struct matches *out)
+{
+    if (!open_window(any))
+        return UINT32_MAX;
+    until = LESSER(until, from + WINDOW_ROWS);
+    uint32_t next = UINT32_MAX;
+    for (uint32_t i = 0; i < any->essential; i++) {
+        uint32_t clause_next = add_clause(any->window, &any->clauses[i], from, until);
+        next = LESSER(next, clause_next);
+    }
+    *out = (struct matches){any->window->rows, any->window->scores, 0};
+    drain_window(any, from, floor, out);
+    return next;
+}
+
+static uint32_t fill_from_one(struct disjunction *any, uint32_t from, uint32_t until, float floor,
+                              struct matches *out)
+{
+    struct matcher *lead = any->clauses[0].matcher;
+    uint32_t next =
+        lead->ops->fill(lead, from, until, floor_beside(floor, optional_bound(any)), out);
+    clauses_refine_matches(any->clauses + 1, any->count - 1, out, floor);
+    return next;
+}
+
+static uint32_t disjunction_fill(struct matcher *matcher, uint32_t from, uint32_t until,
+                                 float floor, struct matches *out)
+{
+    struct disjunction *any = disjunction_of(matcher);
+    out->count = 0;
+    if (floor < 0) {
+        any->essential = any->count;
+        return fill_from_several(any, from, until, floor, out);
+    }
+    if (from < any->stretch_start || from >= any->stretch_end)
+        begin_stretch(any, from);
+    any->essential = count_essential(any, floor);
+    if (any->essential == 0)
+        return any->stretch_end;
+    until = LESSER(until, any->stretch_end);
+    uint32_t next =
+        (any->essential == 1 ? fill_from_one : fill_from_several)(any, from, until, floor, out);
+    return LESSER(next, any->stretch_end);
+}
+
+static void disjunction_probe(struct matcher *matcher, const uint32_t *rows, uint32_t count,
+                              float *scores)
+{
+    const struct disjunction *any = disjunction_of(matcher);
+    double sums[PROBE_ROWS];
+    bool found[PROBE_ROWS];
+    memset(sums, 0, count * sizeof *sums);
+    memset(found, 0, count * sizeof *found);
+    for (const struct clause *clause = any->clauses; clause < any->clauses + any->count; clause++) {
+        clause->matcher->ops->probe(clause->matcher, rows, count, scores);
+        for (uint32_t i = 0; i < count; i++) {
+            sums[i] += GREATER(scores[i], 0);
+            found[i] |= scores[i] >= 0;
+        }
+    }
+    for (uint32_t i = 0; i < count; i++)
+        scores[i] = found[i] ? (float)sums[i] : NO_SCORE;
+}
+
+static float disjunction_bound(struct matcher *matcher, uint32_t from, uint32_t until)
+{
+    const struct disjunction *any = disjunction_of(matcher);
+    double sum = 0;
+    bool may_match = false;
+    for (const struct clause *clause = any->clauses; clause < any->clauses + any->count; clause++) {
+        float bound = clause->matcher->ops->bound(clause->matcher, from, until);
+        sum += GREATER(bound, 0);
+        may_match |= bound >= 0;
+    }
+    return may_match ? (float)sum : NO_SCORE;
+}
+
+static uint32_t disjunction_horizon(struct matcher *matcher, uint32_t from)
+{
+    const struct disjunction *any = disjunction_of(matcher);
+    return first_horizon(any->clauses, any->count, from);
+}
+
+static const struct matcher_ops disjunction_ops = {disjunction_fill, disjunction_probe,
+                                                   disjunction_bound, disjunction_horizon};
+
+struct matcher *disjunction_new(struct match_context *context, struct clause *clauses,
+                                uint32_t count)
+{
+    struct disjunction *any = match_allocate(context, sizeof *any);
+    if (!any)
+        return NULL;
+    uint64_t cost = 0;
+    for (uint32_t i = 0; i < count; i++)
+        cost += clauses[i].matcher->cost;
+    *any = (struct disjunction){
+        .base = {&disjunction_ops, context, (uint32_t)LESSER(cost, context->segment->rows)},
+        .clauses = clauses,
+        .count = count,
+        .essential = count,
+    };
+    return &any->base;
+}

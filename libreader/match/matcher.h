@@ -1,0 +1,89 @@
+/* A query over one segment. Matchers work on batches of rows, and have no position: any call may
+ * name any rows, though ascending calls are the fast ones. They know nothing of masks.
+ *
+ * Scores are never negative. Sums are made in doubles and rounded once, so a row's score does not
+ * depend on the order in which pruning visits the clauses.
+ *
+ * Damage is kept in the context. A matcher that meets it finds no more rows, and the search fails.
+ */
+#pragma once
+
+#include "io/format/text/text.h"
+#include "libreader/query/query.h"
+
+/* As a score or a bound: no match. As a floor: every match passes. */
+#define NO_SCORE (-1.0F)
+/* The most rows that one call of `probe` takes. */
+#define PROBE_ROWS POSTING_BLOCK
+
+struct match_context {
+    struct arena *arena;
+    const struct segment *segment;
+    uint32_t segment_number;
+    struct buffer *positions;
+    varve_error *error;
+};
+
+/* The arrays are the matcher's. The caller may change them, until its next call to that matcher. */
+struct matches {
+    uint32_t *rows;
+    float *scores;
+    uint32_t count;
+};
+
+struct matcher {
+    const struct matcher_ops *ops;
+    struct match_context *context;
+    /* About how many rows match. */
+    uint32_t cost;
+};
+
+struct matcher_ops {
+    /* Finds the first few matches in [from, until) that score above `floor`, perhaps none. Returns
+     * the row to go on from: above `from`, and with no such match passed over, even past `until`.
+     */
+    uint32_t (*fill)(struct matcher *matcher, uint32_t from, uint32_t until, float floor,
+                     struct matches *out);
+    /* Gives each of the ascending rows its score, or NO_SCORE. */
+    void (*probe)(struct matcher *matcher, const uint32_t *rows, uint32_t count, float *scores);
+    /* No row in [from, until) scores more. */
+    float (*bound)(struct matcher *matcher, uint32_t from, uint32_t until);
+    /* The end of the stretch from `from` over which one bound is tight. */
+    uint32_t (*horizon)(struct matcher *matcher, uint32_t from);
+};
+
+/* NULL if nothing in the segment matches. Unless `scored`, every score is zero. */
+typedef struct matcher *matcher_maker(struct match_context *context, const struct query *query,
+                                      bool scored);
+
+matcher_maker matcher_new;
+matcher_maker all_matcher_new;
+matcher_maker has_text_matcher_new;
+matcher_maker prefix_matcher_new;
+matcher_maker term_matcher_new;
+matcher_maker phrase_matcher_new;
+matcher_maker boolean_matcher_new;
+
+/* Uninitialised memory that lasts as long as the matchers; NULL on failure. */
+void *match_allocate(struct match_context *context, size_t size);
+
+static inline bool match_failed(const struct match_context *context)
+{
+    return context->error->status != VARVE_OK;
+}
+
+static inline void scores_fill(float *scores, uint32_t count, float value)
+{
+    for (uint32_t i = 0; i < count; i++)
+        scores[i] = value;
+}
+
+/* Answers a probe of `rows`, given those of them that match. */
+static inline void matches_spread(const struct matches *found, const uint32_t *rows, uint32_t count,
+                                  float *scores)
+{
+    uint32_t next = 0;
+    for (uint32_t i = 0; i < count; i++)
+        scores[i] =
+            next < found->count && found->rows[next] == rows[i] ? found->scores[next++] : NO_SCORE;
+}

@@ -1,0 +1,318 @@
+/* The strict query language, by recursive descent. A mistake is kept in the builder with its
+ * position, and moves the parser to the end of the text, so that every loop stops.
+ *
+ *     list    = group { ["OR"] group }
+ *     group   = unary { "AND" unary }
+ *     unary   = "NOT" unary | ["+" | "-"] primary
+ *     primary = [field ":"] ( "(" list ")" | phrase ["~" slop] | word ["*"] | "*" ) ["^" boost]
+ */
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistr.h>
+
+#include "io/base/limits.h"
+#include "io/json/write.h"
+#include "libreader/query/query.h"
+
+/* These end a word, unless a backslash comes before them. */
+#define SPECIALS "()\":^~*?[]{}`"
+
+struct parser {
+    struct query_builder *builder;
+    struct bytes text;
+    size_t at;
+    unsigned depth;
+    /* The last word, phrase or name, without its escapes. */
+    struct buffer token;
+};
+
+struct operand {
+    struct query *query;
+    enum occur occur;
+    /* It was written with NOT, which beside OR means everything else. */
+    bool is_complement;
+};
+
+static void parser_clear(struct parser *parser)
+{
+    buffer_clear(&parser->token);
+}
+
+PRINTF_LIKE(3, 4)
+static struct query *mistake(struct parser *parser, size_t at, const char *format, ...)
+{
+    if (!query_builder_failed(parser->builder)) {
+        char cause[sizeof parser->builder->error.message];
+        va_list arguments;
+        va_start(arguments, format);
+        vsnprintf(cause, sizeof cause, format, arguments);
+        va_end(arguments);
+        error_set(&parser->builder->error, VARVE_BAD_QUERY, "query: position %zu: %s",
+                  u8_mbsnlen(parser->text.data, at) + 1, cause);
+    }
+    parser->at = parser->text.size;
+    return NULL;
+}
+
+static struct bytes rest_of(const struct parser *parser)
+{
+    return bytes_from(parser->text, parser->at);
+}
+
+/* NUL at the end; the text holds none. */
+static char peek(const struct parser *parser)
+{
+    return parser->at < parser->text.size ? (char)parser->text.data[parser->at] : '\0';
+}
+
+static bool take(struct parser *parser, char character)
+{
+    bool is_next = peek(parser) == character;
+    parser->at += is_next;
+    return is_next;
+}
+
+static void skip_space(struct parser *parser)
+{
+    parser->at += leading_space(rest_of(parser));
+}
+
+static bool ends_word(struct bytes rest)
+{
+    if (rest.size == 0 || strchr(SPECIALS, rest.data[0]))
+        return true;
+    return (rest.data[0] & 0xC0) != 0x80 && leading_space(rest) > 0;
+}
+
+static bool sees_operator(struct parser *parser, const char *name)
+{
+    skip_space(parser);
+    struct bytes rest = rest_of(parser);
+    if (!bytes_start_with(rest, bytes_of(name)))
+        return false;
+    rest = bytes_from(rest, strlen(name));
+    return ends_word(rest) && !bytes_start_with(rest, bytes_of(":"));
+}
+
+static bool take_operator(struct parser *parser, const char *name, const char *symbol)
+{
+    const char *seen = sees_operator(parser, name) ? name : "";
+    if (bytes_start_with(rest_of(parser), bytes_of(symbol)))
+        seen = symbol;
+    parser->at += strlen(seen);
+    return *seen != '\0';
+}
+
+static void take_character(struct parser *parser)
+{
+    if (take(parser, '\\') && !peek(parser))
+        mistake(parser, parser->at - 1, "a backslash needs a character after it");
+    else
+        buffer_u8(&parser->token, parser->text.data[parser->at++]);
+}
+
+static struct bytes take_word(struct parser *parser)
+{
+    buffer_reset(&parser->token);
+    while (!ends_word(rest_of(parser)))
+        take_character(parser);
+    return buffer_contents(&parser->token);
+}
+
+static struct bytes take_quoted(struct parser *parser)
+{
+    size_t start = parser->at;
+    char quote = (char)parser->text.data[parser->at++];
+    buffer_reset(&parser->token);
+    while (peek(parser) && peek(parser) != quote)
+        take_character(parser);
+    if (!take(parser, quote))
+        mistake(parser, start, "this %c is never closed", quote);
+    return buffer_contents(&parser->token);
+}
+
+/* The number after the ^ or ~ that has just been taken. */
+static double take_number(struct parser *parser, const char *what, double most)
+{
+    size_t start = parser->at;
+    struct bytes word = take_word(parser);
+    char digits[32];
+    snprintf(digits, sizeof digits, "%.*s", (int)word.size, (const char *)word.data);
+    char *end = digits;
+    double number =
+        strspn(digits, "0123456789.") == word.size ? decimal_to_double(digits, &end) : 0;
+    if (end > digits && !*end && number <= most)
+        return number;
+    mistake(parser, start, "expected %s from 0 to %.0f", what, most);
+    return 0;
+}
+
+static struct query *parse_phrase(struct parser *parser, const struct field *field)
+{
+    size_t start = parser->at;
+    struct bytes text = arena_copy(parser->builder->arena, take_quoted(parser));
+    parser->token.failed |= !text.data;
+    double slop = take(parser, '~') ? take_number(parser, "a slop", MAX_PHRASE_SLOP) : 0;
+    if (slop != (uint32_t)slop)
+        return mistake(parser, start, "a phrase's slop is a whole number");
+    struct query *phrase =
+        text.data ? query_phrase(parser->builder, field, text, (uint32_t)slop) : NULL;
+    if (field && phrase && phrase->kind == QUERY_BOOLEAN)
+        return mistake(parser, start, "field %s has \"positions\": false, so it has no phrases",
+                       QUOTED(field->name));
+    return phrase;
+}
+
+static struct query *parse_star(struct parser *parser, const struct field *field)
+{
+    struct query *query = query_new(parser->builder, field ? QUERY_HAS_TEXT : QUERY_ALL);
+    if (query)
+        query->field = field;
+    return query;
+}
+
+static struct query *parse_word(struct parser *parser, const struct field *field)
+{
+    size_t start = parser->at;
+    if (sees_operator(parser, "AND") || sees_operator(parser, "OR") ||
+        sees_operator(parser, "NOT") || sees_operator(parser, "&&") || sees_operator(parser, "||"))
+        return mistake(parser, start, "expected a word, a phrase or \"(\", not an operator");
+    if (peek(parser) && strchr("[{<>", peek(parser)))
+        return mistake(parser, start, "ranges and comparisons are not supported");
+    struct bytes word = take_word(parser);
+    bool has_star = take(parser, '*');
+    if (peek(parser) == '?' || (has_star && (peek(parser) == '*' || !ends_word(rest_of(parser)))))
+        return mistake(parser, parser->at - has_star,
+                       "the only wildcard is one * at the end of a word; a backslash escapes it");
+    if (peek(parser) == '~')
+        return mistake(parser, parser->at, "fuzzy words are not supported; ~ follows a phrase");
+    if (word.size > 0)
+        return has_star ? query_prefix(parser->builder, field, word)
+                        : query_phrase(parser->builder, field, word, 0);
+    if (has_star)
+        return parse_star(parser, field);
+    if (!peek(parser))
+        return mistake(parser, start, "expected a word, a phrase or \"(\", but the query ends");
+    return mistake(parser, start, "expected a word, a phrase or \"(\", not \"%c\"", peek(parser));
+}
+
+/* The field that is named here; otherwise `outer`, and nothing is taken. */
+static const struct field *parse_field(struct parser *parser, const struct field *outer)
+{
+    size_t start = parser->at;
+    bool is_quoted = peek(parser) == '`';
+    struct bytes name = is_quoted ? take_quoted(parser) : take_word(parser);
+    if (name.size == 0 || !take(parser, ':')) {
+        if (is_quoted)
+            mistake(parser, start, "backticks hold a field's name, and a colon follows them");
+        else if (!query_builder_failed(parser->builder))
+            parser->at = start;
+        return outer;
+    }
+    const struct field *field = schema_find(parser->builder->schema, name);
+    if (!field)
+        mistake(parser, start, "the schema has no field %s; a backslash escapes a colon",
+                QUOTED(name));
+    else if (field->type != FIELD_TEXT)
+        mistake(parser, start, "field %s has the type %s, and only text fields can be searched",
+                QUOTED(name), field_types[field->type].name);
+    skip_space(parser);
+    return field;
+}
+
+static bool descend(struct parser *parser)
+{
+    if (++parser->depth > MAX_QUERY_DEPTH)
+        mistake(parser, parser->at, "the query nests deeper than the limit of %d levels",
+                MAX_QUERY_DEPTH);
+    return !query_builder_failed(parser->builder);
+}
+
+static struct query *parse_list(struct parser *parser, const struct field *field);
+
+static struct query *parse_parentheses(struct parser *parser, const struct field *field)
+{
+    size_t start = parser->at++;
+    struct query *list = descend(parser) ? parse_list(parser, field) : NULL;
+    parser->depth--;
+    return take(parser, ')') ? list : mistake(parser, start, "this ( is never closed");
+}
+
+static struct query *parse_primary(struct parser *parser, const struct field *outer)
+{
+    skip_space(parser);
+    const struct field *field = parse_field(parser, outer);
+    struct query *query = NULL;
+    if (peek(parser) == '(')
+        query = parse_parentheses(parser, field);
+    else if (peek(parser) == '"')
+        query = parse_phrase(parser, field);
+    else
+        query = parse_word(parser, field);
+    float boost = take(parser, '^') ? (float)take_number(parser, "a boost", MAX_BOOST) : 1;
+    if (query)
+        query->boost *= boost;
+    if (parser->token.failed)
+        (void)fail_memory(&parser->builder->error);
+    return query;
+}
+
+/* The operand as a query that can stand alone. */
+static struct query *standing_alone(struct parser *parser, struct operand operand)
+{
+    struct query *alone = query_new(parser->builder, QUERY_BOOLEAN);
+    query_add(alone, operand.query, operand.occur);
+    return query_close(parser->builder, alone);
+}
+
+static struct operand parse_unary(struct parser *parser, const struct field *field)
+{
+    if (take_operator(parser, "NOT", "!")) {
+        struct operand inner = descend(parser) ? parse_unary(parser, field) : (struct operand){0};
+        parser->depth--;
+        return (struct operand){standing_alone(parser, inner), OCCUR_MUST_NOT, true};
+    }
+    enum occur occur = OCCUR_SHOULD;
+    if (take(parser, '+'))
+        occur = OCCUR_MUST;
+    else if (take(parser, '-'))
+        occur = OCCUR_MUST_NOT;
+    return (struct operand){parse_primary(parser, field), occur, false};
+}
+
+static struct operand parse_group(struct parser *parser, const struct field *field)
+{
+    struct operand operand = parse_unary(parser, field);
+    if (!take_operator(parser, "AND", "&&"))
+        return operand;
+    struct query *group = query_new(parser->builder, QUERY_BOOLEAN);
+    query_add(group, operand.query, GREATER(operand.occur, OCCUR_MUST));
+    do {
+        operand = parse_unary(parser, field);
+        query_add(group, operand.query, GREATER(operand.occur, OCCUR_MUST));
+    } while (take_operator(parser, "AND", "&&"));
+    return (struct operand){query_close(parser->builder, group), OCCUR_SHOULD, false};
+}
+
+static struct query *parse_list(struct parser *parser, const struct field *field)
+{
+    struct query *list = query_new(parser->builder, QUERY_BOOLEAN);
+    bool follows_or = false;
+    do {
+        struct operand operand = parse_group(parser, field);
+        bool precedes_or = take_operator(parser, "OR", "||");
+        if (operand.is_complement && (follows_or || precedes_or))
+            operand = (struct operand){standing_alone(parser, operand), OCCUR_SHOULD, false};
+        query_add(list, operand.query, operand.occur);
+        follows_or = precedes_or;
+    } while (!query_builder_failed(parser->builder) &&
+             (follows_or || (peek(parser) && peek(parser) != ')')));
+    return query_close(parser->builder, list);
+}
+
+struct query *query_from_language(struct query_builder *builder, struct bytes text)
+{
+    SCOPED(parser) parser = {.builder = builder, .text = text};
+    struct query *query = parse_list(&parser, NULL);
+    return peek(&parser) ? mistake(&parser, parser.at, "this ) closes nothing") : query;
+}

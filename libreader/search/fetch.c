@@ -1,0 +1,33 @@
+#include "libreader/search/fetch.h"
+
+#include "io/format/document/document.h"
+#include "io/format/keys/keys.h"
+
+varve_status fetch_document(struct store_reader *store, const struct segment *segment, uint32_t row,
+                            const char *const *wanted, struct buffer *out, varve_error *err)
+{
+    if (wanted && !*wanted) {
+        buffer_text(out, "{}");
+        return VARVE_OK;
+    }
+    struct bytes document;
+    TRY(store_reader_get(store, segment->store, row, &document, err));
+    return document_write_json(document, wanted, out) ? VARVE_OK
+                                                      : fail_section(err, segment->store);
+}
+
+varve_status fetch_hit(struct store_reader *store, const struct segment *segment, uint32_t row,
+                       const char *const *wanted, struct buffer *out, varve_hit *hit,
+                       varve_error *err)
+{
+    struct key_entry entry;
+    TRY(keys_get(segment->keys, row, &entry, err));
+    buffer_bytes(out, entry.key);
+    buffer_u8(out, '\0');
+    size_t start = out->size;
+    TRY(fetch_document(store, segment, row, wanted, out, err));
+    hit->key_size = entry.key.size;
+    hit->document_size = out->size - start;
+    buffer_u8(out, '\0');
+    return buffer_check(out, err);
+}

@@ -1,0 +1,23 @@
+/* Reads a row's key and document. `wanted` names members as a request's `fields` does. */
+#pragma once
+
+#include <varve/reader.h>
+
+#include "io/format/store/store.h"
+
+/* Appends the document as JSON. */
+varve_status fetch_document(struct store_reader *store, const struct segment *segment, uint32_t row,
+                            const char *const *wanted, struct buffer *out, varve_error *err);
+
+/* Appends the key and the document, each with a NUL, and sets the hit's two sizes. */
+varve_status fetch_hit(struct store_reader *store, const struct segment *segment, uint32_t row,
+                       const char *const *wanted, struct buffer *out, varve_hit *hit,
+                       varve_error *err);
+
+/* Points the hit at its text, once that has stopped moving. Returns where the text ends. */
+static inline const char *hit_point_at(varve_hit *hit, const char *text)
+{
+    hit->key = text;
+    hit->document = text + hit->key_size + 1;
+    return hit->document + hit->document_size + 1;
+}

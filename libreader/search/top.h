@@ -1,0 +1,30 @@
+/* Keeps the best rows of a search. Of equal scores the earlier row wins, and rows arrive in order,
+ * so a newcomer must be strictly above the floor. */
+#pragma once
+
+#include "libreader/match/matcher.h"
+
+struct top_entry {
+    float score;
+    uint32_t segment;
+    uint32_t row;
+};
+
+struct top {
+    /* A heap with the worst entry first. */
+    struct top_entry *entries;
+    size_t count;
+    size_t capacity;
+};
+
+static inline float top_floor(const struct top *top)
+{
+    return top->count < top->capacity ? NO_SCORE : top->entries[0].score;
+}
+
+/* Dead rows are passed over here, so they never raise the floor. `live` may be NULL. */
+void top_offer(struct top *top, uint32_t segment, const struct matches *matches,
+               const uint64_t *live);
+
+/* Puts the best entry first. Nothing is offered afterwards. */
+void top_sort(struct top *top);

@@ -1,0 +1,172 @@
+/* Opens a generation, at a cost that follows what changed since the previous view. */
+#include "libreader/view/view.h"
+
+struct opening {
+    const struct directory *directory;
+    const struct view *previous;
+    struct view *view;
+};
+
+struct mapping_search {
+    struct file_id file;
+    struct mapping *found;
+};
+
+static void match_mapping(const struct artifact *artifact, void *context)
+{
+    struct mapping_search *search = context;
+    struct file_id file = artifact->mapping->file;
+    if (file.number == search->file.number && file.kind == search->file.kind)
+        search->found = artifact->mapping;
+}
+
+/* A file is mapped once, however many artifacts lie in it. */
+static varve_status find_mapping(const struct opening *opening, struct file_id file,
+                                 struct mapping **mapping, varve_error *err)
+{
+    struct mapping_search search = {.file = file};
+    const struct view *views[] = {opening->view, opening->previous};
+    /* Nearly everything new lies in the same journal as the last manifest. */
+    for (size_t i = 0; i < COUNT_OF(views); i++)
+        if (views[i] && views[i]->manifest.mapping)
+            match_mapping(&views[i]->manifest, &search);
+    for (size_t i = 0; i < COUNT_OF(views) && !search.found; i++)
+        if (views[i])
+            view_each_artifact(views[i], match_mapping, &search);
+    if (!search.found)
+        return mapping_open(opening->directory, file, mapping, err);
+    *mapping = mapping_ref(search.found);
+    return VARVE_OK;
+}
+
+static varve_status open_artifact(const struct opening *opening, const struct artifact_ref *ref,
+                                  enum artifact_kind kind, struct artifact *artifact,
+                                  varve_error *err)
+{
+    AUTO(mapping) *mapping = NULL;
+    TRY(find_mapping(opening, artifact_file(ref), &mapping, err));
+    TRY(artifact_open(artifact, mapping, ref, &opening->directory->id, kind, err));
+    return kind == ARTIFACT_SEGMENT ? VARVE_OK : artifact_verify(artifact, err);
+}
+
+static varve_status open_schema(const struct opening *opening, const struct artifact_ref *ref,
+                                varve_error *err)
+{
+    struct view *view = opening->view;
+    const struct view *previous = opening->previous;
+    if (previous && artifact_ref_equal(&previous->schema_artifact.ref, ref))
+        artifact_copy(&view->schema_artifact, &previous->schema_artifact);
+    else
+        TRY(open_artifact(opening, ref, ARTIFACT_SCHEMA, &view->schema_artifact, err));
+    /* The checksum survives a move to another journal. */
+    if (previous && previous->schema_artifact.ref.checksum == ref->checksum) {
+        view->schema = schema_ref(previous->schema);
+        return VARVE_OK;
+    }
+    varve_status status = schema_decode(view->schema_artifact.payload, &view->schema, err);
+    if (status == VARVE_INVALID)
+        return fail_damaged(err, &view->schema_artifact, "the schema is malformed");
+    return status;
+}
+
+static varve_status open_data(const struct opening *opening, const struct layer *layer,
+                              const struct segment_state *before, struct segment_state *state,
+                              varve_error *err)
+{
+    if (before && artifact_ref_equal(&before->segment->artifact.ref, &layer->ref)) {
+        state->segment = segment_ref(before->segment);
+    } else {
+        SCOPED(artifact) artifact = {0};
+        TRY(open_artifact(opening, &layer->ref, ARTIFACT_SEGMENT, &artifact, err));
+        TRY(segment_open(&artifact, opening->view->schema, &state->segment, err));
+    }
+    if (state->segment->rows != layer->rows)
+        return fail_damaged(err, &state->segment->artifact, "it has the wrong number of rows");
+    return VARVE_OK;
+}
+
+static varve_status open_mask(const struct opening *opening, const struct layer *layer,
+                              const struct segment_state *before, struct segment_state *state,
+                              varve_error *err)
+{
+    struct open_mask *mask = &state->masks[state->mask_count++];
+    mask->layer = *layer;
+    for (uint32_t i = 0; before && i < before->mask_count; i++) {
+        if (artifact_ref_equal(&before->masks[i].layer.ref, &layer->ref)) {
+            artifact_copy(&mask->artifact, &before->masks[i].artifact);
+            mask->mask = before->masks[i].mask;
+            return VARVE_OK;
+        }
+    }
+    TRY(open_artifact(opening, &layer->ref, layer->kind, &mask->artifact, err));
+    return mask_layer_open(&mask->artifact, layer, state->entry.rows, &mask->mask, err);
+}
+
+static varve_status add_changed_segment(const struct opening *opening,
+                                        const struct manifest_segment *entry,
+                                        const struct segment_state *before, varve_error *err)
+{
+    SCOPED(artifact) artifact = {0};
+    SCOPED(buffer) list = {0};
+    TRY(open_artifact(opening, &entry->layers, ARTIFACT_LAYERS, &artifact, err));
+    TRY(layers_decode(&artifact, entry, &list, err));
+    const struct layer *layers = BUFFER_ITEMS(&list, struct layer);
+    size_t count = BUFFER_COUNT(&list, struct layer);
+
+    struct segment_state *state = calloc(1, sizeof *state + (count - 1) * sizeof(struct open_mask));
+    if (!state)
+        return fail_memory(err);
+    state->refs = 1;
+    state->entry = *entry;
+    artifact_copy(&state->layers, &artifact);
+    opening->view->segments[opening->view->segment_count++] = state;
+    TRY(open_data(opening, &layers[0], before, state, err));
+    for (size_t i = 1; i < count; i++)
+        TRY(open_mask(opening, &layers[i], before, state, err));
+    return VARVE_OK;
+}
+
+static varve_status add_segment(const struct opening *opening, const struct manifest_segment *entry,
+                                varve_error *err)
+{
+    struct view *view = opening->view;
+    const struct view *previous = opening->previous;
+    bool comparable = previous && previous->schema == view->schema;
+    struct segment_state *before = comparable ? view_segment(previous, entry->id) : NULL;
+    view->physical_rows += entry->rows;
+    view->live_rows += entry->rows - entry->deleted_rows;
+    if (!before || !artifact_ref_equal(&before->entry.layers, &entry->layers))
+        return add_changed_segment(opening, entry, before, err);
+    view->segments[view->segment_count++] = segment_state_ref(before);
+    return VARVE_OK;
+}
+
+varve_status view_open(const struct directory *directory, uint64_t generation,
+                       const struct artifact_ref *ref, const struct view *previous,
+                       struct view **out, varve_error *err)
+{
+    AUTO(view) *view = calloc(1, sizeof *view);
+    if (!view)
+        return fail_memory(err);
+    view->refs = 1;
+    struct opening opening = {directory, previous, view};
+    SCOPED(manifest) manifest = {0};
+    TRY(open_artifact(&opening, ref, ARTIFACT_MANIFEST, &view->manifest, err));
+    TRY(manifest_decode(&view->manifest, &manifest, err));
+    if (manifest.generation != generation)
+        return fail_damaged(err, &view->manifest, "it is the manifest of another generation");
+    view->generation = generation;
+    view->time_us = manifest.time_us;
+    view->next_number = manifest.next_number;
+    TRY(open_schema(&opening, &manifest.schema, err));
+
+    size_t count = BUFFER_COUNT(&manifest.segments, struct manifest_segment);
+    view->segments = calloc(count + 1, sizeof *view->segments);
+    if (!view->segments)
+        return fail_memory(err);
+    for (size_t i = 0; i < count; i++)
+        TRY(add_segment(&opening, &BUFFER_ITEMS(&manifest.segments, struct manifest_segment)[i],
+                        err));
+    *out = TAKE(view);
+    return VARVE_OK;
+}

@@ -1,0 +1,96 @@
+/* One generation, opened: its schema, its segments and their masks. A view is immutable, and shares
+ * whatever has not changed with the view before it. Readers and the daemon both use it. */
+#pragma once
+
+#include "io/base/bitmap.h"
+#include "io/format/keys/keys.h"
+#include "io/format/mask/mask.h"
+
+struct open_mask {
+    struct layer layer;
+    struct artifact artifact;
+    struct mask_layer mask;
+};
+
+/* A segment as one generation has it. */
+struct segment_state {
+    atomic_uint refs;
+    struct manifest_segment entry;
+    struct artifact layers;
+    struct segment *segment;
+    /* The masks applied to one another; made when a search first needs it. */
+    _Atomic(uint64_t *) patched;
+    uint32_t mask_count;
+    struct open_mask masks[];
+};
+
+struct view {
+    atomic_uint refs;
+    struct artifact manifest;
+    uint64_t generation;
+    uint64_t time_us;
+    uint64_t next_number;
+    struct artifact schema_artifact;
+    struct schema *schema;
+    uint64_t live_rows;
+    uint64_t physical_rows;
+    uint32_t segment_count;
+    struct segment_state **segments;
+};
+
+/* Maps every file of the generation, so that none is needed by name afterwards. All artifacts but
+ * the segments are checked in full. `previous` may be NULL. */
+varve_status view_open(const struct directory *directory, uint64_t generation,
+                       const struct artifact_ref *manifest, const struct view *previous,
+                       struct view **view, varve_error *err);
+
+static inline struct view *view_ref(struct view *view)
+{
+    atomic_fetch_add_explicit(&view->refs, 1, memory_order_relaxed);
+    return view;
+}
+
+void view_unref(struct view *view);
+DEFINE_AUTO(view, view_unref)
+
+/* NULL if the generation has no such segment. */
+struct segment_state *view_segment(const struct view *view, uint64_t id);
+
+typedef void artifact_visitor(const struct artifact *artifact, void *context);
+void view_each_artifact(const struct view *view, artifact_visitor *visit, void *context);
+void segment_state_each_artifact(const struct segment_state *state, artifact_visitor *visit,
+                                 void *context);
+
+/* Adds a struct file_id for each file that the generation names. */
+void view_add_files(const struct view *view, struct buffer *files);
+
+struct live_key {
+    /* NULL if no live row has the key. */
+    const struct segment_state *state;
+    uint32_t segment_number;
+    uint32_t row;
+    struct key_entry entry;
+};
+
+varve_status view_find_key(const struct view *view, struct bytes key, uint64_t hash,
+                           struct live_key *found, varve_error *err);
+
+static inline struct segment_state *segment_state_ref(struct segment_state *state)
+{
+    atomic_fetch_add_explicit(&state->refs, 1, memory_order_relaxed);
+    return state;
+}
+
+void segment_state_unref(struct segment_state *state);
+
+/* Asks each mask in turn, so it costs no memory. */
+bool segment_state_is_live(const struct segment_state *state, uint32_t row);
+
+/* The bitmap of live rows, or NULL when every row is. It lasts as long as the state. */
+varve_status segment_state_live_rows(struct segment_state *state, const uint64_t **live,
+                                     varve_error *err);
+
+static inline uint32_t segment_state_overlays(const struct segment_state *state)
+{
+    return state->mask_count - (state->mask_count > 0 && state->masks[0].mask.live);
+}
