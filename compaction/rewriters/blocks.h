@@ -1,0 +1,23 @@
+/* Rewrites a section of row blocks: a dead block is skipped, a clean one is copied as it is, and
+ * the rows of mixed or small ones are gathered into new blocks. */
+#pragma once
+
+#include "compaction/rewrite.h"
+#include "io/format/blocks/row_blocks.h"
+
+struct block_rewriter {
+    struct row_blocks_writer *blocks;
+    /* Whether a block is large enough to be worth keeping as it is. */
+    bool (*is_full)(const struct row_block *block);
+    /* Adds the block's kept rows to the block that is being filled. */
+    varve_status (*gather)(void *context, const struct section *section,
+                           const struct row_block *block, const struct row_map *map,
+                           varve_error *err);
+    /* Ends that block. */
+    varve_status (*flush)(void *context, varve_error *err);
+    void *context;
+};
+
+varve_status rewrite_blocks(struct rewrite *rewrite, struct rewrite_input *input,
+                            const struct section *section, const struct block_rewriter *rewriter,
+                            varve_error *err);

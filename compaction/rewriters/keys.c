@@ -1,0 +1,35 @@
+/* Rewrites the key table. A dead row that is kept has its entry, but no key finds it. */
+#include "compaction/rewrite.h"
+#include "io/format/keys/writer.h"
+
+static varve_status add_keys(struct rewrite *rewrite, struct rewrite_input *input,
+                             struct keys_writer *writer, varve_error *err)
+{
+    const struct section *section = input->segment->keys;
+    struct cursor in = cursor_over(((const struct key_table *)section->decoded)->entries);
+    for (uint32_t row = 0; row < section->rows; row++) {
+        struct key_entry entry = key_entry_decode(&in);
+        if (in.failed)
+            return fail_section(err, section);
+        TRY(rewrite_reach(rewrite, input, entry.key, err));
+        if (!input->live || bitmap_get(input->live, row))
+            TRY(keys_writer_add(writer, &entry, key_hash(&rewrite->volume->directory.id, entry.key),
+                                err));
+        else if (row_map_keeps(&input->map, row))
+            TRY(keys_writer_add_dead(writer, &entry, err));
+    }
+    return VARVE_OK;
+}
+
+varve_status keys_rewrite(struct rewrite *rewrite, const struct field *field,
+                          const struct section *const *sections, struct sink *sink,
+                          varve_error *err)
+{
+    (void)field;
+    (void)sections;
+    SCOPED(keys_writer) writer = {0};
+    TRY(keys_writer_start(&writer, sink, rewrite->rows, err));
+    for (uint32_t i = 0; i < rewrite->input_count; i++)
+        TRY(add_keys(rewrite, &rewrite->inputs[i], &writer, err));
+    return keys_writer_finish(&writer, err);
+}
