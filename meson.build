@@ -40,4 +40,37 @@ add_project_arguments(
 
 includes = include_directories('.', 'io/include', 'ipc/include', 'libreader/include')
 
+pkgconfig = import('pkgconfig')
+public_library = {'version': meson.project_version(), 'install': true}
+pkgconfig_link_args = ['-L${libdir}']
+if get_option('prefix') != '/usr'
+  # So that a program finds the libraries under any prefix, with no ldconfig.
+  pkgconfig_link_args += '-Wl,-rpath,${libdir}'
+endif
+
 subdir('io')
+subdir('ipc')
+subdir('libreader')
+subdir('compaction')
+subdir('daemon')
+subdir('tools')
+
+# It replaces malloc, so it goes into executables only, and never beside a sanitizer.
+mimalloc = []
+if get_option('b_sanitize') == 'none'
+  mimalloc = cc.find_library('mimalloc', has_headers: 'mimalloc.h')
+endif
+
+# Both lie at the top of the build folder, since the command looks for the daemon beside itself.
+varved = executable('varved', 'daemon/main.c', dependencies: [mimalloc, daemon], install: true)
+varve = executable(
+  'varve',
+  cli_sources,
+  dependencies: [client_static, reader_static],
+  install: true,
+)
+
+check = dependency('check', required: get_option('tests'))
+if check.found()
+  subdir('tests')
+endif

@@ -1,0 +1,73 @@
+/* The difference between the head and the next generation, and the journal record that makes it.
+ * A failed allocation is remembered, and shows when the record is encoded. */
+#pragma once
+
+#include "io/format/envelope/output.h"
+#include "io/format/journal/record.h"
+#include "libreader/view/view.h"
+
+struct edit_layer {
+    struct layer layer;
+    /* The whole artifact, if the record is to hold it; the reference then lacks its place. */
+    struct bytes pending;
+};
+
+struct edit_segment {
+    struct manifest_segment entry;
+    /* Of struct edit_layer. Empty while the segment is as the head has it. */
+    struct buffer layers;
+    const struct segment_state *state;
+};
+
+struct edit {
+    struct volume *volume;
+    uint64_t head_journal;
+    struct edit_layer schema;
+    struct bytes schema_bytes;
+    /* Of struct edit_segment. */
+    struct buffer segments;
+    /* Of struct draft *: all that the edit names, and those of them that it made itself. */
+    struct buffer drafts;
+    struct buffer own_drafts;
+    /* It frees space or only deletes, so on a full disk it may use the reserve. */
+    bool is_essential;
+    /* The head may name files that the next generation will not. */
+    bool frees_files;
+    bool failed;
+};
+
+/* The edit borrows from `head`, and from every draft that it is given. */
+void edit_start(struct edit *edit, struct volume *volume, const struct view *head);
+/* For an index's first generation. `schema` is a whole artifact. */
+void edit_start_first(struct edit *edit, struct volume *volume, const struct artifact_ref *ref,
+                      struct bytes schema);
+void edit_clear(struct edit *edit);
+
+/* Adds a segment before the segment `before`, or last if there is none. Returns its ID. */
+uint64_t edit_add_segment(struct edit *edit, struct draft *data, uint32_t rows, uint64_t before);
+void edit_remove_segment(struct edit *edit, uint64_t id);
+
+/* `rows` holds ascending uint32_t, all live. With none, nothing changes. */
+varve_status edit_delete_rows(struct edit *edit, uint64_t id, const struct buffer *rows,
+                              varve_error *err);
+
+/* Puts one mask in the place of `count` of them, beneath any newer ones. */
+void edit_replace_masks(struct edit *edit, uint64_t id, uint32_t first, uint32_t count,
+                        const struct layer *layer, struct draft *draft);
+
+/* Copies into the record whatever lies in a journal from `offset` on. */
+void edit_move_out_of(struct edit *edit, uint64_t journal, uint64_t offset);
+
+/* Where a record is to lie, and what it makes. */
+struct record_place {
+    uint64_t journal;
+    uint64_t offset;
+    uint64_t generation;
+};
+
+/* A journal's first record also takes a copy of the schema, which keeps no old journal alive. */
+varve_status edit_encode(const struct edit *edit, struct record_place place, struct buffer *record,
+                         varve_error *err);
+
+/* The record that says that `last` was synced, and is to follow it. */
+varve_status seal_encode(const struct record_header *last, struct buffer *record, varve_error *err);

@@ -1,0 +1,45 @@
+/* Appends records to the newest journal, and begins the next when it is full or has failed.
+ * Only one record is ever unsynced, and no sync is ever retried. One thread uses it at a time. */
+#pragma once
+
+#include "daemon/commit/edit.h"
+
+struct journal {
+    struct volume *volume;
+    struct file_queue *queue;
+    /* Negative once the journal has ended; the next record then begins a new one. */
+    int fd;
+    uint64_t size;
+    uint64_t begun_us;
+    /* The last record that is known to be durable. */
+    struct record_header last;
+    /* Past that of any record that may have reached the disk. */
+    uint64_t next_generation;
+    bool has_reserve;
+    /* Of struct file_id: every file that a record may name. Only retirement removes them. */
+    struct buffer files;
+};
+
+/* `last` is zeroed for a new index. */
+varve_status journal_start(struct journal *journal, struct volume *volume,
+                           const struct record_header *last, varve_error *err);
+/* Goes on in the journal that ends with `last`, a seal. */
+varve_status journal_continue(struct journal *journal, uint64_t size, varve_error *err);
+void journal_clear(struct journal *journal);
+
+static inline bool journal_has_ended(const struct journal *journal)
+{
+    return journal->fd < 0;
+}
+
+static inline bool journal_is_sealed(const struct journal *journal)
+{
+    return !journal_has_ended(journal) && journal->last.kind == RECORD_SEAL;
+}
+
+/* Makes the edit durable, as `journal->last`. VARVE_UNKNOWN_OUTCOME means that the record may or
+ * may not be on the disk; any other failure, that it is not. */
+varve_status journal_commit(struct journal *journal, const struct edit *edit, varve_error *err);
+
+/* The journal has not ended. There is always room for a seal. */
+varve_status journal_seal(struct journal *journal, varve_error *err);

@@ -1,0 +1,23 @@
+/* Creates and drops indexes. Each is one synced rename of a directory, from or to a hidden name, so
+ * an index is never seen half made or half gone. */
+#pragma once
+
+#include "io/file/volume.h"
+#include "io/schema/schema.h"
+
+#define FIRST_GENERATION 1
+
+/* `root` is the directory that holds the indexes. */
+varve_status index_create(const struct volume *root, const char *name, const struct schema *schema,
+                          varve_error *err);
+/* It takes the index's lock, and needs none of its files to be sound. */
+varve_status index_drop(const struct volume *root, const char *name, varve_error *err);
+
+/* Removes what a crash in either of them has left under `root`. */
+void root_sweep(const struct volume *root);
+
+struct index_path {
+    char text[4352];
+};
+
+struct index_path index_path_of(const struct volume *root, const char *name);

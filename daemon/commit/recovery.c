@@ -1,0 +1,121 @@
+/* Opens an index for writing, whatever state a crash left it in, and closes it again. Recovery
+ * reads only the newest journal, and removes nothing: stray files are left to retirement. */
+#include "daemon/commit/writer.h"
+#include "daemon/maintenance/retire.h"
+#include "ipc/pins/pins.h"
+#include "ipc/ring/publish.h"
+#include "libreader/view/head.h"
+
+static varve_status open_shared_files(struct writer *writer, varve_error *err)
+{
+    TRY(directory_check_is_index(&writer->volume.directory, err));
+    TRY(volume_lock(&writer->volume, LOCK_FILE, &writer->lock_fd, err));
+    AUTO_CLOSE int pins = -1;
+    TRY(volume_ensure(&writer->volume, PINS_FILE, ACCESS_GROUP_WRITES, PINS_FILE_BYTES, &pins,
+                      err));
+    return ring_open_for_writing(&writer->ring, &writer->volume, err);
+}
+
+static varve_status list_files(struct writer *writer, varve_error *err)
+{
+    struct buffer *files = &writer->journal.files;
+    TRY(directory_files(&writer->volume.directory, files, err));
+    uint64_t next = writer->head->next_number;
+    for (size_t i = 0; i < BUFFER_COUNT(files, struct file_id); i++)
+        next = GREATER(next, BUFFER_ITEMS(files, struct file_id)[i].number + 1);
+    writer->volume.next_number = next;
+    return volume_unlink(&writer->volume, NEW_JOURNAL_FILE, err);
+}
+
+/* After a failed sync the page cache shows bytes that the disk lacks, so the last record is not
+ * relied on where it lies. */
+static varve_status copy_last_record(struct writer *writer, varve_error *err)
+{
+    const struct record_header *last = &writer->journal.last;
+    LOCKED(&writer->publish_lock);
+    AUTO(view) *head = writer_head(writer);
+    SCOPED(edit) edit;
+    edit_start(&edit, &writer->volume, head);
+    edit_move_out_of(&edit, last->journal, last->offset);
+    edit.is_essential = true;
+    return writer_publish(writer, &edit, err);
+}
+
+static varve_status recover(struct writer *writer, varve_error *err)
+{
+    struct directory *directory = &writer->volume.directory;
+    AUTO(mapping) *newest = NULL;
+    struct journal_scan scan;
+    TRY(head_scan_journal(directory, &writer->ring, &newest, &scan, err));
+    TRY(view_open(directory, scan.last.generation, &scan.last.manifest, NULL, &writer->head, err));
+    TRY(journal_start(&writer->journal, &writer->volume, &scan.last, err));
+    TRY(list_files(writer, err));
+
+    /* With no trusted ring, no daemon has written here since the machine started, so the page
+     * cache shows what the disk has. With one, it says whether the seal's own sync succeeded. */
+    struct announcement head;
+    bool is_trusted = ring_read_head(&writer->ring, &head) && !ring_is_dropped(&writer->ring) &&
+                      index_id_equal(&writer->ring.file->index, &directory->id);
+    bool seal_was_synced =
+        !is_trusted || atomic_load(&writer->ring.file->sealed) == scan.last.generation;
+    if (!is_trusted) {
+        head = announcement_of(writer->head);
+        ring_stamp(&writer->ring, &directory->id, &head);
+    }
+    if (scan.last.kind != RECORD_SEAL || !scan.clean_tail || !seal_was_synced)
+        return copy_last_record(writer, err);
+    ring_flag_sealed(&writer->ring, true);
+    return journal_continue(&writer->journal, newest->bytes.size, err);
+}
+
+static void writer_free(struct writer *writer)
+{
+    pinned_generations_free(writer->pinned);
+    buffer_clear(&writer->upkeep.claimed);
+    buffer_clear(&writer->upkeep.damaged);
+    view_unref(writer->head);
+    journal_clear(&writer->journal);
+    ring_clear(&writer->ring);
+    close_descriptor(&writer->lock_fd);
+    directory_clear(&writer->volume.directory);
+    free(writer);
+}
+
+varve_status writer_open(int root, const char *name, const char *path,
+                         const struct writer_settings *settings, struct writer **out,
+                         varve_error *err)
+{
+    struct writer *writer = malloc(sizeof *writer);
+    if (!writer)
+        return fail_memory(err);
+    *writer = (struct writer){
+        .settings = *settings,
+        .volume.ops = settings->ops,
+        .lock_fd = -1,
+        .publish_lock = PTHREAD_MUTEX_INITIALIZER,
+        .state_lock = PTHREAD_MUTEX_INITIALIZER,
+        .state_changed = PTHREAD_COND_INITIALIZER,
+        .retire_lock = PTHREAD_MUTEX_INITIALIZER,
+    };
+    varve_status status = directory_open(&writer->volume.directory, root, name, path, err);
+    if (status == VARVE_OK)
+        status = open_shared_files(writer, err);
+    if (status == VARVE_OK)
+        status = recover(writer, err);
+    if (status == VARVE_OK)
+        *out = writer;
+    else
+        writer_free(writer);
+    return status;
+}
+
+void writer_close(struct writer *writer)
+{
+    if (!writer)
+        return;
+    /* Without a seal, the next daemon merely has a record to copy. */
+    pthread_mutex_lock(&writer->publish_lock);
+    writer_seal(writer, NULL);
+    pthread_mutex_unlock(&writer->publish_lock);
+    writer_free(writer);
+}

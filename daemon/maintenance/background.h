@@ -1,0 +1,18 @@
+/* Work that nobody asked for: retirement, folds, merges and compaction. Each lane does one step at
+ * a time, and pauses for longer after each failure. */
+#pragma once
+
+#include "daemon/commit/writer.h"
+
+/* Cheap enough to ask after every commit. */
+bool background_is_due(struct writer *writer, enum lane lane);
+
+/* Does one step. `*worked` is false if none was due, or if another thread has the lane. */
+varve_status background_step(struct writer *writer, enum lane lane, bool *worked, varve_error *err);
+
+/* Whether some step is only waiting for its time. */
+bool background_is_pending(struct writer *writer);
+
+/* Holds a commit back while the head is at a hard limit and maintenance can still bring it down.
+ * The caller's thread lends a hand. */
+varve_status background_make_room(struct writer *writer, bool adds_segments, varve_error *err);

@@ -1,0 +1,22 @@
+/* Carries out one rewrite, and publishes it. Commits go on meanwhile: whatever they deleted from
+ * the inputs is carried over to the output, under the publish lock, in the same generation. */
+#pragma once
+
+#include "daemon/commit/writer.h"
+
+struct job {
+    struct rewrite_plan plan;
+    uint64_t budget_bytes;
+    struct progress progress;
+    /* Keep the output from other rewrites, as the inputs are kept. */
+    bool claims_output;
+    /* The new segment; 0 if no row survived. */
+    uint64_t output;
+};
+
+/* The caller has put the plan's segments in `upkeep.claimed`, and takes them out afterwards. */
+varve_status job_run(struct writer *writer, struct job *job, varve_error *err);
+
+#define fail_stopping(err, writer)                                          \
+    fail(err, VARVE_CANCELLED, "%s: the daemon is letting go of the index", \
+         (writer)->volume.directory.path)

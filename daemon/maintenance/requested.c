@@ -1,0 +1,162 @@
+#include "daemon/maintenance/requested.h"
+
+#include "daemon/maintenance/job.h"
+#include "daemon/maintenance/retire.h"
+
+struct claim {
+    uint64_t id;
+    uint64_t bytes;
+    bool has_dead_rows;
+};
+
+struct running_request {
+    struct writer *writer;
+    const struct rewrite_request *request;
+    bool has_turn;
+    /* Of struct claim: what is still to be rewritten. */
+    struct buffer claims;
+    uint64_t done_bytes;
+    uint64_t total_bytes;
+};
+
+#define CLAIMS(running) BUFFER_ITEMS(&(running)->claims, struct claim)
+#define CLAIM_COUNT(running) BUFFER_COUNT(&(running)->claims, struct claim)
+
+static void release_first(struct running_request *running, size_t count)
+{
+    struct writer *writer = running->writer;
+    LOCKED(&writer->state_lock);
+    for (size_t i = 0; i < count; i++)
+        ids_remove(&writer->upkeep.claimed, CLAIMS(running)[i].id);
+    if (count > 0)
+        buffer_remove(&running->claims, 0, count * sizeof(struct claim));
+    pthread_cond_broadcast(&writer->state_changed);
+}
+
+static void running_request_clear(struct running_request *running)
+{
+    release_first(running, CLAIM_COUNT(running));
+    buffer_clear(&running->claims);
+    LOCKED(&running->writer->state_lock);
+    if (running->has_turn)
+        running->writer->upkeep.request_runs = false;
+    pthread_cond_broadcast(&running->writer->state_changed);
+}
+
+/* Called with `state_lock` held. */
+static varve_status wait_for_turn(struct running_request *running, varve_error *err)
+{
+    struct writer *writer = running->writer;
+    struct upkeep *upkeep = &writer->upkeep;
+    while (upkeep->request_runs)
+        pthread_cond_wait(&writer->state_changed, &writer->state_lock);
+    running->has_turn = true;
+    upkeep->request_runs = true;
+    upkeep->request_waits = true;
+    while (upkeep->rewrites_running > 0)
+        pthread_cond_wait(&writer->state_changed, &writer->state_lock);
+    upkeep->request_waits = false;
+    return atomic_load(&writer->stopping) ? fail_stopping(err, writer) : VARVE_OK;
+}
+
+static varve_status claim_segments(struct running_request *running, varve_error *err)
+{
+    struct writer *writer = running->writer;
+    const struct rewrite_request *request = running->request;
+    LOCKED(&writer->state_lock);
+    TRY(wait_for_turn(running, err));
+    const struct view *head = writer->head;
+    if (request->segment != 0 && !view_segment(head, request->segment))
+        return fail(err, VARVE_NOT_FOUND,
+                    "%s: there is no segment %" PRIu64 "; `varve status` lists them",
+                    writer->volume.directory.path, request->segment);
+    if (!buffer_reserve(&running->claims, (head->segment_count + 1) * sizeof(struct claim)) ||
+        !ids_reserve(&writer->upkeep.claimed, head->segment_count))
+        return fail_memory(err);
+    for (uint32_t i = 0; i < head->segment_count; i++) {
+        const struct segment_state *state = head->segments[i];
+        struct claim claim = {state->entry.id, segment_state_bytes(state),
+                              state->entry.deleted_rows > 0};
+        bool is_chosen =
+            claim.has_dead_rows && (request->segment == 0 || request->segment == claim.id);
+        if (!request->merges && !is_chosen)
+            continue;
+        BUFFER_PUSH(&running->claims, claim);
+        ids_add(&writer->upkeep.claimed, claim.id);
+        running->total_bytes += claim.bytes;
+    }
+    return VARVE_OK;
+}
+
+static varve_status advance(void *context, uint64_t bytes, varve_error *err)
+{
+    struct running_request *running = context;
+    const struct rewrite_request *request = running->request;
+    running->done_bytes += bytes;
+    return request->report
+               ? request->report(request->context, running->done_bytes, running->total_bytes, err)
+               : VARVE_OK;
+}
+
+/* Rewrites the first `count` claims as one, which joins the claims if a later pass needs it. */
+static varve_status rewrite_first(struct running_request *running, size_t count, varve_error *err)
+{
+    struct writer *writer = running->writer;
+    const struct rewrite_request *request = running->request;
+    struct job job = {
+        .plan = {.count = (uint32_t)count, .drops_dead_rows = request->drops_dead_rows},
+        .budget_bytes =
+            request->budget_bytes > 0 ? request->budget_bytes : writer->settings.budget_bytes,
+        .progress = {advance, running},
+        .claims_output = request->merges && count < CLAIM_COUNT(running),
+    };
+    struct claim output = {0};
+    for (size_t i = 0; i < count; i++) {
+        job.plan.segments[i] = CLAIMS(running)[i].id;
+        output.bytes += CLAIMS(running)[i].bytes;
+    }
+    varve_status status = job_run(writer, &job, err);
+    release_first(running, count);
+    output.id = job.output;
+    if (job.claims_output && output.id != 0) {
+        BUFFER_PUSH(&running->claims, output);
+        running->total_bytes += output.bytes;
+    }
+    TRY(status);
+    /* Each step gives its space back before the next needs more. If that fails, the background lane
+     * meets the failure too, and reports it. */
+    writer_retire(writer, NULL);
+    return VARVE_OK;
+}
+
+static int compare_sizes(const void *a, const void *b)
+{
+    return ORDER(((const struct claim *)a)->bytes, ((const struct claim *)b)->bytes);
+}
+
+static varve_status merge_claims(struct running_request *running, varve_error *err)
+{
+    /* The smallest go first, and no more of them than it takes to make the rest fit in one pass. */
+    while (CLAIM_COUNT(running) > MOST_REWRITE_INPUTS) {
+        buffer_sort(&running->claims, sizeof(struct claim), compare_sizes);
+        size_t excess = CLAIM_COUNT(running) - MOST_REWRITE_INPUTS;
+        TRY(rewrite_first(running, LESSER(excess + 1, MOST_REWRITE_INPUTS), err));
+    }
+    size_t count = CLAIM_COUNT(running);
+    bool is_done =
+        count == 0 ||
+        (count == 1 && !(running->request->drops_dead_rows && CLAIMS(running)[0].has_dead_rows));
+    return is_done ? VARVE_OK : rewrite_first(running, count, err);
+}
+
+varve_status run_rewrite_request(struct writer *writer, const struct rewrite_request *request,
+                                 varve_error *err)
+{
+    SCOPED(running_request) running = {.writer = writer, .request = request};
+    TRY(claim_segments(&running, err));
+    if (request->merges)
+        return merge_claims(&running, err);
+    while (CLAIM_COUNT(&running) > 0)
+        TRY(rewrite_first(&running, 1, err));
+    return VARVE_OK;
+}

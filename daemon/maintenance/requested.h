@@ -1,0 +1,23 @@
+/* The merges and compactions that users ask for. One runs at a time, on the segments that exist
+ * once background rewrites have finished; commits and the upkeep of newer segments go on beside it.
+ */
+#pragma once
+
+#include "daemon/commit/writer.h"
+
+struct rewrite_request {
+    /* Merge to one segment; otherwise rewrite each on its own. */
+    bool merges;
+    bool drops_dead_rows;
+    /* Only this segment, unless 0. */
+    uint64_t segment;
+    /* The writer's setting, if 0. */
+    uint64_t budget_bytes;
+    /* It may be NULL. A failure ends the work. */
+    varve_status (*report)(void *context, uint64_t done_bytes, uint64_t total_bytes,
+                           varve_error *err);
+    void *context;
+};
+
+varve_status run_rewrite_request(struct writer *writer, const struct rewrite_request *request,
+                                 varve_error *err);

@@ -1,0 +1,417 @@
+#include "daemon/server/catalog.h"
+
+#include <poll.h>
+#include <sys/stat.h>
+
+#include "daemon/maintenance/background.h"
+#include "daemon/server/log.h"
+#include "io/base/clock.h"
+#include "ipc/ring/publish.h"
+#include "ipc/varlink/wire.h"
+#include "libreader/inspect/list.h"
+
+#define CLOSE_AFTER_IDLE_US (60 * US_PER_SECOND)
+#define HANG_UP_CHECK_US (100 * US_PER_MS)
+
+struct index_task {
+    struct task task;
+    struct served_index *index;
+    enum lane lane;
+    bool is_active;
+};
+
+struct turn {
+    pthread_cond_t has_come;
+    struct turn *next;
+};
+
+struct served_index {
+    struct catalog *catalog;
+    struct served_index *next;
+    /* Those who need this struct, and those who need its writer. */
+    unsigned holders;
+    unsigned users;
+    struct writer *writer;
+    struct stat opened;
+    /* One thread is opening or closing the writer, and all others wait. */
+    bool is_switching;
+    uint64_t close_at_us;
+    bool turn_is_taken;
+    struct turn *waiting;
+    struct index_task lanes[LANE_COUNT];
+    struct index_task closer;
+    char name[];
+};
+
+static varve_status check_name(const struct catalog *catalog, struct bytes name, varve_error *err)
+{
+    if (name.size == 0 || name.size > MAX_INDEX_NAME_BYTES || name.data[0] == '.' ||
+        memchr(name.data, '/', name.size) || memchr(name.data, '\0', name.size))
+        return fail(err, VARVE_INVALID,
+                    "%s: an index's name has 1 to %d bytes, no slash and no leading dot",
+                    QUOTED(name), MAX_INDEX_NAME_BYTES);
+    if (bytes_are(name, SOCKET_FILE) || bytes_are(name, "search.sock") ||
+        bytes_are(name, MANAGED_FILE))
+        return fail(err, VARVE_INVALID, "%s: that name is kept for the daemon's own use",
+                    QUOTED(name));
+    if (catalog->only_name && !bytes_are(name, catalog->only_name))
+        return fail(err, VARVE_INVALID, "%s: a private daemon serves only one index", QUOTED(name));
+    return VARVE_OK;
+}
+
+varve_status index_get(struct catalog *catalog, struct bytes name, struct served_index **out,
+                       varve_error *err)
+{
+    TRY(check_name(catalog, name, err));
+    LOCKED(&catalog->lock);
+    struct served_index **link = &catalog->indexes;
+    while (*link && !bytes_are(name, (*link)->name))
+        link = &(*link)->next;
+    if (!*link) {
+        *link = calloc(1, sizeof **link + name.size + 1);
+        if (!*link)
+            return fail_memory(err);
+        (*link)->catalog = catalog;
+        memcpy((*link)->name, name.data, name.size);
+    }
+    (*link)->holders++;
+    *out = *link;
+    return VARVE_OK;
+}
+
+const char *index_name(const struct served_index *index)
+{
+    return index->name;
+}
+
+/* From here to the next such comment, functions are called with the catalog's lock held. */
+
+static void release(struct served_index *index)
+{
+    if (--index->holders > 0 || index->writer)
+        return;
+    struct served_index **link = &index->catalog->indexes;
+    while (*link != index)
+        link = &(*link)->next;
+    *link = index->next;
+    free(index);
+}
+
+static void begin_switch(struct served_index *index)
+{
+    while (index->is_switching)
+        pthread_cond_wait(&index->catalog->changed, &index->catalog->lock);
+    index->is_switching = true;
+}
+
+static void end_switch(struct served_index *index)
+{
+    index->is_switching = false;
+    pthread_cond_broadcast(&index->catalog->changed);
+}
+
+static void end_use(struct served_index *index)
+{
+    if (--index->users == 0 && index->is_switching)
+        pthread_cond_broadcast(&index->catalog->changed);
+}
+
+/* Within a switch. The lock is let go meanwhile. */
+static void close_writer(struct served_index *index, bool is_gone)
+{
+    struct catalog *catalog = index->catalog;
+    if (!index->writer)
+        return;
+    writer_stop(index->writer);
+    while (index->users > 0)
+        pthread_cond_wait(&catalog->changed, &catalog->lock);
+    struct writer *writer = TAKE(index->writer);
+    pthread_mutex_unlock(&catalog->lock);
+    if (is_gone)
+        ring_flag_dropped(&writer->ring);
+    writer_close(writer);
+    pthread_mutex_lock(&catalog->lock);
+}
+
+static varve_status open_writer(struct served_index *index, varve_error *err)
+{
+    struct catalog *catalog = index->catalog;
+    struct writer *writer = NULL;
+    pthread_mutex_unlock(&catalog->lock);
+    varve_status status = writer_open(catalog->root.directory.fd, index->name,
+                                      index_path_of(&catalog->root, index->name).text,
+                                      &catalog->settings, &writer, err);
+    if (writer)
+        fstat(writer->volume.directory.fd, &index->opened);
+    pthread_mutex_lock(&catalog->lock);
+    index->writer = writer;
+    if (writer && catalog->stopping)
+        writer_stop(writer);
+    return status;
+}
+
+/* Someone may have removed or replaced the directory behind the daemon's back. */
+static bool is_in_place(const struct served_index *index)
+{
+    struct stat now;
+    return fstatat(index->catalog->root.directory.fd, index->name, &now, 0) == 0 &&
+           now.st_ino == index->opened.st_ino && now.st_dev == index->opened.st_dev;
+}
+
+static bool is_unlinked(const struct served_index *index)
+{
+    struct stat now;
+    return fstat(index->writer->volume.directory.fd, &now) == 0 && now.st_nlink == 0;
+}
+
+static void start_task(struct served_index *index, struct index_task *task,
+                       void (*run)(void *argument))
+{
+    task->task = (struct task){.run = run, .argument = task, .detached = true};
+    task->index = index;
+    task->is_active = true;
+    index->holders++;
+    index->catalog->task_count++;
+    task_start(index->catalog->settings.pool, &task->task);
+}
+
+static void end_task(struct index_task *task)
+{
+    struct catalog *catalog = task->index->catalog;
+    task->is_active = false;
+    release(task->index);
+    if (--catalog->task_count == 0)
+        pthread_cond_broadcast(&catalog->changed);
+}
+
+static void run_lane(void *argument);
+
+static void start_due_lanes(struct served_index *index)
+{
+    for (enum lane lane = 0; lane < LANE_COUNT && index->writer && !index->is_switching; lane++) {
+        if (index->lanes[lane].is_active || !background_is_due(index->writer, lane))
+            continue;
+        index->users++;
+        index->lanes[lane].lane = lane;
+        start_task(index, &index->lanes[lane], run_lane);
+    }
+}
+
+static bool is_idle(const struct served_index *index)
+{
+    return index->writer && index->users == 0 && !index->turn_is_taken &&
+           !index->catalog->only_name && monotonic_us() >= index->close_at_us &&
+           !background_is_pending(index->writer);
+}
+
+static varve_status wait_in_line(struct served_index *index, struct turn *own, int socket,
+                                 varve_error *err)
+{
+    while (index->turn_is_taken || index->waiting != own) {
+        struct pollfd peer = {.fd = socket};
+        if (index->catalog->stopping || poll(&peer, 1, 0) > 0)
+            return fail(err, VARVE_CANCELLED, "the daemon is stopping; nothing was changed");
+        struct timespec until = timespec_of_us(monotonic_us() + HANG_UP_CHECK_US);
+        pthread_cond_clockwait(&own->has_come, &index->catalog->lock, CLOCK_MONOTONIC, &until);
+    }
+    return VARVE_OK;
+}
+
+static struct turn **link_to_turn(struct served_index *index, const struct turn *turn)
+{
+    struct turn **link = &index->waiting;
+    while (*link != turn)
+        link = &(*link)->next;
+    return link;
+}
+
+/* These take the lock themselves. */
+
+/* One step for each task, so that many indexes share the pool fairly. */
+static void run_lane(void *argument)
+{
+    struct index_task *task = argument;
+    struct served_index *index = task->index;
+    bool worked = false;
+    varve_error error;
+    varve_status status = background_step(index->writer, task->lane, &worked, &error);
+    if (status != VARVE_OK && status != VARVE_CANCELLED)
+        log_error(&error);
+    LOCKED(&index->catalog->lock);
+    index->holders++;
+    end_task(task);
+    end_use(index);
+    start_due_lanes(index);
+    release(index);
+}
+
+static void close_if_idle(void *argument)
+{
+    struct index_task *task = argument;
+    struct served_index *index = task->index;
+    LOCKED(&index->catalog->lock);
+    begin_switch(index);
+    if (is_idle(index))
+        close_writer(index, is_unlinked(index));
+    end_switch(index);
+    end_task(task);
+}
+
+void index_put(struct served_index *index)
+{
+    LOCKED(&index->catalog->lock);
+    release(index);
+}
+
+varve_status index_take_turn(struct served_index *index, int socket, varve_error *err)
+{
+    LOCKED(&index->catalog->lock);
+    struct turn own = {PTHREAD_COND_INITIALIZER, NULL};
+    *link_to_turn(index, NULL) = &own;
+    varve_status status = wait_in_line(index, &own, socket, err);
+    *link_to_turn(index, &own) = own.next;
+    if (status == VARVE_OK)
+        index->turn_is_taken = true;
+    return status;
+}
+
+void index_end_turn(struct served_index *index)
+{
+    LOCKED(&index->catalog->lock);
+    index->turn_is_taken = false;
+    if (index->waiting)
+        pthread_cond_signal(&index->waiting->has_come);
+}
+
+varve_status index_use(struct served_index *index, struct writer **writer, varve_error *err)
+{
+    LOCKED(&index->catalog->lock);
+    begin_switch(index);
+    if (index->writer && !is_in_place(index))
+        close_writer(index, is_unlinked(index));
+    varve_status status = index->writer ? VARVE_OK : open_writer(index, err);
+    end_switch(index);
+    index->users += status == VARVE_OK;
+    index->close_at_us = monotonic_us() + CLOSE_AFTER_IDLE_US;
+    *writer = index->writer;
+    return status;
+}
+
+struct writer *index_use_if_open(struct served_index *index)
+{
+    LOCKED(&index->catalog->lock);
+    if (!index->writer || index->is_switching || !is_in_place(index))
+        return NULL;
+    index->users++;
+    return index->writer;
+}
+
+void index_end_use(struct served_index *index)
+{
+    LOCKED(&index->catalog->lock);
+    end_use(index);
+    start_due_lanes(index);
+}
+
+varve_status index_close_and_drop(struct served_index *index, varve_error *err)
+{
+    struct catalog *catalog = index->catalog;
+    LOCKED(&catalog->lock);
+    begin_switch(index);
+    close_writer(index, false);
+    pthread_mutex_unlock(&catalog->lock);
+    varve_status status = index_drop(&catalog->root, index->name, err);
+    pthread_mutex_lock(&catalog->lock);
+    end_switch(index);
+    return status;
+}
+
+/* False once the daemon is stopping. */
+static bool visit_one(struct catalog *catalog, const char *name)
+{
+    AUTO(served_index) *index = NULL;
+    struct writer *writer = NULL;
+    varve_error error;
+    varve_status status = index_get(catalog, bytes_of(name), &index, &error);
+    if (status == VARVE_OK)
+        status = index_use(index, &writer, &error);
+    if (status != VARVE_OK && status != VARVE_BUSY && status != VARVE_NOT_FOUND)
+        log_error(&error);
+    bool worked = false;
+    if (writer && background_step(writer, LANE_LIGHT, &worked, &error) != VARVE_OK)
+        log_error(&error);
+    LOCKED(&catalog->lock);
+    if (writer) {
+        end_use(index);
+        /* Closing at once keeps the descriptors few, however many indexes there are. */
+        index->close_at_us = 0;
+        begin_switch(index);
+        if (is_idle(index))
+            close_writer(index, false);
+        end_switch(index);
+    }
+    return !catalog->stopping;
+}
+
+static void visit_all(void *argument)
+{
+    struct catalog *catalog = argument;
+    const struct directory *root = &catalog->root.directory;
+    SCOPED(buffer) names = {0};
+    varve_error error;
+    if (list_indexes(root->fd, root->path, &names, &error) != VARVE_OK)
+        log_error(&error);
+    EACH_NAME (name, &names)
+        if (!visit_one(catalog, name))
+            break;
+    LOCKED(&catalog->lock);
+    catalog->task_count--;
+    pthread_cond_broadcast(&catalog->changed);
+}
+
+void catalog_visit_all(struct catalog *catalog)
+{
+    LOCKED(&catalog->lock);
+    catalog->visit = (struct task){.run = visit_all, .argument = catalog, .detached = true};
+    catalog->task_count++;
+    task_start(catalog->settings.pool, &catalog->visit);
+}
+
+bool catalog_tick(struct catalog *catalog)
+{
+    LOCKED(&catalog->lock);
+    for (struct served_index *index = catalog->indexes; index; index = index->next) {
+        start_due_lanes(index);
+        if (!index->closer.is_active && !index->is_switching && is_idle(index))
+            start_task(index, &index->closer, close_if_idle);
+    }
+    return catalog->indexes || catalog->task_count > 0;
+}
+
+bool catalog_is_quiet(struct catalog *catalog)
+{
+    LOCKED(&catalog->lock);
+    return catalog->task_count == 0;
+}
+
+void catalog_stop(struct catalog *catalog)
+{
+    LOCKED(&catalog->lock);
+    catalog->stopping = true;
+    for (struct served_index *index = catalog->indexes; index; index = index->next)
+        if (index->writer)
+            writer_stop(index->writer);
+}
+
+void catalog_close_all(struct catalog *catalog)
+{
+    LOCKED(&catalog->lock);
+    while (catalog->task_count > 0)
+        pthread_cond_wait(&catalog->changed, &catalog->lock);
+    while (catalog->indexes) {
+        struct served_index *index = catalog->indexes;
+        index->holders++;
+        close_writer(index, false);
+        release(index);
+    }
+}

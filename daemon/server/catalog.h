@@ -1,0 +1,58 @@
+/* The indexes that the daemon is serving: opened when first needed, closed when long idle. It also
+ * orders each index's transactions, and runs its background lanes in the pool. */
+#pragma once
+
+#include "daemon/commit/lifecycle.h"
+#include "daemon/commit/writer.h"
+
+struct catalog {
+    struct volume root;
+    struct writer_settings settings;
+    /* A private daemon serves only this index. */
+    const char *only_name;
+
+    /* Guards the list, and everything in its entries but the writers themselves. */
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    struct served_index *indexes;
+    bool stopping;
+    /* Tasks that the catalog has put in the pool. */
+    unsigned task_count;
+    struct task visit;
+};
+
+struct served_index;
+
+/* Finds or makes the entry for a name, whether or not there is such an index. */
+varve_status index_get(struct catalog *catalog, struct bytes name, struct served_index **index,
+                       varve_error *err);
+void index_put(struct served_index *index);
+DEFINE_AUTO(served_index, index_put)
+
+const char *index_name(const struct served_index *index);
+
+/* Waits until every earlier transaction has ended. It gives up if `socket` is hung up meanwhile. */
+varve_status index_take_turn(struct served_index *index, int socket, varve_error *err);
+void index_end_turn(struct served_index *index);
+
+/* Opens the index if need be. The writer stays open until index_end_use, which also starts any
+ * background work that has become due. */
+varve_status index_use(struct served_index *index, struct writer **writer, varve_error *err);
+/* The same, but NULL unless the index is open already. */
+struct writer *index_use_if_open(struct served_index *index);
+void index_end_use(struct served_index *index);
+
+/* Cancels its work, closes it and drops it. The caller has the turn. */
+varve_status index_close_and_drop(struct served_index *index, varve_error *err);
+
+/* In the background, opens each index once, to recover it and finish what a crash left undone. */
+void catalog_visit_all(struct catalog *catalog);
+/* Starts background work whose time has come, and closes idle indexes. It never waits for I/O.
+ * Returns whether any index is open. */
+bool catalog_tick(struct catalog *catalog);
+/* Whether no background work is running; after a tick, none is due either. */
+bool catalog_is_quiet(struct catalog *catalog);
+/* Cancels every rewrite, and every wait for a turn. */
+void catalog_stop(struct catalog *catalog);
+/* Waits for the catalog's tasks, and closes every index. No connection is left. */
+void catalog_close_all(struct catalog *catalog);

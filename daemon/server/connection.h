@@ -1,0 +1,51 @@
+/* One client's connection. The event loop only learns that it is readable. A worker then has it to
+ * itself, reads its calls, carries them out and replies, so no disk or client can stall the loop.
+ */
+#pragma once
+
+#include "daemon/server/catalog.h"
+#include "daemon/staging/transaction.h"
+#include "ipc/varlink/wire.h"
+
+struct connection {
+    struct catalog *catalog;
+    struct wire wire;
+    struct json_parser *parser;
+
+    /* Set from the start of a transaction's turn to its end. */
+    struct served_index *index;
+    struct writer *writer;
+    struct transaction *transaction;
+
+    /* The call at hand, and the members of its reply. */
+    const struct json *parameters;
+    bool wants_more;
+    bool is_oneway;
+    struct buffer reply;
+    /* Set by a method that fails with one of org.varlink.service's errors. */
+    const char *standard_error;
+    /* The reply goes first, and the transaction is ended after it. */
+    bool ends_transaction;
+    bool is_broken;
+};
+
+/* Serves calls until the client falls silent. False once the connection should be closed. */
+bool connection_serve(struct connection *connection);
+/* Aborts any transaction, and closes the socket. */
+void connection_clear(struct connection *connection);
+
+/* Sends a reply that more will follow, if the client asked for those. `members` is JSON. */
+void connection_send_interim(struct connection *connection, const char *members);
+void connection_end_transaction(struct connection *connection);
+
+struct method {
+    const char *name;
+    const struct json_rule *parameters;
+    /* Writes the members of the reply. */
+    varve_status (*run)(struct connection *connection, varve_error *err);
+};
+
+/* Each ends with a NULL name. */
+extern const struct method transaction_methods[];
+extern const struct method admin_methods[];
+extern const struct method service_methods[];

@@ -1,0 +1,12 @@
+/* The daemon's messages, one line each on standard error. */
+#pragma once
+
+#include <stdio.h>
+
+#include "io/base/error.h"
+
+/* An error's message is already free of control characters. */
+static inline void log_error(const varve_error *error)
+{
+    fprintf(stderr, "varved: %s\n", error->message);
+}

@@ -1,0 +1,2 @@
+subdir('cli')
+subdir('benchmark')
