@@ -1,3 +1,31 @@
+engine_support = declare_dependency(
+  link_with: static_library(
+    'test-support',
+    'support/disk.c',
+    'support/fixture.c',
+    'support/model.c',
+    dependencies: [daemon, check],
+  ),
+  dependencies: [daemon, check],
+)
+
+# Each is SUITE/NAME.c, with any further sources that it needs.
+engine_tests = {
+  'crash/kills': [],
+  'crash/power_cuts': [],
+  'maintenance/rewrites': [],
+  'model/history': [],
+  'model/ranking': ['model/oracle.c'],
+  'model/syntax': [],
+  'readers/handles': [],
+  'readers/pins': [],
+}
+foreach path, sources : engine_tests
+  parts = path.split('/')
+  program = executable('-'.join(parts), path + '.c', sources, dependencies: engine_support)
+  test(parts[1], program, suite: parts[0], timeout: 300)
+endforeach
+
 subdir('unit')
 subdir('conformance')
 subdir('cli')

@@ -76,3 +76,9 @@ varve_status writer_seal(struct writer *writer, varve_error *err)
     ring_flag_sealed(&writer->ring, true);
     return VARVE_OK;
 }
+
+varve_status writer_settle(struct writer *writer, varve_error *err)
+{
+    LOCKED(&writer->publish_lock);
+    return journal_has_ended(&writer->journal) ? writer_seal(writer, err) : VARVE_OK;
+}

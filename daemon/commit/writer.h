@@ -74,6 +74,10 @@ void writer_stop(struct writer *writer);
 /* A reference to the newest generation. It keeps its files mapped, though not on the disk. */
 struct view *writer_head(struct writer *writer);
 
+/* If a commit's outcome is in doubt, makes sure that it did not happen. A transaction that changes
+ * nothing needs this too: its delete of an absent key must not be undone by such a commit. */
+varve_status writer_settle(struct writer *writer, varve_error *err);
+
 /* The caller holds `publish_lock` for both. */
 
 /* Write, sync, then announce. */

@@ -116,7 +116,7 @@ varve_status transaction_commit(struct transaction *transaction, uint64_t *gener
     bool adds_segments = false;
     TRY(finish_spills(transaction, &adds_segments, err));
     if (!adds_segments && !deletes_rows(transaction))
-        return VARVE_OK;
+        return writer_settle(writer, err);
     TRY(background_make_room(writer, adds_segments, err));
 
     LOCKED(&writer->publish_lock);

@@ -1,0 +1,246 @@
+/* What commits and rewrites may do to each other, and what a rewrite does to the disk. */
+#include "daemon/maintenance/background.h"
+#include "daemon/maintenance/retire.h"
+#include "io/base/pause.h"
+#include "tests/support/disk.h"
+#include "tests/support/model.h"
+
+#define BALLAST_BYTES 100000
+
+static struct fixture fixture;
+static struct model model;
+static enum pause_point chosen_point;
+
+static void create_two_segments(const struct file_ops *ops, uint32_t ballast)
+{
+    fixture_create(&fixture, ops);
+    model_commit_range(&model, &fixture, 0, 200, 1, ballast);
+    model_commit_range(&model, &fixture, 150, 400, 2, ballast);
+}
+
+static void check_across_restart(void)
+{
+    model_check_index(&model, &fixture);
+    fixture_restart(&fixture);
+    model_check_index(&model, &fixture);
+    fixture_clear(&fixture);
+}
+
+static void overtake(enum pause_point point)
+{
+    if (point != chosen_point)
+        return;
+    pause_hook = NULL;
+    model_commit_range(&model, &fixture, 7, 8, 0, 0);
+    model_commit_range(&model, &fixture, 300, 301, 3, 0);
+    /* Enough deletes that the inputs' masks are folded beneath the rewrite. */
+    for (uint32_t key = 20; key < 40; key++)
+        model_commit_range(&model, &fixture, key, key + 1, 0, 0);
+    MUST(try_maintain(&fixture));
+}
+
+START_TEST(commits_during_a_rewrite_are_carried_over)
+{
+    const struct file_ops *ops = backend(_i & 1);
+    if (!ops)
+        return;
+    create_two_segments(ops, BALLAST_BYTES);
+    chosen_point = _i & 2 ? PAUSE_REWRITE_STARTED : PAUSE_REWRITE_BUILT;
+    pause_hook = overtake;
+    MUST(try_merge(&fixture, _i & 4));
+    ck_assert_uint_eq(model.versions[300], 3);
+    ck_assert_uint_eq(fixture.writer->head->physical_rows, _i & 4 ? 401 : 451);
+    check_across_restart();
+}
+END_TEST
+
+START_TEST(a_staged_delete_takes_effect_only_with_its_commit)
+{
+    create_two_segments(unsynced_ops(), 0);
+    struct model staged = model;
+    struct transaction *transaction = begin(&fixture);
+    MUST(model_delete(&staged, transaction, 160));
+    MUST(try_merge(&fixture, true));
+    model_check_index(&model, &fixture);
+    if (_i == 0) {
+        transaction_free(transaction);
+    } else {
+        MUST(try_commit(transaction));
+        model = staged;
+    }
+    check_across_restart();
+}
+END_TEST
+
+START_TEST(a_key_that_is_deleted_and_added_again_survives_a_merge)
+{
+    fixture_create(&fixture, unsynced_ops());
+    model_commit_range(&model, &fixture, 0, 2, 1, 0);
+    model_commit_range(&model, &fixture, 0, 1, 0, 0);
+    model_commit_range(&model, &fixture, 0, 1, 2, 0);
+    MUST(try_merge(&fixture, false));
+    check_across_restart();
+}
+END_TEST
+
+START_TEST(with_no_background_work_commits_stay_within_the_limits)
+{
+    fixture_create(&fixture, unsynced_ops());
+    model_commit_range(&model, &fixture, 0, MODEL_KEYS, 1, 0);
+    for (uint32_t key = 0; key < MODEL_KEYS; key++) {
+        model_commit_range(&model, &fixture, key, key + 1, 2, 0);
+        const struct view *head = fixture.writer->head;
+        REQUIRE(head->segment_count <= MAX_SEGMENTS_BEFORE_WAIT, "%u segments",
+                head->segment_count);
+        REQUIRE(segment_state_overlays(head->segments[0]) <= MAX_MASK_OVERLAYS,
+                "too many overlays");
+    }
+    MUST(try_merge(&fixture, true));
+    ck_assert_uint_eq(fixture.writer->head->segment_count, 1);
+    check_across_restart();
+}
+END_TEST
+
+static uint64_t bytes_for_small_commits(uint32_t rows)
+{
+    SCOPED(disk) disk;
+    disk_start(&disk);
+    fixture_create(&fixture, &disk.ops);
+    struct transaction *transaction = begin(&fixture);
+    for (uint32_t row = 0; row < rows; row++) {
+        SCOPED(buffer) operation = {0};
+        buffer_printf(&operation, "{\"add\":{\"id\":%u}}%c", row, '\0');
+        MUST(try_stage(transaction, (const char *)operation.data));
+    }
+    MUST(try_commit(transaction));
+    disk.written_bytes = 0;
+    for (uint32_t row = 0; row < 200; row++) {
+        apply(&fixture, "{\"upsert\":{\"id\":%u,\"body\":\"new\"}}", row);
+        MUST(try_maintain(&fixture));
+    }
+    fixture_clear(&fixture);
+    return disk.written_bytes;
+}
+
+START_TEST(a_commit_costs_what_it_changes)
+{
+    uint64_t small = bytes_for_small_commits(1000);
+    ck_assert_uint_lt(bytes_for_small_commits(100000), small + small / 4);
+}
+END_TEST
+
+START_TEST(a_full_disk_fails_one_job_and_nothing_stays_broken)
+{
+    SCOPED(disk) disk;
+    disk_start(&disk);
+    create_two_segments(&disk.ops, BALLAST_BYTES);
+    disk.free_bytes = 300 * KIB;
+    EXPECT(VARVE_NO_SPACE, try_merge(&fixture, true));
+    ck_assert_uint_eq(files_on_disk(&fixture), files_of_head(&fixture));
+
+    /* More deletes than the journal has room for, and a crash. */
+    disk.free_bytes = 0;
+    for (uint32_t key = 0; key < 70; key++)
+        model_commit_range(&model, &fixture, key, key + 1, 0, 0);
+    disk.is_dead = true;
+    fixture_close_writer(&fixture);
+    disk.is_dead = false;
+    MUST(fixture_try_open(&fixture));
+    struct transaction *transaction = begin(&fixture);
+    MUST(try_stage(transaction, "{\"add\":{\"id\":\"new\"}}"));
+    EXPECT(VARVE_NO_SPACE, try_commit(transaction));
+    model_check_index(&model, &fixture);
+
+    disk.free_bytes = (int64_t)GIB;
+    MUST(try_merge(&fixture, true));
+    model_commit_range(&model, &fixture, 0, 10, 3, 0);
+    check_across_restart();
+}
+END_TEST
+
+START_TEST(background_merges_resume_when_space_returns)
+{
+    SCOPED(disk) disk;
+    disk_start(&disk);
+    fixture_create(&fixture, &disk.ops);
+    for (uint32_t version = 1; version <= 8; version++)
+        model_commit_range(&model, &fixture, 0, 16, version, BALLAST_BYTES);
+    disk.free_bytes = 0;
+    EXPECT(VARVE_NO_SPACE, try_maintain(&fixture));
+    disk.free_bytes = (int64_t)GIB;
+    while (background_is_pending(fixture.writer))
+        MUST(try_maintain(&fixture));
+    ck_assert_uint_eq(fixture.writer->head->segment_count, 1);
+    check_across_restart();
+}
+END_TEST
+
+/* Wraps a back end, and counts the requests that are pending whenever another is submitted. */
+struct watcher {
+    struct file_ops ops;
+    const struct file_ops *inner;
+    struct file_request *seen[2 * FILE_QUEUE_DEPTH];
+    size_t seen_count;
+    unsigned most_pending[FILE_WRITE + 1];
+    bool reads_met_writes;
+};
+
+static void watch_submit(struct file_queue *queue, struct file_request *request)
+{
+    struct watcher *watcher = (struct watcher *)queue->ops;
+    watcher->inner->submit(queue, request);
+    if (request->awaited || request->action > FILE_WRITE)
+        return;
+    watcher->seen[watcher->seen_count++] = request;
+    unsigned pending[FILE_WRITE + 1] = {0};
+    for (size_t i = 0; i < watcher->seen_count; i++)
+        pending[watcher->seen[i]->action] += watcher->seen[i]->pending;
+    for (int action = FILE_READ; action <= FILE_WRITE; action++)
+        watcher->most_pending[action] = GREATER(watcher->most_pending[action], pending[action]);
+    watcher->reads_met_writes |= pending[FILE_READ] > 0 && pending[FILE_WRITE] > 0;
+}
+
+static int watch_wait(struct file_queue *queue, struct file_request *request)
+{
+    struct watcher *watcher = (struct watcher *)queue->ops;
+    for (size_t i = 0; i < watcher->seen_count; i++)
+        if (watcher->seen[i] == request)
+            watcher->seen[i] = watcher->seen[--watcher->seen_count];
+    return watcher->inner->wait(queue, request);
+}
+
+START_TEST(only_io_uring_overlaps_the_io_of_a_compaction)
+{
+    struct watcher watcher = {.inner = backend(_i)};
+    if (!watcher.inner)
+        return;
+    create_two_segments(watcher.inner, 4 * BALLAST_BYTES);
+    watcher.ops = *watcher.inner;
+    watcher.ops.submit = watch_submit;
+    watcher.ops.wait = watch_wait;
+    fixture.settings.ops = &watcher.ops;
+    fixture_restart(&fixture);
+    MUST(try_compact(&fixture));
+    ck_assert(watcher.reads_met_writes == (_i == 1));
+    ck_assert((watcher.most_pending[FILE_READ] > 1) == (_i == 1));
+    ck_assert((watcher.most_pending[FILE_WRITE] > 1) == (_i == 1));
+    check_across_restart();
+}
+END_TEST
+
+static void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, commits_during_a_rewrite_are_carried_over, 0, 8);
+    tcase_add_loop_test(tests, a_staged_delete_takes_effect_only_with_its_commit, 0, 2);
+    tcase_add_test(tests, a_key_that_is_deleted_and_added_again_survives_a_merge);
+    tcase_add_test(tests, with_no_background_work_commits_stay_within_the_limits);
+    tcase_add_test(tests, a_commit_costs_what_it_changes);
+    tcase_add_test(tests, a_full_disk_fails_one_job_and_nothing_stays_broken);
+    tcase_add_test(tests, background_merges_resume_when_space_returns);
+    tcase_add_loop_test(tests, only_io_uring_overlaps_the_io_of_a_compaction, 0, 2);
+}
+
+int main(void)
+{
+    return run_tests("rewrites", add_tests);
+}
