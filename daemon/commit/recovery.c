@@ -56,8 +56,9 @@ static varve_status recover(struct writer *writer, varve_error *err)
     struct announcement head;
     bool is_trusted = ring_read_head(&writer->ring, &head) && !ring_is_dropped(&writer->ring) &&
                       index_id_equal(&writer->ring.file->index, &directory->id);
+    bool has_rebooted = !is_trusted && writer->ring.stamp != NO_STAMP;
     bool seal_was_synced =
-        !is_trusted || atomic_load(&writer->ring.file->sealed) == scan.last.generation;
+        has_rebooted || atomic_load(&writer->ring.file->sealed) == scan.last.generation;
     if (!is_trusted) {
         head = announcement_of(writer->head);
         ring_stamp(&writer->ring, &directory->id, &head);

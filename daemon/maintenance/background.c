@@ -49,10 +49,11 @@ static enum chore choose(const struct writer *writer, enum lane lane, uint64_t n
 static enum chore choose_now(const struct writer *writer, enum lane lane, struct rewrite_plan *plan)
 {
     uint64_t now_us = monotonic_us();
-    if (writer->upkeep.is_running[lane] || now_us < writer->upkeep.retry_at_us[lane] ||
-        atomic_load(&writer->stopping))
+    if (writer->upkeep.is_running[lane] || atomic_load(&writer->stopping))
         return CHORE_NONE;
-    return choose(writer, lane, now_us, plan);
+    enum chore chore = choose(writer, lane, now_us, plan);
+    /* Retirement keeps its own time: it may be what makes room for the step that failed. */
+    return chore == CHORE_RETIRE || now_us >= writer->upkeep.retry_at_us[lane] ? chore : CHORE_NONE;
 }
 
 bool background_is_due(struct writer *writer, enum lane lane)

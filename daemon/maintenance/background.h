@@ -13,6 +13,6 @@ varve_status background_step(struct writer *writer, enum lane lane, bool *worked
 /* Whether some step is only waiting for its time. */
 bool background_is_pending(struct writer *writer);
 
-/* Holds a commit back while the head is at a hard limit and maintenance can still bring it down.
- * The caller's thread lends a hand. */
+/* Holds a commit back while the head is at its limit of segments or overlays and maintenance can
+ * still bring it down. The caller's thread lends a hand. */
 varve_status background_make_room(struct writer *writer, bool adds_segments, varve_error *err);

@@ -5,6 +5,7 @@
 #include "libreader/inspect/status.h"
 
 #define RECHECK_PINS_US (100 * US_PER_MS)
+#define RETRY_US (5 * US_PER_SECOND)
 
 /* Remembered from one pass to the next, so that a long-held pin is resolved once. */
 struct pinned_generation {
@@ -148,9 +149,11 @@ static varve_status retire(struct writer *writer, bool *files_remain, varve_erro
 varve_status writer_retire(struct writer *writer, varve_error *err)
 {
     LOCKED(&writer->retire_lock);
-    bool files_remain = true;
+    bool files_remain = false;
     varve_status status = retire(writer, &files_remain, err);
-    if (files_remain)
+    if (status != VARVE_OK)
+        schedule(writer, monotonic_us() + RETRY_US, false);
+    else if (files_remain)
         schedule(writer, monotonic_us() + RECHECK_PINS_US, true);
     return status;
 }

@@ -1,4 +1,4 @@
-/* Every limit that a user can meet. docs/limits.md lists them. */
+/* The limits that a user can meet. docs/limits.md lists them. */
 #pragma once
 
 #include <stddef.h>

@@ -62,10 +62,28 @@ static varve_status check_names(const struct schema *schema, varve_error *err)
     return VARVE_OK;
 }
 
+/* A member that is not stored takes everything inside it along. */
+static varve_status check_stored(const struct schema *schema, const struct field *field,
+                                 varve_error *err)
+{
+    for (size_t size = 0; field->stored && size < field->name.size; size++) {
+        const struct field *outer = field->name.data[size] == '.'
+                                        ? schema_find(schema, bytes_at(field->name.data, size))
+                                        : NULL;
+        if (outer && outer->type == FIELD_JSON && !outer->stored)
+            return fail(err, VARVE_INVALID,
+                        "schema: field %s is stored, but lies inside %s, which is not",
+                        QUOTED(field->name), QUOTED(outer->name));
+    }
+    return VARVE_OK;
+}
+
 varve_status schema_finish(struct schema *schema, varve_error *err)
 {
     qsort(schema->by_name, schema->field_count, sizeof(const struct field *), compare_names);
     TRY(check_names(schema, err));
+    for (uint32_t i = 0; i < schema->field_count; i++)
+        TRY(check_stored(schema, &schema->fields[i], err));
     const struct field *key = &schema->fields[schema->key];
     if (key->type != FIELD_KEYWORD || key->multi || !key->stored)
         return fail(err, VARVE_INVALID,

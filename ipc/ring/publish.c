@@ -45,7 +45,7 @@ static void tick(struct ring *ring)
 void ring_stamp(struct ring *ring, const struct index_id *index, const struct announcement *head)
 {
     struct ring_file *file = ring->file;
-    atomic_store(&file->stamp, 0);
+    atomic_store(&file->stamp, NO_STAMP);
     memcpy(file->magic, RING_MAGIC, sizeof file->magic);
     file->version = FORMAT_VERSION;
     file->index = *index;

@@ -15,7 +15,7 @@ void ring_stamp(struct ring *ring, const struct index_id *index, const struct an
  * one afresh, so a scan of the pins is complete. */
 void ring_publish(struct ring *ring, const struct announcement *announcement);
 
-/* Tells `verify` whether nothing but zeros follows the head's seal. */
+/* Tells `verify` and the next recovery whether nothing but zeros follows the head's seal. */
 void ring_flag_sealed(struct ring *ring, bool sealed);
 
 void ring_flag_dropped(struct ring *ring);

@@ -15,14 +15,14 @@
 /* With no ring there is nothing to sleep on. */
 #define POLL_US (50 * US_PER_MS)
 
-/* Where /proc is hidden this gives a stamp that no daemon with a boot ID writes, so the reader
- * goes by the journal. */
+/* Where /proc is hidden a reboot cannot be noticed, so nothing is trusted and readers go by the
+ * journal. */
 static uint64_t stamp_for(const struct stat *ring)
 {
     char boot_id[40];
     AUTO_CLOSE int fd = open(BOOT_ID_PATH, O_RDONLY | O_CLOEXEC);
     ssize_t size = fd >= 0 ? read(fd, boot_id, sizeof boot_id) : 0;
-    return hash_bytes(bytes_at(boot_id, (size_t)GREATER(size, 0)), ring->st_ino) | 1;
+    return size > 0 ? hash_bytes(bytes_at(boot_id, (size_t)size), ring->st_ino) | 1 : NO_STAMP;
 }
 
 varve_status ring_map(struct ring *ring, int fd, int protection, const struct directory *directory,
@@ -59,7 +59,8 @@ void ring_clear(struct ring *ring)
 bool ring_is_trusted(const struct ring *ring)
 {
     const struct ring_file *file = ring->file;
-    return file && atomic_load(&file->stamp) == ring->stamp && file->version == FORMAT_VERSION &&
+    return file && ring->stamp != NO_STAMP && atomic_load(&file->stamp) == ring->stamp &&
+           file->version == FORMAT_VERSION &&
            memcmp(file->magic, RING_MAGIC, sizeof file->magic) == 0;
 }
 

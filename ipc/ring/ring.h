@@ -9,6 +9,7 @@
 
 #define RING_MAGIC "VARVERNG"
 #define RING_ENTRIES 256
+#define NO_STAMP 0
 
 /* What the ring says of one generation. */
 struct announcement {
@@ -51,7 +52,7 @@ _Static_assert(offsetof(struct ring_file, entries) == 128, "shared layout");
 struct ring {
     /* NULL while the file is missing or too short. */
     struct ring_file *file;
-    /* The stamp that makes it trustworthy. */
+    /* The stamp that makes it trustworthy; NO_STAMP where none can. */
     uint64_t stamp;
 };
 

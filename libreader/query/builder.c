@@ -127,6 +127,7 @@ struct words {
     size_t count;
     uint32_t slop;
     bool ends_unfinished;
+    bool needs_positions;
 };
 
 static struct query *whole_words_in(struct query_builder *builder, const struct field *field,
@@ -173,7 +174,8 @@ static struct query *words_in_fields(struct query_builder *builder, const struct
         return words_in(builder, field ? field : builder->fields[0], words);
     struct query *any = query_new(builder, QUERY_BOOLEAN);
     for (uint32_t i = 0; i < builder->field_count && !query_builder_failed(builder); i++)
-        query_add(any, words_in(builder, builder->fields[i], words), OCCUR_SHOULD);
+        if (builder->fields[i]->positions || !words.needs_positions)
+            query_add(any, words_in(builder, builder->fields[i], words), OCCUR_SHOULD);
     return any;
 }
 
@@ -190,11 +192,26 @@ static struct words split(struct query_builder *builder, struct bytes text)
                           .count = BUFFER_COUNT(&builder->words, struct bytes)};
 }
 
+bool query_has_positions(const struct query_builder *builder, const struct field *field)
+{
+    for (uint32_t i = 0; !field && i < builder->field_count; i++)
+        if (builder->fields[i]->positions)
+            return true;
+    return field && field->positions;
+}
+
+struct query *query_word(struct query_builder *builder, const struct field *field,
+                         struct bytes text)
+{
+    return words_in_fields(builder, field, split(builder, text));
+}
+
 struct query *query_phrase(struct query_builder *builder, const struct field *field,
                            struct bytes text, uint32_t slop)
 {
     struct words words = split(builder, text);
     words.slop = slop;
+    words.needs_positions = words.count > 1 && query_has_positions(builder, field);
     return words_in_fields(builder, field, words);
 }
 

@@ -72,19 +72,22 @@ static bool take(struct parser *parser, char character)
     return is_next;
 }
 
-static void skip_space(struct parser *parser)
+static inline void skip_space(struct parser *parser)
 {
-    parser->at += leading_space(rest_of(parser));
+    if (peek(parser) <= ' ' || peek(parser) > '~')
+        parser->at += leading_space(rest_of(parser));
 }
 
-static bool ends_word(struct bytes rest)
+static inline bool ends_word(struct bytes rest)
 {
+    if (rest.size > 0 && rest.data[0] >= 'a' && rest.data[0] <= 'z')
+        return false;
     if (rest.size == 0 || strchr(SPECIALS, rest.data[0]))
         return true;
     return (rest.data[0] & 0xC0) != 0x80 && leading_space(rest) > 0;
 }
 
-static bool sees_operator(struct parser *parser, const char *name)
+static inline bool sees_operator(struct parser *parser, const char *name)
 {
     skip_space(parser);
     struct bytes rest = rest_of(parser);
@@ -94,7 +97,7 @@ static bool sees_operator(struct parser *parser, const char *name)
     return ends_word(rest) && !bytes_start_with(rest, bytes_of(":"));
 }
 
-static bool take_operator(struct parser *parser, const char *name, const char *symbol)
+static inline bool take_operator(struct parser *parser, const char *name, const char *symbol)
 {
     const char *seen = sees_operator(parser, name) ? name : "";
     if (bytes_start_with(rest_of(parser), bytes_of(symbol)))
@@ -155,11 +158,14 @@ static struct query *parse_phrase(struct parser *parser, const struct field *fie
     double slop = take(parser, '~') ? take_number(parser, "a slop", MAX_PHRASE_SLOP) : 0;
     if (slop != (uint32_t)slop)
         return mistake(parser, start, "a phrase's slop is a whole number");
+    uint32_t terms_before = parser->builder->term_count;
     struct query *phrase =
         text.data ? query_phrase(parser->builder, field, text, (uint32_t)slop) : NULL;
-    if (field && phrase && phrase->kind == QUERY_BOOLEAN)
-        return mistake(parser, start, "field %s has \"positions\": false, so it has no phrases",
-                       QUOTED(field->name));
+    bool is_one_word =
+        parser->builder->term_count - terms_before <= (field ? 1 : parser->builder->field_count);
+    if (!is_one_word && !query_has_positions(parser->builder, field))
+        return mistake(parser, start, "a phrase needs positions, and %s \"positions\": false",
+                       field ? "this field has" : "every searched field has");
     return phrase;
 }
 
@@ -188,7 +194,7 @@ static struct query *parse_word(struct parser *parser, const struct field *field
         return mistake(parser, parser->at, "fuzzy words are not supported; ~ follows a phrase");
     if (word.size > 0)
         return has_star ? query_prefix(parser->builder, field, word)
-                        : query_phrase(parser->builder, field, word, 0);
+                        : query_word(parser->builder, field, word);
     if (has_star)
         return parse_star(parser, field);
     if (!peek(parser))

@@ -87,7 +87,13 @@ struct query *query_close(struct query_builder *builder, struct query *parent);
 
 /* In each of these `field` may be NULL, for the builder's fields. */
 
-/* The words of `text`, side by side or within `slop` moves of it. */
+bool query_has_positions(const struct query_builder *builder, const struct field *field);
+/* What was typed as one word. If analysis splits it, the parts stand side by side, or in a field
+ * without positions, anywhere. */
+struct query *query_word(struct query_builder *builder, const struct field *field,
+                         struct bytes text);
+/* The words of `text`, within `slop` moves of standing side by side. It leaves out the fields
+ * without positions, unless there is no other. */
 struct query *query_phrase(struct query_builder *builder, const struct field *field,
                            struct bytes text, uint32_t slop);
 /* The words of `text`, of which the last may be unfinished. */

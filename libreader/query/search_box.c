@@ -52,7 +52,13 @@ static void add_items(struct query_builder *builder, struct query *parent, struc
             occur = text.data[0] == '+' ? OCCUR_MUST : OCCUR_MUST_NOT;
             text = bytes_from(text, 1);
         }
-        query_add(parent, query_phrase(builder, NULL, take_item(&text), 0), occur);
+        const uint8_t *start = text.data;
+        struct bytes item = take_item(&text);
+        bool is_quoted = item.data > start;
+        query_add(parent,
+                  is_quoted ? query_phrase(builder, NULL, item, 0)
+                            : query_word(builder, NULL, item),
+                  occur);
         text = bytes_from(text, leading_space(text));
     }
 }

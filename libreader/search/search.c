@@ -131,7 +131,7 @@ static varve_status fetch_hits(const struct search *search, varve_results *resul
 {
     for (size_t i = 0; i < results->count; i++) {
         const struct top_entry *entry = &search->top.entries[search->request.offset + i];
-        results->hits[i].score = entry->score;
+        results->hits[i].score = top_entry_score(entry);
         TRY(fetch_hit(&search->scratch->store, search->view->segments[entry->segment]->segment,
                       entry->row, search->request.fields, &results->text, &results->hits[i], err));
     }

@@ -4,9 +4,7 @@
 
 static inline bool is_worse(const struct top_entry *a, const struct top_entry *b)
 {
-    if (a->score != b->score)
-        return a->score < b->score;
-    return a->segment != b->segment ? a->segment > b->segment : a->row > b->row;
+    return a->rank < b->rank;
 }
 
 static void push(struct top *top, struct top_entry entry)
@@ -17,11 +15,12 @@ static void push(struct top *top, struct top_entry entry)
     top->entries[at] = entry;
 }
 
-static void replace_worst(struct top_entry *entries, size_t count, struct top_entry entry)
+static inline void replace_worst(struct top_entry *entries, size_t count, struct top_entry entry)
 {
     size_t at = 0;
     for (size_t child = 1; child < count; child = 2 * at + 1) {
-        child += child + 1 < count && is_worse(&entries[child + 1], &entries[child]);
+        size_t other = child + (child + 1 < count);
+        child += is_worse(&entries[other], &entries[child]);
         if (!is_worse(&entries[child], &entry))
             break;
         entries[at] = entries[child];
@@ -35,9 +34,10 @@ void top_offer(struct top *top, uint32_t segment, const struct matches *matches,
 {
     float floor = top_floor(top);
     for (uint32_t i = 0; i < matches->count; i++) {
-        struct top_entry entry = {matches->scores[i], segment, matches->rows[i]};
-        if (entry.score <= floor || (live && !bitmap_get(live, entry.row)))
+        if (matches->scores[i] <= floor || (live && !bitmap_get(live, matches->rows[i])))
             continue;
+        uint64_t rank = (uint64_t)load_u32(&matches->scores[i]) << 32 | ~top->arrivals++;
+        struct top_entry entry = {rank, segment, matches->rows[i]};
         if (top->count < top->capacity)
             push(top, entry);
         else

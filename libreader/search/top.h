@@ -5,21 +5,31 @@
 #include "libreader/match/matcher.h"
 
 struct top_entry {
-    float score;
+    /* The score's bits, which sort as scores do, above a number that falls with each arrival. */
+    uint64_t rank;
     uint32_t segment;
     uint32_t row;
 };
+
+static inline float top_entry_score(const struct top_entry *entry)
+{
+    uint32_t bits = (uint32_t)(entry->rank >> 32);
+    float score;
+    memcpy(&score, &bits, sizeof score);
+    return score;
+}
 
 struct top {
     /* A heap with the worst entry first. */
     struct top_entry *entries;
     size_t count;
     size_t capacity;
+    uint32_t arrivals;
 };
 
 static inline float top_floor(const struct top *top)
 {
-    return top->count < top->capacity ? NO_SCORE : top->entries[0].score;
+    return top->count < top->capacity ? NO_SCORE : top_entry_score(top->entries);
 }
 
 /* Dead rows are passed over here, so they never raise the floor. `live` may be NULL. */

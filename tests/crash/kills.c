@@ -1,10 +1,12 @@
-/* The writer is killed at each step of publication; and a journal is damaged behind its back. */
+/* The writer is killed at each step of publication; and files are damaged behind its back. */
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/wait.h>
 
 #include "daemon/maintenance/retire.h"
 #include "io/base/pause.h"
+#include "io/format/blocks/row_blocks.h"
 #include "tests/support/model.h"
 
 static const enum pause_point fatal_points[] = {
@@ -90,10 +92,33 @@ START_TEST(lost_commits_are_reported_not_forgotten)
 }
 END_TEST
 
+START_TEST(a_damaged_row_table_never_gives_a_neighbours_document)
+{
+    SCOPED(fixture) fixture;
+    struct model model = {0};
+    fixture_create(&fixture, unsynced_ops());
+    model_commit_range(&model, &fixture, 0, MODEL_KEYS, 1, 0);
+    const struct segment *segment = fixture.writer->head->segments[0]->segment;
+    const struct mapping *file = segment->artifact.mapping;
+    const uint8_t *first_end = row_blocks_of(segment->store)->row_ends;
+    char key[16];
+    snprintf(key, sizeof key, "k%u", load_u32(first_end) + 2);
+    uint8_t flipped = *first_end ^ 1;
+    AUTO_CLOSE int fd = open(file->path, O_WRONLY);
+    ck_assert(pwrite(fd, &flipped, 1, first_end - file->bytes.data) == 1);
+
+    varve_snapshot *snapshot = take_snapshot(&fixture);
+    char *json = NULL;
+    EXPECT(VARVE_CORRUPT, varve_snapshot_get(snapshot, key, strlen(key), &json, &last_error));
+    varve_snapshot_release(snapshot);
+}
+END_TEST
+
 static void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_killed_writer_blocks_no_reader_and_leaves_no_stray_file, 0,
                         COUNT_OF(fatal_points));
+    tcase_add_test(tests, a_damaged_row_table_never_gives_a_neighbours_document);
     tcase_add_test(tests, a_second_writer_is_refused);
     tcase_add_loop_test(tests, lost_commits_are_reported_not_forgotten, 0, 2);
 }

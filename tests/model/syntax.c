@@ -155,10 +155,29 @@ START_TEST(queries_past_the_limits_are_refused)
 }
 END_TEST
 
+START_TEST(a_quoted_phrase_passes_over_fields_without_positions)
+{
+    SCOPED(fixture) fixture;
+    fill(&fixture);
+    apply(&fixture, "{\"upsert\":{\"id\":1,\"notes\":\"fox and red\"}}");
+    varve_snapshot *snapshot = take_snapshot(&fixture);
+    char found[COUNT_OF(bodies) + 1];
+    for (int is_strict = 0; is_strict < 2; is_strict++) {
+        MUST(find(snapshot, is_strict, "\"red fox\"", found));
+        ck_assert_str_eq(found, "0");
+        MUST(find(snapshot, is_strict, "red-fox", found));
+        ck_assert_str_eq(found, "01");
+    }
+    EXPECT(VARVE_BAD_QUERY, find(snapshot, true, "notes:\"red fox\"", found));
+    varve_snapshot_release(snapshot);
+}
+END_TEST
+
 static void add_tests(TCase *tests)
 {
     tcase_add_test(tests, each_form_means_what_the_manual_says);
     tcase_add_test(tests, no_text_fails_in_the_search_box_or_upsets_the_parser);
+    tcase_add_test(tests, a_quoted_phrase_passes_over_fields_without_positions);
     tcase_add_test(tests, queries_past_the_limits_are_refused);
 }
 

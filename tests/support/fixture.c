@@ -16,6 +16,7 @@ _Thread_local varve_error last_error;
 static const char schema_json[] =
     "{\"key\":\"id\",\"fields\":{\"id\":{\"type\":\"keyword\"},"
     "\"title\":{\"type\":\"text\",\"boost\":2},\"body\":{\"type\":\"text\"},"
+    "\"notes\":{\"type\":\"text\",\"positions\":false},"
     "\"version\":{\"type\":\"i64\"}}}";
 
 static void submit_unsynced(struct file_queue *queue, struct file_request *request)

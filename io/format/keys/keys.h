@@ -6,7 +6,7 @@
 #include "io/format/segment/segment.h"
 
 /* Entries have no offsets of their own; one is kept for each group of rows. */
-#define KEY_GROUP_ROWS 16
+#define KEY_GROUP_ROWS 4
 
 struct key_entry {
     struct bytes key;

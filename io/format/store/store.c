@@ -12,6 +12,16 @@ uint64_t store_block_plain_bytes(const struct row_block *block)
     return ZSTD_getFrameContentSize(block->bytes.data, block->bytes.size);
 }
 
+/* The frame has a checksum, but the table that says which rows it holds has none that a query
+ * checks. If that table is damaged, this keeps a row from getting its neighbour's document. */
+static bool holds_exactly(struct bytes plain, uint32_t rows)
+{
+    struct cursor in = cursor_over(plain);
+    for (uint32_t i = 0; i < rows && !in.failed; i++)
+        cursor_sized(&in);
+    return cursor_finished(&in);
+}
+
 static varve_status load_block(struct store_reader *reader, const struct section *section,
                                uint32_t row, varve_error *err)
 {
@@ -26,7 +36,8 @@ static varve_status load_block(struct store_reader *reader, const struct section
     if (!reader->context || !plain)
         return fail_memory(err);
     struct bytes frame = reader->block.bytes;
-    if (ZSTD_decompressDCtx(reader->context, plain, size, frame.data, frame.size) != size)
+    if (ZSTD_decompressDCtx(reader->context, plain, size, frame.data, frame.size) != size ||
+        !holds_exactly(bytes_at(plain, size), reader->block.rows))
         return fail_section(err, section);
     reader->plain.size = size;
     reader->section = section;
@@ -78,8 +89,7 @@ static varve_status store_verify(const struct section *section, const uint64_t *
     for (uint32_t row = 0; row < section->rows; row++) {
         struct bytes document;
         TRY(store_reader_get(&reader, section, row, &document, err));
-        bool ends_block = row + 1 == reader.block.first_row + reader.block.rows;
-        if (!document_is_sound(document) || (ends_block && !cursor_finished(&reader.in)))
+        if (!document_is_sound(document))
             return fail_section(err, section);
     }
     return VARVE_OK;

@@ -4,7 +4,7 @@
 #include "io/format/blocks/row_blocks.h"
 
 /* A fetch decompresses one block, so this trades the time of a hit against size on disk. */
-#define STORE_BLOCK_BYTES (16 * KIB)
+#define STORE_BLOCK_BYTES (8 * KIB)
 
 extern const struct representation_ops store_representation;
 

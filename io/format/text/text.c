@@ -83,30 +83,77 @@ static bool sorts_before(struct bytes a, struct bytes b)
     return shared < b.size && (shared == a.size || a.data[shared] < b.data[shared]);
 }
 
-void term_cursor_seek(struct term_cursor *cursor, const struct section *section, struct bytes from)
+/* The last run that starts at or before `term`, or else the first. */
+static uint32_t find_run(struct term_cursor *cursor, struct bytes term)
+{
+    const uint8_t *prefixes = cursor->text->run_prefixes;
+    uint32_t run_count = cursor->text->footer.run_count;
+    uint64_t prefix = bytes_sort_prefix(term);
+    uint32_t run = 0;
+    for (uint32_t count = run_count; count > 1; count -= count / 2)
+        run += u64_at(prefixes, run + count / 2) <= prefix ? count / 2 : 0;
+    if (run == 0 || u64_at(prefixes, run) != prefix)
+        return run;
+    /* The first eight bytes have not settled it. */
+    uint32_t count = run + 1;
+    for (run = 0; count > 1; count -= count / 2)
+        run += run_starts_after(cursor, run + count / 2, term, prefix) ? 0 : count / 2;
+    return run;
+}
+
+static void start_cursor(struct term_cursor *cursor, const struct section *section,
+                         struct bytes near)
 {
     cursor->text = text_section_of(section);
     cursor->segment_rows = section->rows;
     cursor->damaged = false;
-    uint64_t prefix = bytes_sort_prefix(from);
-    uint32_t run = 0;
-    for (uint32_t count = cursor->text->footer.run_count; count > 1; count -= count / 2)
-        run += run_starts_after(cursor, run + count / 2, from, prefix) ? 0 : count / 2;
-    cursor->next_run = run;
+    cursor->next_run = find_run(cursor, near);
     cursor->terms_left = 0;
+}
+
+void term_cursor_seek(struct term_cursor *cursor, const struct section *section, struct bytes from)
+{
+    start_cursor(cursor, section, from);
     do
         term_cursor_next(cursor);
     while (!cursor->at_end && sorts_before(term_cursor_term(cursor), from));
 }
 
+/* Spells no term out. While the terms sort before the wanted one, `matched` is how much of it the
+ * last had; a term that shares more with the last sorts before it too, and one that shares less,
+ * after. */
+static bool find_in_run(struct term_cursor *cursor, struct bytes term, struct term_info *info)
+{
+    struct cursor in = cursor->terms;
+    size_t matched = 0;
+    for (uint32_t left = cursor->terms_left; left > 0; left--) {
+        uint64_t shared = cursor_varint(&in);
+        struct bytes suffix = cursor_sized(&in);
+        uint32_t rows_and_flag = cursor_count(&in, 2 * cursor->segment_rows + 1);
+        struct bytes postings = cursor_bytes(&cursor->postings, cursor_varint(&in));
+        if (shared > matched)
+            continue;
+        struct bytes rest = bytes_from(term, shared);
+        size_t common = shared_prefix(suffix, rest);
+        if (common == rest.size && common == suffix.size)
+            *info = (struct term_info){rows_and_flag >> 1, rows_and_flag & 1, postings};
+        if (common == rest.size ||
+            (common < suffix.size && suffix.data[common] > rest.data[common]))
+            break;
+        matched = shared + common;
+    }
+    return !in.failed && !cursor->postings.failed;
+}
+
 varve_status text_find_term(const struct section *section, struct bytes term,
                             struct term_info *info, varve_error *err)
 {
+    *info = (struct term_info){0};
+    if (text_section_of(section)->footer.run_count == 0)
+        return VARVE_OK;
     struct term_cursor cursor;
-    term_cursor_seek(&cursor, section, term);
-    if (cursor.damaged)
-        return fail_section(err, section);
-    bool found = !cursor.at_end && bytes_equal(term_cursor_term(&cursor), term);
-    *info = found ? cursor.info : (struct term_info){0};
-    return VARVE_OK;
+    start_cursor(&cursor, section, term);
+    enter_run(&cursor, cursor.next_run);
+    return find_in_run(&cursor, term, info) && !cursor.damaged ? VARVE_OK
+                                                               : fail_section(err, section);
 }

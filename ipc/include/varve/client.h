@@ -19,7 +19,8 @@
  *
  * Operations form one transaction until commit or abort. They are sent in batches, so a
  * transaction may be far larger than memory. Nothing is ever sent twice: after
- * VARVE_UNKNOWN_OUTCOME, read the index to learn whether the commit happened.
+ * VARVE_UNKNOWN_OUTCOME, commit again (an empty transaction will do), and once that succeeds, read
+ * the index to learn whether the first commit happened.
  *
  * Structs that begin with `size` grow in later releases: zero them, and set it to their sizeof.
  */
