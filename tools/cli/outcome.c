@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "io/base/limits.h"
 #include "io/json/write.h"
 #include "tools/cli/human.h"
 #include "tools/cli/print.h"
@@ -22,7 +23,11 @@ static void list_rejections(const varve_client *client, const varve_commit *comm
         else
             print_message("key %" PRIu64 ": %s", origin.line, rejection->message);
     }
-    if (commit->rejected > listed)
+    if (commit->rejected > MAX_LISTED_REJECTIONS)
+        print_message("... and %s more; --json lists the first %s",
+                      spell_number(commit->rejected - listed).text,
+                      spell_number(MAX_LISTED_REJECTIONS).text);
+    else if (commit->rejected > listed)
         print_message("... and %s more; --json lists them all",
                       spell_number(commit->rejected - listed).text);
 }
@@ -50,6 +55,7 @@ static void write_result(struct buffer *out, const varve_client *client, const v
     json_write_number_member(out, "generation", commit->generation);
     json_write_number_member(out, "accepted", commit->accepted);
     json_write_number_member(out, "unchanged", commit->unchanged);
+    json_write_number_member(out, "rejected", commit->rejected);
     json_write_bool_member(out, "skipped", false);
     buffer_text(out, ",\"errors\":[");
     const varve_rejection *rejection = NULL;

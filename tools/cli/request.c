@@ -36,6 +36,8 @@ static varve_status split_names(const char *list, struct arena *arena, const cha
     *names = next;
     for (list += strspn(list, ", "); *list; list += strspn(list, ", ")) {
         size_t size = strcspn(list, ",");
+        while (list[size - 1] == ' ')
+            size--;
         TRY(copy_string(arena, bytes_at(list, size), next++, err));
         list += size;
     }

@@ -53,6 +53,9 @@ static void write_footing(struct buffer *out, const varve_request *request,
     if (request->count)
         buffer_printf(out, "%s of %s", spell_number(count).text,
                       spell_count(varve_results_total(results), "hit").text);
+    else if (count == request->limit || request->offset > 0)
+        /* Only a page is known, which must not pass for the total. */
+        buffer_printf(out, "%s shown", spell_count(count, "hit").text);
     else
         buffer_text(out, count > 0 ? spell_count(count, "hit").text : "no hits");
     buffer_printf(out, ", generation %" PRIu64 ", %s", generation, spell_duration(took_us).text);

@@ -49,6 +49,19 @@ varve_status sniff_text(const struct lines *lines, struct bytes first_line, varv
     return VARVE_OK;
 }
 
+static varve_status refuse_carriage_returns(const struct lines *lines, varve_error *err)
+{
+    return refuse(lines, "lines that end in carriage returns alone",
+                  "pipe it through `tr '\\r' '\\n'`", err);
+}
+
+/* Read as one key, such a file would delete nothing and still succeed. */
+varve_status sniff_keys(const struct lines *lines, struct bytes first_line, varve_error *err)
+{
+    TRY(sniff_text(lines, first_line, err));
+    return holds(first_line, '\r') ? refuse_carriage_returns(lines, err) : VARVE_OK;
+}
+
 /* A line such as [1, 2] is only a bad record. */
 static bool opens_array_of_documents(struct bytes line)
 {
@@ -80,6 +93,8 @@ varve_status sniff_json_lines(const struct lines *lines, struct bytes first_line
     if (opens_spread_object(line))
         return refuse(lines, "indented JSON, not JSON Lines", ONE_A_LINE ", as `jq -c .` does",
                       err);
+    if (memmem(line.data, line.size, "}\r{", strlen("}\r{")))
+        return refuse_carriage_returns(lines, err);
     if (is_table_heading(line))
         return refuse(lines, "CSV or TSV, not JSON Lines", ONE_A_LINE, err);
     return VARVE_OK;

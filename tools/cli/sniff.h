@@ -7,5 +7,8 @@
 /* Refuses compressed files, and text in UTF-16 or UTF-32. */
 varve_status sniff_text(const struct lines *lines, struct bytes first_line, varve_error *err);
 
-/* Also refuses a JSON array, JSON that is spread over lines, CSV and TSV. */
+/* Also refuses lines that end in CR alone. */
+varve_status sniff_keys(const struct lines *lines, struct bytes first_line, varve_error *err);
+
+/* Also refuses those, a JSON array, JSON that is spread over lines, CSV and TSV. */
 varve_status sniff_json_lines(const struct lines *lines, struct bytes first_line, varve_error *err);

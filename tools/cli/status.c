@@ -63,6 +63,9 @@ static void write_totals(struct buffer *out, const struct json *status)
     write_label(out, "daemon");
     buffer_text(out, backend.size > 0 ? "running, with the back end " : "none answers");
     printable_append(out, backend);
+    uint64_t jobs = json_member_u64(status, "running_jobs");
+    if (jobs > 0)
+        buffer_printf(out, "; %s under way", spell_count(jobs, "maintenance job").text);
     buffer_text(out, "\n");
 }
 
@@ -124,6 +127,13 @@ static void write_status(struct buffer *out, const struct json *status)
     write_totals(out, status);
     write_segments(out, first_within(status, "segments"));
     write_pins(out, first_within(status, "pins"));
+    struct bytes failure = json_member_text(status, "maintenance_error");
+    if (failure.size > 0) {
+        buffer_text(out, "\n");
+        write_styled(out, STYLE_WARNING, bytes_of("Maintenance failed: "));
+        printable_append(out, failure);
+        buffer_text(out, "\n");
+    }
     if (json_member_is_true(status, "retirement_suspended")) {
         buffer_text(out, "\n");
         write_styled(out, STYLE_WARNING,

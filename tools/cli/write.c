@@ -38,7 +38,7 @@ static varve_status next_key(struct lines *lines, struct bytes *key, varve_error
 }
 
 static const struct line_format json_lines = {lines_next_filled, sniff_json_lines};
-static const struct line_format key_lines = {next_key, sniff_text};
+static const struct line_format key_lines = {next_key, sniff_keys};
 
 static void load_clear(struct load *load)
 {
