@@ -1,0 +1,87 @@
+"""What `meson install` leaves is enough to build against, and the libraries are good guests."""
+
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+from support import BOOKS, SCHEMA, Case, main, to_lines
+
+EXAMPLE = Path(__file__).resolve().parents[2] / "docs/examples/reader.c"
+WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
+LIBRARIES = ("reader", "client")
+
+
+class Installed(Case):
+    @classmethod
+    def setUpClass(cls):
+        if os.environ["VARVE_SANITIZE"] != "none":
+            raise unittest.SkipTest("a sanitized library needs a sanitized program")
+        cls.stage = Path(tempfile.mkdtemp(prefix="varve-"))
+        cls.addClassCleanup(shutil.rmtree, cls.stage)
+        install = ["meson", "install", "-C", os.environ["VARVE_BUILD"], "--no-rebuild", "--quiet"]
+        subprocess.run([*install, "--destdir", cls.stage], check=True)
+
+    def installed(self, name):
+        (path,) = (path for path in self.stage.rglob(name) if path.is_file())
+        return path
+
+    def flags(self, library):
+        environment = os.environ | {
+            "PKG_CONFIG_LIBDIR": str(self.installed(f"varve-{library}.pc").parent),
+            "PKG_CONFIG_SYSROOT_DIR": str(self.stage),
+        }
+        words = ["pkg-config", "--cflags", "--libs", f"varve-{library}"]
+        return self.run_program(words, env=environment).stdout.split()
+
+    def test_the_example_searches_what_the_installed_command_wrote(self):
+        varve, bare = self.installed("varve"), {"PATH": "/nonexistent"}
+        create = [varve, "create", self.index, "--schema", "-"]
+        self.run_program(create, stdin=to_lines([SCHEMA]), env=bare)
+        self.run_program([varve, "upsert", self.index], stdin=to_lines(BOOKS), env=bare)
+        self.run_program(["cc", *WARNINGS, EXAMPLE, "-o", "reader", *self.flags("reader")])
+        staged = {"LD_LIBRARY_PATH": str(self.installed("libvarve-reader.so").parent)}
+        done = self.run_program(["./reader", self.index, "arctic"], env=staged)
+        self.assertRegex(done.stdout, r'^matches: 1\n\d\.\d+ \{"id":"b",.*\}\n$')
+        done = self.run_program(["./reader", "absent", "fox"], env=staged, status=1)
+        self.assertIn("absent: no such index", done.stderr)
+
+    def test_each_header_compiles_alone_and_links_as_cpp(self):
+        for library in LIBRARIES:
+            with self.subTest(library):
+                source = self.file(
+                    "main.cc",
+                    f"#include <varve/{library}.h>\n"
+                    f"int main() {{ varve_{library}_close(nullptr); }}\n",
+                )
+                self.run_program(["c++", "-std=c++11", *WARNINGS, source, *self.flags(library)])
+
+    def test_the_libraries_export_what_their_headers_declare_and_no_more(self):
+        for library in LIBRARIES:
+            with self.subTest(library):
+                path = self.installed(f"libvarve-{library}.so")
+                table = self.run_program(["nm", "--dynamic", "--defined-only", path]).stdout
+                # Type A marks the name of a symbol version.
+                exported = set(re.findall(r"^\w+ [^A] (\w+)", table, re.M))
+                self.assertEqual(
+                    {name for name in exported if not name.startswith("varve_")}, set()
+                )
+                header = self.installed(f"{library}.h").read_text()
+                declared = set(re.findall(r"^\w[\w *]*\b(varve_\w+)\(", header, re.M))
+                self.assertIn(f"varve_{library}_open", declared)
+                self.assertEqual(declared - exported, set())
+
+    def test_the_libraries_bring_no_allocator_and_the_reader_no_writer_code(self):
+        def needs(name):
+            return self.run_program(["ldd", self.installed(name)]).stdout
+
+        self.assertIn("libmimalloc", needs("varved"))
+        self.assertNotIn("mimalloc", needs("libvarve-client.so"))
+        self.assertNotRegex(needs("libvarve-reader.so"), r"mimalloc|simdjson|uring|stdc\+\+")
+
+
+if __name__ == "__main__":
+    main()
