@@ -1,10 +1,13 @@
 """This machine's package catalogue, as documents."""
 
+import re
 import subprocess
-from email.parser import HeaderParser
 from typing import Any
 
 Document = dict[str, Any]
+
+# A value goes on over the indented lines that follow it.
+FIELD = re.compile(r"^([\w-]+): *(.*(?:\n[ \t].*)*)", re.MULTILINE)
 
 SCHEMA = {
     "key": "id",
@@ -20,7 +23,7 @@ SCHEMA = {
 
 
 def to_document(stanza: str) -> Document:
-    fields = HeaderParser().parsestr(stanza)
+    fields = dict(FIELD.findall(stanza))
     description = fields.get("Description") or fields.get("Description-en") or ""
     return {
         "id": fields["Package"],

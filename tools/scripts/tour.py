@@ -17,7 +17,7 @@ from pathlib import Path
 
 from catalogue import SCHEMA, Document, read_catalogue
 
-REQUEST = {"text": "chess engine", "limit": 3, "count": True, "fields": ["summary"]}
+REQUEST = {"text": "chess game", "limit": 3, "count": True, "match": "all"}
 POLL_SECONDS = 0.02
 RETIREMENT_SECONDS = 5
 
@@ -125,7 +125,7 @@ class Tour:
     def replace(self, packages: list[Document], key: str) -> None:
         say(f"Replace {key}. Only the follower sees the change.")
         package = next(package for package in packages if package["id"] == key)
-        replacement = package | {"summary": "REPLACED chess engine, the chess engine of engines"}
+        replacement = package | {"summary": "NEW: the game of games, chess"}
         self.run("upsert", write_lines(self.root / "replacement.jsonl", [json.dumps(replacement)]))
 
     def delete(self, packages: list[Document], key: str) -> None:
@@ -154,7 +154,7 @@ class Tour:
                 pinned.ask()
                 return following.ask()
 
-            # A small catalogue may hold no chess engine.
+            # A small catalogue may hold no chess game.
             keys = ask_both() or [packages[0]["id"]]
             self.replace(packages, keys[-1])
             ask_both()
