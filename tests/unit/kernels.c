@@ -1,0 +1,185 @@
+/* Every set of kernels gives exactly the plain answer, within the slack that it is allowed. Arrays
+ * are allocated at their exact size, so that a sanitizer holds the kernels to that slack. */
+#include <math.h>
+
+#include "io/format/text/bound.h"
+#include "io/simd/pack.h"
+#include "tests/unit/support.h"
+
+#define MOST_VALUES 137
+
+extern const struct kernels emulated_avx512_kernels;
+
+/* The portable set is among them, and so is checked against the values that went in. */
+static const struct kernels *kernel_set(unsigned index)
+{
+#ifdef HAS_EMULATED_AVX512
+    if (index-- == 0)
+        return &emulated_avx512_kernels;
+#endif
+    return kernels_supported(index);
+}
+
+static void *array_of(uint32_t count)
+{
+    void *array = calloc(GREATER(count, 1), sizeof(uint32_t));
+    EXPECT(array, "out of memory");
+    return array;
+}
+
+static uint8_t *with_read_slack(struct buffer *bytes)
+{
+    for (size_t i = 0; i < KERNEL_READ_SLACK_BYTES; i += sizeof(uint64_t))
+        buffer_u64(bytes, random_u64());
+    return exact_copy(buffer_contents(bytes));
+}
+
+static void check_unpacking(const struct kernels *set, const uint32_t *values, uint32_t count,
+                            unsigned width)
+{
+    SCOPED(buffer) packed = {0};
+    pack_values(&packed, values, count, width);
+    EXPECT(packed.size == packed_bytes(count, width), "%u values of %u bits", count, width);
+    AUTO_FREE uint8_t *in = with_read_slack(&packed);
+    AUTO_FREE uint32_t *plain = array_of(count + KERNEL_WRITE_SLACK);
+    AUTO_FREE uint32_t *sums = array_of(count + KERNEL_WRITE_SLACK);
+    uint32_t sum = one_in(3) ? UINT32_MAX : (uint32_t)random_bits(random_below(33));
+    set->unpack(in, width, count, plain);
+    set->unpack_ascending(in, width, count, sum, sums);
+    for (uint32_t i = 0; i < count; i++) {
+        sum += values[i] + 1;
+        EXPECT(plain[i] == values[i] && sums[i] == sum, "%s: value %u of %u, width %u", set->name,
+               i, count, width);
+    }
+}
+
+START_TEST(unpacking_gives_what_was_packed)
+{
+    for (unsigned width = 0; width <= 32; width++) {
+        uint32_t greatest = (uint32_t)((UINT64_C(1) << width) - 1);
+        for (uint32_t count = 0; count <= MOST_VALUES; count++) {
+            uint32_t values[3][MOST_VALUES];
+            for (uint32_t i = 0; i < count; i++) {
+                values[0][i] = (uint32_t)random_bits(width);
+                values[1][i] = greatest;
+                values[2][i] = one_in(2) ? greatest : 0;
+            }
+            for (size_t i = 0; i < COUNT_OF(values); i++)
+                check_unpacking(kernel_set(_i), values[i], count, width);
+        }
+    }
+}
+END_TEST
+
+static void check_scores(const struct kernels *set, struct length_table lengths, uint32_t row_count,
+                         uint32_t count)
+{
+    AUTO_FREE uint32_t *rows = array_of(count + KERNEL_WRITE_SLACK);
+    AUTO_FREE uint32_t *extras = array_of(count + KERNEL_WRITE_SLACK);
+    AUTO_FREE float *found = array_of(count + KERNEL_WRITE_SLACK);
+    float expected[MOST_VALUES];
+    for (uint32_t i = 0; i < count; i++) {
+        rows[i] = one_in(8) ? row_count - 1 : random_below(row_count);
+        extras[i] = one_in(16) ? (1U << 30) - 1 : (uint32_t)random_bits(random_below(31));
+    }
+    /* A block is padded with rows that must not be looked up. */
+    for (uint32_t i = count; i < count + KERNEL_WRITE_SLACK; i++)
+        rows[i] = INT32_MAX;
+    struct bm25 bm25 = {(float)random_below(100000) / 997, BM25_BASE,
+                        bm25_slope(1 + random_below(100000), 1000)};
+    portable_kernels.score(&bm25, lengths, rows, extras, count, expected);
+    set->score(&bm25, lengths, rows, extras, count, found);
+    for (uint32_t i = 0; i < count; i++)
+        EXPECT(found[i] == expected[i], "%s: score %u of %u is %a, not %a", set->name, i, count,
+               found[i], expected[i]);
+}
+
+START_TEST(scores_agree_to_the_last_bit)
+{
+    enum {
+        ROWS = 300
+    };
+    for (uint32_t shift = 0; shift <= 2; shift++) {
+        SCOPED(buffer) entries = {0};
+        for (uint32_t row = 0; row < ROWS; row++) {
+            uint64_t entry = one_in(8) ? UINT64_MAX : random_bits(random_below((8U << shift) + 1));
+            buffer_append(&entries, &entry, (size_t)1 << shift);
+        }
+        AUTO_FREE uint8_t *table = with_read_slack(&entries);
+        for (uint32_t count = 0; count <= MOST_VALUES; count++)
+            check_scores(kernel_set(_i), (struct length_table){table, shift}, ROWS, count);
+    }
+}
+END_TEST
+
+static void check_selection(const struct kernels *set, uint32_t count, float floor)
+{
+    AUTO_FREE uint32_t *rows = array_of(count);
+    AUTO_FREE float *scores = array_of(count);
+    AUTO_FREE uint32_t *kept_rows = array_of(count + KERNEL_WRITE_SLACK);
+    AUTO_FREE float *kept_scores = array_of(count + KERNEL_WRITE_SLACK);
+    for (uint32_t i = 0; i < count; i++) {
+        rows[i] = (uint32_t)random_bits(29);
+        scores[i] = (float)random_below(8);
+    }
+    uint32_t kept = set->select_above(rows, scores, count, floor, kept_rows, kept_scores);
+    uint32_t place = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        if (scores[i] <= floor)
+            continue;
+        EXPECT(kept_rows[place] == rows[i] && kept_scores[place] == scores[i],
+               "%s: row %u of %u, above %g", set->name, i, count, floor);
+        place++;
+    }
+    EXPECT(kept == place, "%s: kept %u of %u, not %u", set->name, kept, count, place);
+}
+
+START_TEST(selection_keeps_only_higher_scores)
+{
+    static const float floors[] = {-INFINITY, -1, 0, 3, 3.5F, 6, 7, INFINITY};
+    for (uint32_t count = 0; count <= MOST_VALUES; count++)
+        for (size_t i = 0; i < COUNT_OF(floors); i++)
+            check_selection(kernel_set(_i), count, floors[i]);
+}
+END_TEST
+
+static void check_places(const struct kernels *set, const uint32_t *table, uint32_t size)
+{
+    /* Every entry, and the row below it. */
+    AUTO_FREE uint32_t *rows = array_of(2 * size);
+    AUTO_FREE uint32_t *places = array_of(2 * size + KERNEL_WRITE_SLACK);
+    for (uint32_t i = 0; i < 2 * size; i++)
+        rows[i] = table[i / 2] - (i % 2 == 0 && table[i / 2] > 0);
+    uint32_t count = 2 * size - one_in(2);
+    set->locate(table, rows, count, places);
+    for (uint32_t i = 0; i < count; i++)
+        EXPECT(places[i] == search_u32(table, size, rows[i]), "%s: row %u in a table of %u",
+               set->name, rows[i], size);
+}
+
+START_TEST(rows_are_located)
+{
+    static const uint32_t starts[] = {0, 1000, (1U << 29) - 4 * KERNEL_LOCATE_ROWS};
+    AUTO_FREE uint32_t *table = array_of(KERNEL_LOCATE_ROWS);
+    for (uint32_t size = 1; size <= KERNEL_LOCATE_ROWS; size++) {
+        for (size_t start = 0; start < COUNT_OF(starts); start++) {
+            for (uint32_t i = 0, row = starts[start]; i < KERNEL_LOCATE_ROWS; i++) {
+                table[i] = i < size ? row : INT32_MAX;
+                row += 1 + random_below(4);
+            }
+            check_places(kernel_set(_i), table, size);
+        }
+    }
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    int sets = 0;
+    while (kernel_set(sets))
+        sets++;
+    tcase_add_loop_test(tests, unpacking_gives_what_was_packed, 0, sets);
+    tcase_add_loop_test(tests, scores_agree_to_the_last_bit, 0, sets);
+    tcase_add_loop_test(tests, selection_keeps_only_higher_scores, 0, sets);
+    tcase_add_loop_test(tests, rows_are_located, 0, sets);
+}

@@ -1,0 +1,175 @@
+/* Which rewrite is chosen, on views that hold only what the policy reads. */
+#include "compaction/policy.h"
+#include "tests/unit/support.h"
+
+#define MOST_SEGMENTS 128
+#define MERGE_AT 8
+#define TINY KIB
+#define LARGE (4 * MIB)
+
+static struct arena arena;
+static struct segment_state *states[MOST_SEGMENTS];
+static struct view view;
+static struct buffer claimed;
+static struct buffer damaged;
+static struct policy policy;
+static struct rewrite_plan plan;
+
+static void start_empty(void)
+{
+    view = (struct view){.segments = states};
+    policy = (struct policy){.threshold = 0.3,
+                             .budget_bytes = GIB,
+                             .has_cooled_down = true,
+                             .claimed = &claimed,
+                             .damaged = &damaged};
+}
+
+static void release(void)
+{
+    arena_clear(&arena);
+    buffer_clear(&claimed);
+    buffer_clear(&damaged);
+}
+
+/* Returns the last one's ID. */
+static uint64_t add_segments(uint32_t count, uint64_t bytes, uint32_t rows, uint32_t deleted_rows)
+{
+    static uint64_t last_id;
+    for (uint32_t i = 0; i < count; i++) {
+        EXPECT(view.segment_count < MOST_SEGMENTS, "segments pile up");
+        struct segment_state *state = ARENA_NEW(&arena, struct segment_state);
+        state->entry =
+            (struct manifest_segment){.id = ++last_id, .rows = rows, .deleted_rows = deleted_rows};
+        state->segment = ARENA_NEW(&arena, struct segment);
+        state->segment->artifact.ref.size = bytes;
+        states[view.segment_count++] = state;
+    }
+    return last_id;
+}
+
+static bool chooses(enum lane lane)
+{
+    return policy_choose(&policy, &view, lane, &plan);
+}
+
+static bool plans(uint64_t id)
+{
+    for (uint32_t i = 0; i < plan.count; i++)
+        if (plan.segments[i] == id)
+            return true;
+    return false;
+}
+
+START_TEST(a_full_tier_merges_in_its_own_lane)
+{
+    enum lane lane = _i;
+    uint64_t bytes = lane == LANE_LIGHT ? TINY : LARGE;
+    uint64_t other_tier = add_segments(1, 64 * bytes, 100, 0);
+    add_segments(MERGE_AT - 1, bytes, 100, 0);
+    ck_assert(!chooses(LANE_LIGHT) && !chooses(LANE_HEAVY));
+    add_segments(1, bytes, 100, 0);
+    ck_assert(!chooses(lane == LANE_LIGHT ? LANE_HEAVY : LANE_LIGHT));
+    ck_assert(chooses(lane));
+    ck_assert(plan.count == MERGE_AT && !plans(other_tier));
+    ck_assert(!plan.drops_dead_rows && !plan.needs_cooldown);
+    add_segments(40, bytes, 100, 50);
+    ck_assert(chooses(lane) && plan.count == MOST_REWRITE_INPUTS && plan.drops_dead_rows);
+}
+END_TEST
+
+START_TEST(claimed_and_damaged_segments_are_left_alone)
+{
+    uint64_t first = add_segments(1, TINY, 100, 90);
+    uint64_t second = add_segments(1, TINY, 100, 90);
+    ck_assert(ids_add(&claimed, first) && ids_add(&damaged, second));
+    add_segments(MERGE_AT - 1, TINY, 100, 0);
+    ck_assert(!chooses(LANE_LIGHT) && !chooses(LANE_HEAVY));
+    ids_remove(&claimed, first);
+    ck_assert(chooses(LANE_LIGHT) && plans(first) && !plans(second));
+}
+END_TEST
+
+START_TEST(limits_hold_rewrites_back)
+{
+    add_segments(MERGE_AT, GIB, 100, 0);
+    add_segments(MERGE_AT, 64 * MIB, MAX_SEGMENT_ROWS / 4, 0);
+    policy.budget_bytes = UINT64_MAX;
+    ck_assert(!chooses(LANE_HEAVY));
+    add_segments(MERGE_AT, TINY, 10000, 0);
+    policy.budget_bytes = rewrite_least_budget(MERGE_AT * 10000);
+    ck_assert(chooses(LANE_LIGHT));
+    policy.budget_bytes--;
+    ck_assert(!chooses(LANE_LIGHT));
+}
+END_TEST
+
+START_TEST(the_most_dead_rows_past_the_threshold_go_first)
+{
+    add_segments(1, LARGE, 100000, 29999);
+    ck_assert(!chooses(LANE_HEAVY));
+    add_segments(1, LARGE, 100, 90);
+    uint64_t best = add_segments(1, LARGE, 1000, 300);
+    ck_assert(!chooses(LANE_LIGHT) && chooses(LANE_HEAVY));
+    ck_assert(plan.count == 1 && plans(best) && plan.drops_dead_rows && plan.needs_cooldown);
+    policy.threshold = 0;
+    ck_assert(!chooses(LANE_HEAVY));
+}
+END_TEST
+
+START_TEST(only_a_wholly_dead_segment_skips_the_cooldown)
+{
+    policy.has_cooled_down = false;
+    add_segments(1, LARGE, 1000, 999);
+    ck_assert(!chooses(LANE_HEAVY));
+    uint64_t dead = add_segments(1, LARGE, 100, 100);
+    ck_assert(chooses(LANE_HEAVY) && plans(dead) && !plan.needs_cooldown);
+}
+END_TEST
+
+/* Returns the bytes written. */
+static uint64_t carry_out_plan(void)
+{
+    uint64_t bytes = 0;
+    uint32_t rows = 0;
+    uint32_t left = 0;
+    for (uint32_t i = 0; i < view.segment_count; i++) {
+        if (plans(states[i]->entry.id)) {
+            bytes += segment_state_bytes(states[i]);
+            rows += states[i]->entry.rows;
+        } else {
+            states[left++] = states[i];
+        }
+    }
+    view.segment_count = left;
+    add_segments(1, bytes, rows, 0);
+    return bytes;
+}
+
+START_TEST(steady_commits_keep_segments_few_and_rewriting_modest)
+{
+    uint64_t committed = 0;
+    uint64_t rewritten = 0;
+    for (int commit = 0; commit < 5000; commit++) {
+        uint64_t bytes = 4 * KIB + random_bits(random_below(18));
+        add_segments(1, bytes, 10, 0);
+        committed += bytes;
+        while (chooses(LANE_LIGHT) || chooses(LANE_HEAVY))
+            rewritten += carry_out_plan();
+        EXPECT(view.segment_count < MAX_SEGMENTS_BEFORE_WAIT / 2, "%u segments",
+               view.segment_count);
+    }
+    ck_assert_uint_lt(rewritten, 6 * committed);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_checked_fixture(tests, start_empty, release);
+    tcase_add_loop_test(tests, a_full_tier_merges_in_its_own_lane, 0, LANE_COUNT);
+    tcase_add_test(tests, claimed_and_damaged_segments_are_left_alone);
+    tcase_add_test(tests, limits_hold_rewrites_back);
+    tcase_add_test(tests, the_most_dead_rows_past_the_threshold_go_first);
+    tcase_add_test(tests, only_a_wholly_dead_segment_skips_the_cooldown);
+    tcase_add_test(tests, steady_commits_keep_segments_few_and_rewriting_modest);
+}
