@@ -1,0 +1,248 @@
+#include "tests/conformance/fixture.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+
+#include "io/format/segment/build.h"
+
+/* Counts through the cases, and sets the fixture's on the way. */
+static int visit_cases(struct fixture *fixture, int wanted)
+{
+    int count = 0;
+    for (enum representation kind = 0; kind < REPRESENTATION_COUNT; kind++) {
+        const struct subject *subject = subjects[kind];
+        for (size_t i = 0; subject && subject->variants[i].options; i++)
+            if (count++ == wanted)
+                *fixture = (struct fixture){
+                    .representation = kind, .subject = subject, .variant = &subject->variants[i]};
+    }
+    return count;
+}
+
+int case_count(void)
+{
+    struct fixture unused;
+    return visit_cases(&unused, -1);
+}
+
+static void open_volume(struct volume *volume)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/index-XXXXXX", scratch_path());
+    ck_assert_ptr_nonnull(mkdtemp(path));
+    EXPECT_OK(directory_open(&volume->directory, AT_FDCWD, path, path, &error));
+    store_u64(volume->directory.id.bytes, random_u64());
+    volume->ops = &posix_file_ops;
+    volume->next_number = 1;
+}
+
+void fixture_open(struct fixture *fixture, int case_number)
+{
+    EXPECT(visit_cases(fixture, case_number) > case_number && fixture->variant, "no such case");
+    snprintf(fixture->name, sizeof fixture->name, "%s %s",
+             representations[fixture->representation]->name, fixture->variant->options);
+    char text[256];
+    snprintf(text, sizeof text,
+             "{\"key\":\"id\",%s\"fields\":{\"id\":{\"type\":\"keyword\"},\"value\":%s}}",
+             fixture->variant->is_content_hash ? "\"content_hash\":\"value\"," : "",
+             fixture->variant->options);
+    fixture->schema = schema_from(text);
+    open_volume(&fixture->volume);
+}
+
+void fixture_clear(struct fixture *fixture)
+{
+    for (uint32_t serial = 0; serial < BUFFER_COUNT(&fixture->samples, struct sample); serial++) {
+        struct sample *sample = fixture_sample(fixture, serial);
+        buffer_clear(&sample->key);
+        buffer_clear(&sample->json);
+        buffer_clear(&sample->expected);
+    }
+    buffer_clear(&fixture->samples);
+    schema_unref(fixture->schema);
+    directory_clear(&fixture->volume.directory);
+}
+
+size_t fixture_file_count(const struct fixture *fixture)
+{
+    SCOPED(buffer) files = {0};
+    EXPECT_OK(directory_files(&fixture->volume.directory, &files, &error));
+    return BUFFER_COUNT(&files, struct file_id);
+}
+
+const struct file_ops *back_end(unsigned index)
+{
+    const struct file_ops *ops = index == 0 ? &posix_file_ops : NULL;
+    if (index == 1 && uring_file_ops(&ops) < 0) {
+        fputs("io_uring is refused here, so only plain calls were tested\n", stderr);
+        return NULL;
+    }
+    return ops;
+}
+
+struct heap_file heap_file_of(struct bytes bytes)
+{
+    struct heap_file file = {calloc(1, sizeof(struct mapping) + sizeof HEAP_FILE_NAME),
+                             exact_copy(bytes)};
+    EXPECT(file.mapping, "out of memory");
+    /* This reference is never dropped, so nothing tries to unmap the bytes. */
+    file.mapping->refs = 1;
+    file.mapping->bytes = bytes_at(file.bytes, bytes.size);
+    memcpy(file.mapping->path, HEAP_FILE_NAME, sizeof HEAP_FILE_NAME);
+    return file;
+}
+
+void heap_file_clear(struct heap_file *file)
+{
+    EXPECT(!file->mapping || file->mapping->refs == 1, "a reference to a mapping has leaked");
+    free(TAKE(file->mapping));
+    free(TAKE(file->bytes));
+}
+
+void expect_refusal(varve_status status, const char *file, const char *what, size_t place)
+{
+    EXPECT(status != VARVE_OK, "%s %zu: the damage went unnoticed", what, place);
+    EXPECT((status == VARVE_CORRUPT || status == VARVE_TOO_NEW) && strstr(error.message, file),
+           "%s %zu: status %d, \"%s\"", what, place, status, error.message);
+    error.message[0] = '\0';
+}
+
+static uint32_t add_sample(struct fixture *fixture, bool has_value)
+{
+    struct sample sample = {.serial = (uint32_t)BUFFER_COUNT(&fixture->samples, struct sample)};
+    buffer_printf(&sample.key, "%u", sample.serial);
+    append_random_letters(&sample.key, sample.serial % 100 == 99 ? 200 : random_below(4));
+    buffer_text(&sample.json, "{\"id\":\"");
+    buffer_concat(&sample.json, &sample.key);
+    if (fixture->ballast_bytes > 0) {
+        buffer_text(&sample.json, "\",\"ballast\":\"");
+        append_random_letters(&sample.json, fixture->ballast_bytes);
+    }
+    buffer_u8(&sample.json, '"');
+    fixture->subject->generate(fixture->schema, has_value, &sample);
+    buffer_u8(&sample.json, '}');
+    BUFFER_PUSH(&fixture->samples, sample);
+    return sample.serial;
+}
+
+void specimen_generate(struct specimen *specimen, struct fixture *fixture, uint32_t rows,
+                       enum presence presence)
+{
+    static const uint32_t percentages[PRESENCE_COUNT] = {100, 80, 2, 0};
+    for (uint32_t row = 0; row < rows; row++)
+        buffer_u32(&specimen->serials,
+                   add_sample(fixture, random_below(100) < percentages[presence]));
+    specimen_build(specimen, fixture);
+}
+
+static void fill_batch(struct batch *batch, const struct fixture *fixture,
+                       const struct buffer *serials)
+{
+    SCOPED(document_encoder) encoder;
+    EXPECT_OK(document_encoder_open(&encoder, fixture->schema, &error));
+    for (size_t row = 0; row < BUFFER_COUNT(serials, uint32_t); row++) {
+        const struct sample *sample = fixture_sample(fixture, u32_at(serials->data, row));
+        struct encoded_document document;
+        EXPECT_OK(
+            document_encode(&encoder, parsed(buffer_contents(&sample->json)), &document, &error));
+        uint64_t hash = key_hash(&fixture->volume.directory.id, document.entry.key);
+        /* A document that was replaced while it waited must leave no trace. */
+        if (one_in(20)) {
+            EXPECT_OK(batch_add(batch, &document, hash, &error));
+            batch_document(batch, batch_count(batch) - 1)->cancelled = true;
+        }
+        EXPECT_OK(batch_add(batch, &document, hash, &error));
+    }
+    batch_close(batch);
+}
+
+void specimen_build(struct specimen *specimen, struct fixture *fixture)
+{
+    AUTO(batch) *batch = NULL;
+    EXPECT_OK(batch_new(fixture->schema, &batch, &error));
+    fill_batch(batch, fixture, &specimen->serials);
+    AUTO(task_pool) *pool = NULL;
+    if (fixture->ballast_bytes > 0)
+        EXPECT_OK(task_pool_new(2, &pool, &error));
+    SCOPED(segment_writer) writer;
+    segment_writer_start(&writer, &fixture->volume);
+    EXPECT_OK(segment_build(batch, pool, &writer, &specimen->draft, &error));
+    specimen_open(specimen, fixture);
+}
+
+varve_status open_segment(const struct fixture *fixture, struct mapping *mapping,
+                          const struct artifact_ref *ref, struct segment **segment)
+{
+    SCOPED(artifact) artifact = {0};
+    TRY(artifact_open(&artifact, mapping, ref, &fixture->volume.directory.id, ARTIFACT_SEGMENT,
+                      &error));
+    return segment_open(&artifact, fixture->schema, segment, &error);
+}
+
+void specimen_open(struct specimen *specimen, const struct fixture *fixture)
+{
+    const struct draft *draft = &specimen->draft;
+    if (draft->ref.file != 0) {
+        EXPECT_OK(segment_open_draft(&fixture->volume.directory, draft, fixture->schema,
+                                     &specimen->segment, &error));
+        return;
+    }
+    specimen->heap = heap_file_of(buffer_contents(&draft->bytes));
+    EXPECT_OK(open_segment(fixture, specimen->heap.mapping, &draft->ref, &specimen->segment));
+}
+
+const struct section *subject_section(const struct fixture *fixture, const struct segment *segment)
+{
+    const struct schema *schema = fixture->schema;
+    const struct field *field =
+        fixture->subject->belongs_to_key ? &schema->fields[schema->key] : value_field(schema);
+    return segment_section(segment, field, fixture->representation);
+}
+
+varve_status decode_segment(const struct fixture *fixture, const struct segment *segment,
+                            const uint64_t *live, struct decoded *decoded)
+{
+    decoded->values = calloc(segment->rows, sizeof *decoded->values);
+    EXPECT(decoded->values, "out of memory");
+    decoded->rows = segment->rows;
+    const struct section *section = subject_section(fixture, segment);
+    return section ? fixture->subject->decode(section, live, decoded, &error) : VARVE_OK;
+}
+
+void decoded_clear(struct decoded *decoded)
+{
+    for (uint32_t row = 0; row < decoded->rows; row++)
+        buffer_clear(&decoded->values[row]);
+    free(decoded->values);
+    buffer_clear(&decoded->summary);
+}
+
+void specimen_check(const struct specimen *specimen, const struct fixture *fixture,
+                    struct buffer *summary)
+{
+    const struct segment *segment = specimen->segment;
+    ck_assert_uint_eq(segment->rows, BUFFER_COUNT(&specimen->serials, uint32_t));
+    SCOPED(decoded) decoded = {0};
+    EXPECT(segment_verify(segment, specimen->live, &error) == VARVE_OK &&
+               decode_segment(fixture, segment, specimen->live, &decoded) == VARVE_OK,
+           "%s: %s", fixture->name, error.message);
+    for (uint32_t row = 0; row < segment->rows; row++) {
+        const struct sample *sample = fixture_sample(fixture, u32_at(specimen->serials.data, row));
+        struct bytes found = buffer_contents(&decoded.values[row]);
+        EXPECT(bytes_equal(found, buffer_contents(&sample->expected)),
+               "%s: row %u of %u, from %s, decodes to %s", fixture->name, row, segment->rows,
+               QUOTED(buffer_contents(&sample->json)), QUOTED(found));
+    }
+    if (summary)
+        buffer_concat(summary, &decoded.summary);
+}
+
+void specimen_clear(struct specimen *specimen)
+{
+    segment_unref(TAKE(specimen->segment));
+    heap_file_clear(&specimen->heap);
+    draft_clear(&specimen->draft);
+    buffer_clear(&specimen->serials);
+    free(TAKE(specimen->live));
+}

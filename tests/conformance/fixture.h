@@ -1,0 +1,94 @@
+/* Makes segments for one variant of one representation, and reads them back. */
+#pragma once
+
+#include "compaction/rewrite.h"
+#include "tests/conformance/subjects/subjects.h"
+
+#define AMPLE_BUDGET_BYTES (64 * MIB)
+
+struct fixture {
+    enum representation representation;
+    const struct subject *subject;
+    const struct variant *variant;
+    /* For messages. */
+    char name[128];
+    struct schema *schema;
+    struct volume volume;
+    /* Of struct sample: every document so far. */
+    struct buffer samples;
+    /* Each new document has so many letters more, to make its segment large. */
+    uint32_t ballast_bytes;
+};
+
+/* Cases number the variants of all representations in turn. */
+int case_count(void);
+void fixture_open(struct fixture *fixture, int case_number);
+void fixture_clear(struct fixture *fixture);
+
+static inline struct sample *fixture_sample(const struct fixture *fixture, uint32_t serial)
+{
+    return &BUFFER_ITEMS(&fixture->samples, struct sample)[serial];
+}
+
+size_t fixture_file_count(const struct fixture *fixture);
+
+/* The back ends that this kernel allows; NULL past the end. */
+const struct file_ops *back_end(unsigned index);
+
+/* Stands in for a file's mapping, but lies on the heap, where a sanitizer guards both its ends. */
+struct heap_file {
+    struct mapping *mapping;
+    uint8_t *bytes;
+};
+
+#define HEAP_FILE_NAME "heap-file"
+
+struct heap_file heap_file_of(struct bytes bytes);
+void heap_file_clear(struct heap_file *file);
+
+static inline void flip_bit(uint8_t *bytes, size_t bit)
+{
+    bytes[bit / 8] ^= (uint8_t)(1U << bit % 8);
+}
+
+/* The error says that the file is damaged, or from the future, and names it. */
+void expect_refusal(varve_status status, const char *file, const char *what, size_t place);
+
+/* A segment, and the documents that it should hold. */
+struct specimen {
+    /* Of uint32_t: each row's sample. */
+    struct buffer serials;
+    struct draft draft;
+    struct heap_file heap;
+    struct segment *segment;
+    /* NULL when every row is live. */
+    uint64_t *live;
+};
+
+enum presence {
+    IN_EVERY_ROW,
+    IN_MOST_ROWS,
+    IN_FEW_ROWS,
+    IN_NO_ROW,
+    PRESENCE_COUNT,
+};
+
+/* Builds a segment of new documents. */
+void specimen_generate(struct specimen *specimen, struct fixture *fixture, uint32_t rows,
+                       enum presence presence);
+/* Builds a segment of the documents in `serials`. */
+void specimen_build(struct specimen *specimen, struct fixture *fixture);
+/* Opens the segment in `draft`. */
+void specimen_open(struct specimen *specimen, const struct fixture *fixture);
+/* It passes verification, and every row decodes to what went in. Appends the section's summary. */
+void specimen_check(const struct specimen *specimen, const struct fixture *fixture,
+                    struct buffer *summary);
+void specimen_clear(struct specimen *specimen);
+
+const struct section *subject_section(const struct fixture *fixture, const struct segment *segment);
+varve_status decode_segment(const struct fixture *fixture, const struct segment *segment,
+                            const uint64_t *live, struct decoded *decoded);
+void decoded_clear(struct decoded *decoded);
+
+varve_status open_segment(const struct fixture *fixture, struct mapping *mapping,
+                          const struct artifact_ref *ref, struct segment **segment);

@@ -1,0 +1,323 @@
+/* Masks, overlays, manifests, lists of layers and schemas: round trip, truncation and bit flips,
+ * both under the envelope's checksums and with those made to fit. */
+#include "io/format/mask/mask.h"
+#include "tests/conformance/fixture.h"
+
+static const struct index_id index_id = {{1, 2, 3}};
+
+/* What is known of an artifact without reading it. */
+struct context {
+    uint32_t rows;
+    uint32_t dead_count;
+    /* The values that went in, in the form that `decode` writes. */
+    struct buffer expected;
+};
+
+struct format {
+    enum artifact_kind kind;
+    /* Writes a payload, whose size grows with `context->rows`. */
+    void (*generate)(struct context *context, struct buffer *out);
+    varve_status (*decode)(const struct artifact *artifact, const struct context *context,
+                           struct buffer *out);
+    /* Whether the payload alone shows every flipped bit. */
+    bool checks_itself;
+};
+
+static void encode_deaths(enum artifact_kind kind, const uint64_t *live, uint32_t rows,
+                          struct buffer *out)
+{
+    SCOPED(buffer) dead = {0};
+    for (uint32_t row = 0; row < rows; row++)
+        if (!bitmap_get(live, row))
+            buffer_u32(&dead, row);
+    uint32_t count = (uint32_t)BUFFER_COUNT(&dead, uint32_t);
+    if (kind == ARTIFACT_MASK)
+        mask_encode(live, rows, count, out);
+    else
+        mask_overlay_encode(BUFFER_ITEMS(&dead, uint32_t), count, rows, out);
+}
+
+static void generate_deaths(enum artifact_kind kind, struct context *context, struct buffer *out)
+{
+    AUTO_FREE uint64_t *live = calloc(bitmap_words(context->rows), sizeof *live);
+    for (uint32_t row = 0; row < context->rows; row++) {
+        if (row == context->rows - 1 || one_in(4))
+            context->dead_count++;
+        else
+            bitmap_set(live, row);
+    }
+    encode_deaths(kind, live, context->rows, out);
+    buffer_append(&context->expected, live, bitmap_words(context->rows) * sizeof *live);
+}
+
+static varve_status decode_deaths(enum artifact_kind kind, const struct artifact *artifact,
+                                  const struct context *context, struct buffer *out)
+{
+    struct layer layer = {.kind = kind, .rows = context->dead_count};
+    struct mask_layer mask;
+    TRY(mask_layer_open(artifact, &layer, context->rows, &mask, &error));
+    TRY(mask_layer_verify(artifact, &mask, &error));
+    AUTO_FREE uint64_t *live = calloc(bitmap_words(context->rows), sizeof *live);
+    bitmap_fill(live, context->rows);
+    EXPECT(mask_layer_apply(&mask, live, context->rows), "a live row could not be deleted");
+    for (uint32_t row = 0; row < context->rows; row++)
+        EXPECT(mask_layer_deletes(&mask, row) != bitmap_get(live, row), "row %u", row);
+    buffer_append(out, live, bitmap_words(context->rows) * sizeof *live);
+    EXPECT(mask.live || !mask_layer_apply(&mask, live, context->rows), "a row died twice");
+    return VARVE_OK;
+}
+
+static void generate_mask(struct context *context, struct buffer *out)
+{
+    generate_deaths(ARTIFACT_MASK, context, out);
+}
+
+static varve_status decode_mask(const struct artifact *artifact, const struct context *context,
+                                struct buffer *out)
+{
+    return decode_deaths(ARTIFACT_MASK, artifact, context, out);
+}
+
+static void generate_overlay(struct context *context, struct buffer *out)
+{
+    generate_deaths(ARTIFACT_MASK_OVERLAY, context, out);
+}
+
+static varve_status decode_overlay(const struct artifact *artifact, const struct context *context,
+                                   struct buffer *out)
+{
+    return decode_deaths(ARTIFACT_MASK_OVERLAY, artifact, context, out);
+}
+
+static uint64_t any_number(void)
+{
+    return random_bits(random_below(65));
+}
+
+static struct artifact_ref any_ref(void)
+{
+    struct artifact_ref ref = {.checksum = random_u64()};
+    ref.file = any_number();
+    ref.offset = any_number();
+    ref.size = any_number();
+    return ref;
+}
+
+static void describe_manifest(const struct manifest *manifest, struct buffer *out)
+{
+    buffer_append(out, manifest, offsetof(struct manifest, segments));
+    buffer_concat(out, &manifest->segments);
+}
+
+static void generate_manifest(struct context *context, struct buffer *out)
+{
+    SCOPED(manifest) manifest = {.generation = UINT64_MAX, .schema = any_ref()};
+    manifest.time_us = any_number();
+    manifest.next_number = any_number();
+    for (uint32_t i = 0; i < context->rows / 20; i++) {
+        struct manifest_segment segment = {.rows = MAX_SEGMENT_ROWS >> i % 30, .layers = any_ref()};
+        segment.id = any_number();
+        segment.deleted_rows = random_below(segment.rows + 1);
+        BUFFER_PUSH(&manifest.segments, segment);
+    }
+    manifest_encode(&manifest, out);
+    describe_manifest(&manifest, &context->expected);
+}
+
+static varve_status decode_manifest(const struct artifact *artifact, const struct context *context,
+                                    struct buffer *out)
+{
+    (void)context;
+    SCOPED(manifest) manifest = {0};
+    TRY(manifest_decode(artifact, &manifest, &error));
+    describe_manifest(&manifest, out);
+    return VARVE_OK;
+}
+
+static void generate_layers(struct context *context, struct buffer *out)
+{
+    struct layer data = {ARTIFACT_SEGMENT, context->rows, any_ref()};
+    layer_encode(&data, out);
+    BUFFER_PUSH(&context->expected, data);
+    for (uint32_t i = 0; i < context->rows / 20; i++) {
+        struct layer layer = {i == 0 ? ARTIFACT_MASK : ARTIFACT_MASK_OVERLAY, 1 + i % 9, any_ref()};
+        context->dead_count += layer.rows;
+        layer_encode(&layer, out);
+        BUFFER_PUSH(&context->expected, layer);
+    }
+}
+
+static varve_status decode_layers(const struct artifact *artifact, const struct context *context,
+                                  struct buffer *out)
+{
+    struct manifest_segment segment = {.rows = context->rows, .deleted_rows = context->dead_count};
+    return layers_decode(artifact, &segment, out, &error);
+}
+
+static void generate_schema(struct context *context, struct buffer *out)
+{
+    SCOPED(buffer) text = {0};
+    buffer_text(&text, "{\"key\":\"id\",\"content_hash\":\"hash\",\"fields\":{");
+    for (uint32_t i = 0; i < context->rows / 7; i++)
+        buffer_printf(&text, "\"f%u\":{\"type\":\"%s\",\"multi\":%s},", i,
+                      field_types[i % FIELD_TYPE_COUNT].name, one_in(2) ? "true" : "false");
+    buffer_text(&text, "\"id\":{\"type\":\"keyword\"},\"hash\":{\"type\":\"u64\"},"
+                       "\"body\":{\"type\":\"text\",\"stemmer\":\"english\",\"boost\":2.5}}}");
+    buffer_u8(&text, 0);
+    AUTO(schema) *schema = schema_from((const char *)text.data);
+    schema_encode(schema, out);
+    schema_write_json(schema, &context->expected);
+}
+
+static varve_status decode_schema(const struct artifact *artifact, const struct context *context,
+                                  struct buffer *out)
+{
+    (void)context;
+    AUTO(schema) *schema = NULL;
+    varve_status status = schema_decode(artifact->payload, &schema, &error);
+    /* The decoder is given no file to name; whoever opens a view does that. */
+    if (status == VARVE_INVALID || status == VARVE_TOO_NEW)
+        return fail_damaged(&error, artifact, "the schema is malformed");
+    if (status == VARVE_OK)
+        schema_write_json(schema, out);
+    return status;
+}
+
+static const struct format formats[] = {
+    {ARTIFACT_MASK, generate_mask, decode_mask, true},
+    {ARTIFACT_MASK_OVERLAY, generate_overlay, decode_overlay, false},
+    {ARTIFACT_MANIFEST, generate_manifest, decode_manifest, false},
+    {ARTIFACT_LAYERS, generate_layers, decode_layers, false},
+    {ARTIFACT_SCHEMA, generate_schema, decode_schema, false},
+};
+
+struct example {
+    const struct format *format;
+    struct context context;
+    struct buffer payload;
+    struct buffer whole;
+    struct artifact_ref ref;
+};
+
+static struct example example_of(const struct format *format, uint32_t rows)
+{
+    struct example example = {.format = format, .context.rows = rows};
+    format->generate(&example.context, &example.payload);
+    example.ref = artifact_wrap(&example.whole, &index_id, format->kind, &example.payload);
+    return example;
+}
+
+static void example_clear(struct example *example)
+{
+    buffer_clear(&example->context.expected);
+    buffer_clear(&example->payload);
+    buffer_clear(&example->whole);
+}
+
+static varve_status read_back(const struct example *example, struct bytes whole,
+                              struct artifact_ref ref, struct buffer *out)
+{
+    SCOPED(heap_file) file = heap_file_of(whole);
+    SCOPED(artifact) artifact = {0};
+    buffer_reset(out);
+    TRY(artifact_open(&artifact, file.mapping, &ref, &index_id, example->format->kind, &error));
+    TRY(artifact_verify(&artifact, &error));
+    return example->format->decode(&artifact, &example->context, out);
+}
+
+/* Reads the payload as it now is, in a fresh envelope. */
+static varve_status read_resealed(const struct example *example, struct buffer *out)
+{
+    SCOPED(buffer) whole = {0};
+    struct artifact_ref ref =
+        artifact_wrap(&whole, &index_id, example->format->kind, &example->payload);
+    return read_back(example, buffer_contents(&whole), ref, out);
+}
+
+START_TEST(payloads_come_back)
+{
+    static const uint32_t sizes[] = {1, 63, 64, 65, 128, 5000};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        SCOPED(example) example = example_of(&formats[_i], sizes[i]);
+        SCOPED(buffer) values = {0};
+        EXPECT_OK(read_back(&example, buffer_contents(&example.whole), example.ref, &values));
+        ck_assert(
+            bytes_equal(buffer_contents(&values), buffer_contents(&example.context.expected)));
+    }
+}
+END_TEST
+
+START_TEST(truncation_is_refused)
+{
+    SCOPED(example) example = example_of(&formats[_i], 70);
+    SCOPED(buffer) values = {0};
+    for (size_t size = 0; size < example.whole.size; size++)
+        expect_refusal(
+            read_back(&example, bytes_at(example.whole.data, size), example.ref, &values),
+            HEAP_FILE_NAME, "size", size);
+    while (example.payload.size > 0) {
+        example.payload.size--;
+        expect_refusal(read_resealed(&example, &values), HEAP_FILE_NAME, "payload size",
+                       example.payload.size);
+    }
+}
+END_TEST
+
+START_TEST(every_flip_is_caught)
+{
+    SCOPED(example) example = example_of(&formats[_i], 70);
+    SCOPED(buffer) values = {0};
+    for (size_t bit = 0; bit < 8 * example.whole.size; bit++) {
+        flip_bit(example.whole.data, bit);
+        expect_refusal(read_back(&example, buffer_contents(&example.whole), example.ref, &values),
+                       HEAP_FILE_NAME, "bit", bit);
+        flip_bit(example.whole.data, bit);
+    }
+}
+END_TEST
+
+START_TEST(resealed_flips_stay_in_bounds)
+{
+    SCOPED(example) example = example_of(&formats[_i], 70);
+    SCOPED(buffer) values = {0};
+    size_t refused = 0;
+    for (size_t bit = 0; bit < 8 * example.payload.size; bit++) {
+        flip_bit(example.payload.data, bit);
+        varve_status status = read_resealed(&example, &values);
+        if (status != VARVE_OK || example.format->checks_itself)
+            expect_refusal(status, HEAP_FILE_NAME, "payload bit", bit);
+        refused += status != VARVE_OK;
+        flip_bit(example.payload.data, bit);
+    }
+    ck_assert_uint_gt(refused, 0);
+}
+END_TEST
+
+START_TEST(the_envelope_tells_artifacts_apart)
+{
+    SCOPED(example) example = example_of(&formats[0], 70);
+    SCOPED(heap_file) file = heap_file_of(buffer_contents(&example.whole));
+    struct artifact artifact;
+    struct artifact_ref *ref = &example.ref;
+    struct index_id other = {{9}};
+    EXPECT_FAILURE(artifact_open(&artifact, file.mapping, ref, &other, ARTIFACT_MASK, &error),
+                   VARVE_CORRUPT, "another index");
+    EXPECT_FAILURE(artifact_open(&artifact, file.mapping, ref, &index_id, ARTIFACT_SCHEMA, &error),
+                   VARVE_CORRUPT, "wrong kind");
+    ref->checksum++;
+    EXPECT_FAILURE(artifact_open(&artifact, file.mapping, ref, &index_id, ARTIFACT_MASK, &error),
+                   VARVE_CORRUPT, "not the artifact");
+    store_u32(file.bytes + offsetof(struct artifact_header, version), FORMAT_VERSION + 1);
+    EXPECT_FAILURE(artifact_open(&artifact, file.mapping, ref, &index_id, ARTIFACT_MASK, &error),
+                   VARVE_TOO_NEW, "upgrade varve");
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, payloads_come_back, 0, COUNT_OF(formats));
+    tcase_add_loop_test(tests, truncation_is_refused, 0, COUNT_OF(formats));
+    tcase_add_loop_test(tests, every_flip_is_caught, 0, COUNT_OF(formats));
+    tcase_add_loop_test(tests, resealed_flips_stay_in_bounds, 0, COUNT_OF(formats));
+    tcase_add_test(tests, the_envelope_tells_artifacts_apart);
+}

@@ -1,0 +1,20 @@
+#include "tests/conformance/subjects/subjects.h"
+
+const struct subject *const subjects[REPRESENTATION_COUNT] = {
+    [REPRESENTATION_KEYS] = &keys_subject,
+    [REPRESENTATION_STORE] = &store_subject,
+    [REPRESENTATION_TEXT] = &text_subject,
+    [REPRESENTATION_COLUMN] = &column_subject,
+};
+
+void append_random_letters(struct buffer *out, size_t count)
+{
+    uint8_t *letters = buffer_reserve(out, count);
+    EXPECT(letters, "out of memory");
+    uint64_t bits = 0;
+    for (size_t i = 0; i < count; i++, bits /= 26) {
+        bits = i % 12 == 0 ? random_u64() : bits;
+        letters[i] = (uint8_t)('a' + bits % 26);
+    }
+    out->size += count;
+}

@@ -1,0 +1,54 @@
+/* What the suite must know of a representation: how to make up values, and how to read them back.
+ * Both write a row's values in one form of the subject's choosing, which the suite only compares.
+ * A new representation adds a file here and a row to `subjects`. */
+#pragma once
+
+#include "io/format/segment/segment.h"
+#include "tests/unit/support.h"
+
+/* Every schema has the key "id", and the field "value" that a variant defines. */
+struct variant {
+    const char *options;
+    bool is_content_hash;
+};
+
+struct sample {
+    /* Unique among the documents of a test. */
+    uint32_t serial;
+    struct buffer key;
+    struct buffer json;
+    struct buffer expected;
+};
+
+struct decoded {
+    uint32_t rows;
+    struct buffer *values;
+    /* What the section says of all its rows together; a rewrite and a rebuild must agree on it. */
+    struct buffer summary;
+};
+
+struct subject {
+    /* Ends with NULL options. */
+    const struct variant *variants;
+    /* The section belongs to "id", not to "value". */
+    bool belongs_to_key;
+    /* Appends members to the open object in `json`, and writes `expected`. */
+    void (*generate)(const struct schema *schema, bool has_value, struct sample *sample);
+    /* Reads as a search would, so it must survive any bytes. `live` is NULL when every row is. */
+    varve_status (*decode)(const struct section *section, const uint64_t *live,
+                           struct decoded *decoded, varve_error *err);
+};
+
+extern const struct subject keys_subject;
+extern const struct subject store_subject;
+extern const struct subject text_subject;
+extern const struct subject column_subject;
+
+extern const struct subject *const subjects[REPRESENTATION_COUNT];
+
+static inline const struct field *value_field(const struct schema *schema)
+{
+    return schema_find(schema, bytes_of("value"));
+}
+
+void append_random_letters(struct buffer *out, size_t count);
