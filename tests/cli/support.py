@@ -1,6 +1,6 @@
 """Runs the built programs in a scratch folder. Meson names them in the environment.
 
-One test runs with: meson test -C build verbs --test-args PrivateDaemon.test_get
+One test runs with: meson test -C build --suite cli verbs --test-args PrivateDaemon.test_get
 """
 
 import contextlib
@@ -155,10 +155,10 @@ class Connection:
     """Varlink with no library: JSON messages that end in a NUL."""
 
     def __init__(self, root):
-        self.socket = socket.socket(socket.AF_UNIX)
-        self.unread = b""
         # The root's own path may be too long for a socket address.
         directory = os.open(root, os.O_PATH)
+        self.socket = socket.socket(socket.AF_UNIX)
+        self.unread = b""
         try:
             self.socket.connect(f"/proc/self/fd/{directory}/varve.sock")
         except OSError:
