@@ -4,6 +4,7 @@
 enum deaths {
     NONE_DEAD,
     FIRST_DEAD,
+    MIDDLE_DEAD,
     LAST_DEAD,
     EVERY_OTHER_DEAD,
     SOME_DEAD,
@@ -30,6 +31,8 @@ static bool dies(enum deaths deaths, uint32_t row, uint32_t rows)
     switch (deaths) {
     case FIRST_DEAD:
         return row == 0;
+    case MIDDLE_DEAD:
+        return row == rows / 2;
     case LAST_DEAD:
         return row == rows - 1;
     case EVERY_OTHER_DEAD:
@@ -158,8 +161,8 @@ END_TEST
 START_TEST(inputs_may_end_around_a_block)
 {
     static const uint32_t sizes[] = {1023, 1, 1024, 127, 1025, 128};
-    static const enum deaths deaths[] = {NONE_DEAD, ALL_DEAD,  NONE_DEAD,
-                                         LAST_DEAD, LAST_DEAD, FIRST_DEAD};
+    static const enum deaths deaths[] = {MIDDLE_DEAD, ALL_DEAD,  NONE_DEAD,
+                                         LAST_DEAD,   LAST_DEAD, FIRST_DEAD};
     SCOPED(fixture) fixture = {0};
     fixture_open(&fixture, _i);
     SCOPED(inputs) inputs = {0};

@@ -1,4 +1,5 @@
 /* Words are those that libunistring finds in the whole text; terms are folded and stemmed. */
+#include <ctype.h>
 #include <unictype.h>
 #include <unistr.h>
 #include <uniwbrk.h>
@@ -13,23 +14,39 @@
 static const char *const ascii_pieces[] = {"a",  "Zq", "7", "09", "_", ":",  ",",  ";",  ".", "'",
                                            "\"", " ",  " ", "-",  "@", "\n", "\r", "\t", "/"};
 
-/* One or more of each class that the rules name. U+FF9E is both a letter and an extender: alone,
- * Unicode would join it to a space before it, which the splitter leaves out of the word. */
+/* One or more of each class that the rules name. */
 static const char *const wider_pieces[] = {
-    "é",       "ß",          "Ж",          "א",      "日",     "カ",     "ひ",
-    "ก",       "٣",          "²",          "\u0301", "\u00AD", "\u200D", "\u2019",
-    "\u00B7",  "\u066C",     "\u203F",     "\u00A0", "\u3000", "\u2028", "\u202F",
-    "ｶ\uFF9E", "\U0001F600", "\U0001F1EB", "\u2139",
+    "é",      "ß",          "Ж",          "א",      "日",     "カ",     "ひ",
+    "ก",      "٣",          "²",          "\u0301", "\u00AD", "\u200D", "\u2019",
+    "\u00B7", "\u066C",     "\u203F",     "\u00A0", "\u3000", "\u2028", "\u202F",
+    "\uFF9E", "\U0001F600", "\U0001F1EB", "\u2139",
 };
+
+static size_t separator_bytes(struct bytes text)
+{
+    struct bytes wide_space = bytes_of("\u3000");
+    if (bytes_start_with(text, wide_space))
+        return wide_space.size;
+    return text.size > 0 && text.data[0] < 0x80 && !isalnum(text.data[0]) && text.data[0] != '_';
+}
+
+/* Unicode lets U+FF9E, or a joiner and U+2139, pull the punctuation or spaces before them into a
+ * word. The splitter need not, so those do not count. */
+static void append_word(struct buffer *out, struct bytes word)
+{
+    struct bytes rest = word;
+    while (separator_bytes(rest) > 0)
+        rest = bytes_from(rest, separator_bytes(rest));
+    buffer_bytes(out, rest.size > 0 && rest.data[0] >= 0x80 ? rest : word);
+    buffer_u8(out, '|');
+}
 
 static void split(struct word_splitter *splitter, struct bytes text, struct buffer *out)
 {
     struct bytes word;
     word_splitter_start(splitter, text);
-    while (word_splitter_next(splitter, &word)) {
-        buffer_bytes(out, word);
-        buffer_u8(out, '|');
-    }
+    while (word_splitter_next(splitter, &word))
+        append_word(out, word);
     EXPECT_OK(word_splitter_check(splitter, &error));
 }
 
@@ -45,10 +62,8 @@ static void split_whole(struct bytes text, struct buffer *out)
             uc_is_general_category_withtable(character, UC_CATEGORY_MASK_L | UC_CATEGORY_MASK_N);
         if (at < text.size && !breaks[at])
             continue;
-        if (is_word) {
-            buffer_append(out, text.data + start, at - start);
-            buffer_u8(out, '|');
-        }
+        if (is_word)
+            append_word(out, bytes_at(text.data + start, at - start));
         start = at;
         is_word = false;
     }
