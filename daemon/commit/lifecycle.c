@@ -20,6 +20,16 @@ struct index_path index_path_of(const struct volume *root, const char *name)
     return path;
 }
 
+varve_status index_refuse_link(const struct volume *root, const char *name, varve_error *err)
+{
+    struct stat info;
+    if (fstatat(root->directory.fd, name, &info, AT_SYMLINK_NOFOLLOW) < 0 || !S_ISLNK(info.st_mode))
+        return VARVE_OK;
+    return fail(err, VARVE_NOT_FOUND,
+                "%s: a symbolic link, not an index; use the name that it leads to",
+                index_path_of(root, name).text);
+}
+
 static bool is_index_file(const char *name)
 {
     static const char *const fixed[] = {RING_FILE, PINS_FILE, LOCK_FILE, RESERVE_FILE,
@@ -209,6 +219,7 @@ varve_status index_drop(const struct volume *root, const char *name, varve_error
 {
     SCOPED(hidden) hidden;
     TRY(hidden_start(&hidden, root, err));
+    TRY(index_refuse_link(root, name, err));
     struct volume *volume = &hidden.volume;
     TRY(directory_open(&volume->directory, root->directory.fd, name, index_path_of(root, name).text,
                        err));

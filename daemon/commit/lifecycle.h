@@ -13,6 +13,9 @@ varve_status index_create(const struct volume *root, const char *name, const str
 /* It takes the index's lock, and needs none of its files to be sound. */
 varve_status index_drop(const struct volume *root, const char *name, varve_error *err);
 
+/* An index has one name, so that the daemon never waits for its own lock. Clients resolve links. */
+varve_status index_refuse_link(const struct volume *root, const char *name, varve_error *err);
+
 /* Removes what a crash in either of them has left under `root`. */
 void root_sweep(const struct volume *root);
 

@@ -110,13 +110,41 @@ varve_status writer_open(int root, const char *name, const char *path,
     return status;
 }
 
+struct inspection {
+    const struct directory *directory;
+    const struct mapping *last;
+    bool is_sound;
+};
+
+static void inspect(const struct artifact *artifact, void *context)
+{
+    struct inspection *inspection = context;
+    if (artifact->mapping != inspection->last)
+        inspection->is_sound &=
+            mapping_check(inspection->directory, artifact->mapping, NULL) == VARVE_OK;
+    inspection->last = artifact->mapping;
+}
+
+bool writer_is_undisturbed(struct writer *writer)
+{
+    LOCKED(&writer->publish_lock);
+    AUTO(view) *head = writer_head(writer);
+    struct inspection inspection = {.directory = &writer->volume.directory, .is_sound = true};
+    view_each_artifact(head, inspect, &inspection);
+    if (!inspection.is_sound || journal_has_ended(&writer->journal))
+        return inspection.is_sound;
+    const struct record_header *last = &writer->journal.last;
+    return memcmp(head->manifest.mapping->bytes.data + last->offset, last, sizeof *last) == 0;
+}
+
 void writer_close(struct writer *writer)
 {
     if (!writer)
         return;
     /* Without a seal, the next daemon merely has a record to copy. */
-    pthread_mutex_lock(&writer->publish_lock);
-    writer_seal(writer, NULL);
-    pthread_mutex_unlock(&writer->publish_lock);
+    if (writer_is_undisturbed(writer)) {
+        LOCKED(&writer->publish_lock);
+        writer_seal(writer, NULL);
+    }
     writer_free(writer);
 }

@@ -24,10 +24,11 @@ struct upkeep {
     struct buffer claimed;
     struct buffer damaged;
     bool is_running[LANE_COUNT];
-    /* A merge or compaction that a user asked for is waiting for its segments, or has them. */
-    bool request_waits;
+    bool is_rewriting[LANE_COUNT];
+    /* A merge or compaction that a user asked for has its turn. Until it has its segments too, it
+     * keeps new rewrites out of the lanes that it is waiting for. */
     bool request_runs;
-    uint32_t rewrites_running;
+    bool is_held_back[LANE_COUNT];
     /* On the monotonic clock; NEVER when there is nothing to retire. */
     uint64_t retire_at_us;
     uint64_t compact_at_us;
@@ -64,6 +65,9 @@ struct writer {
 varve_status writer_open(int root, const char *name, const char *path,
                          const struct writer_settings *settings, struct writer **writer,
                          varve_error *err);
+/* False if someone else has changed the index's files, as by restoring a copy over them. Nothing
+ * written through this writer would then be found again. */
+bool writer_is_undisturbed(struct writer *writer);
 /* Seals the journal, if it can. Nothing else may be using the writer. */
 void writer_close(struct writer *writer);
 DEFINE_AUTO(writer, writer_close)

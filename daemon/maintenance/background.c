@@ -29,7 +29,7 @@ static bool choose_rewrite(const struct writer *writer, enum lane lane, uint64_t
         .claimed = &upkeep->claimed,
         .damaged = &upkeep->damaged,
     };
-    return !upkeep->request_waits && policy_choose(&policy, writer->head, lane, plan);
+    return !upkeep->is_held_back[lane] && policy_choose(&policy, writer->head, lane, plan);
 }
 
 static enum chore choose(const struct writer *writer, enum lane lane, uint64_t now_us,
@@ -79,7 +79,7 @@ static enum chore begin_step(struct writer *writer, enum lane lane, struct rewri
     if (chore == CHORE_NONE || !ids_reserve(&upkeep->claimed, MOST_REWRITE_INPUTS))
         return CHORE_NONE;
     upkeep->is_running[lane] = true;
-    upkeep->rewrites_running += chore == CHORE_REWRITE;
+    upkeep->is_rewriting[lane] = chore == CHORE_REWRITE;
     for (uint32_t i = 0; chore == CHORE_REWRITE && i < plan->count; i++)
         ids_add(&upkeep->claimed, plan->segments[i]);
     return chore;
@@ -88,7 +88,6 @@ static enum chore begin_step(struct writer *writer, enum lane lane, struct rewri
 static void end_rewrite(struct writer *writer, const struct rewrite_plan *plan, bool succeeded)
 {
     struct upkeep *upkeep = &writer->upkeep;
-    upkeep->rewrites_running--;
     for (uint32_t i = 0; i < plan->count; i++)
         ids_remove(&upkeep->claimed, plan->segments[i]);
     if (succeeded && plan->needs_cooldown)
@@ -101,6 +100,7 @@ static void end_step(struct writer *writer, enum lane lane, enum chore chore,
     LOCKED(&writer->state_lock);
     struct upkeep *upkeep = &writer->upkeep;
     upkeep->is_running[lane] = false;
+    upkeep->is_rewriting[lane] = false;
     if (chore == CHORE_REWRITE)
         end_rewrite(writer, plan, outcome->status == VARVE_OK);
     if (outcome->status != VARVE_OK) {
@@ -159,7 +159,7 @@ static enum lane wait_for_room(struct writer *writer, bool adds_segments)
     LOCKED(&writer->state_lock);
     struct upkeep *upkeep = &writer->upkeep;
     while (is_at_limit(writer->head, adds_segments) && !atomic_load(&writer->stopping)) {
-        bool others_work = upkeep->request_waits || upkeep->request_runs;
+        bool others_work = upkeep->request_runs;
         for (enum lane lane = 0; lane < LANE_COUNT; lane++) {
             struct rewrite_plan plan;
             /* The cause of the last failure may be gone, and a commit is waiting. */

@@ -52,10 +52,14 @@ static varve_status wait_for_turn(struct running_request *running, varve_error *
         pthread_cond_wait(&writer->state_changed, &writer->state_lock);
     running->has_turn = true;
     upkeep->request_runs = true;
-    upkeep->request_waits = true;
-    while (upkeep->rewrites_running > 0)
-        pthread_cond_wait(&writer->state_changed, &writer->state_lock);
-    upkeep->request_waits = false;
+    /* The heavy lane first: small merges must go on during that long wait, or commits would stall.
+     */
+    for (int lane = LANE_HEAVY; lane >= LANE_LIGHT; lane--) {
+        upkeep->is_held_back[lane] = true;
+        while (upkeep->is_rewriting[lane])
+            pthread_cond_wait(&writer->state_changed, &writer->state_lock);
+    }
+    memset(upkeep->is_held_back, 0, sizeof upkeep->is_held_back);
     return atomic_load(&writer->stopping) ? fail_stopping(err, writer) : VARVE_OK;
 }
 

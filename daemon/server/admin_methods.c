@@ -145,7 +145,7 @@ static varve_status rewrite(struct connection *connection, struct rewrite_reques
     AUTO(served_index) *index = NULL;
     struct writer *writer = NULL;
     TRY(get_index(connection, &index, err));
-    TRY(index_use(index, &writer, err));
+    TRY(index_use(index, true, &writer, err));
     struct reporter reporter = {connection, 0};
     request.report = report;
     request.context = &reporter;

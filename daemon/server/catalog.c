@@ -1,5 +1,6 @@
 #include "daemon/server/catalog.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/stat.h>
 
@@ -36,6 +37,8 @@ struct served_index {
     /* One thread is opening or closing the writer, and all others wait. */
     bool is_switching;
     uint64_t close_at_us;
+    /* Its directory has been renamed, and is wanted under its new name. */
+    bool has_moved;
     bool turn_is_taken;
     struct turn *waiting;
     struct index_task lanes[LANE_COUNT];
@@ -138,9 +141,11 @@ static varve_status open_writer(struct served_index *index, varve_error *err)
     struct catalog *catalog = index->catalog;
     struct writer *writer = NULL;
     pthread_mutex_unlock(&catalog->lock);
-    varve_status status = writer_open(catalog->root.directory.fd, index->name,
-                                      index_path_of(&catalog->root, index->name).text,
-                                      &catalog->settings, &writer, err);
+    varve_status status = index_refuse_link(&catalog->root, index->name, err);
+    if (status == VARVE_OK)
+        status = writer_open(catalog->root.directory.fd, index->name,
+                             index_path_of(&catalog->root, index->name).text, &catalog->settings,
+                             &writer, err);
     if (writer)
         fstat(writer->volume.directory.fd, &index->opened);
     pthread_mutex_lock(&catalog->lock);
@@ -154,7 +159,8 @@ static varve_status open_writer(struct served_index *index, varve_error *err)
 static bool is_in_place(const struct served_index *index)
 {
     struct stat now;
-    return fstatat(index->catalog->root.directory.fd, index->name, &now, 0) == 0 &&
+    return fstatat(index->catalog->root.directory.fd, index->name, &now, AT_SYMLINK_NOFOLLOW) ==
+               0 &&
            now.st_ino == index->opened.st_ino && now.st_dev == index->opened.st_dev;
 }
 
@@ -162,6 +168,23 @@ static bool is_unlinked(const struct served_index *index)
 {
     struct stat now;
     return fstat(index->writer->volume.directory.fd, &now) == 0 && now.st_nlink == 0;
+}
+
+/* Within a switch. The lock is let go meanwhile. */
+static bool is_undisturbed(struct served_index *index)
+{
+    pthread_mutex_unlock(&index->catalog->lock);
+    bool is_so = writer_is_undisturbed(index->writer);
+    pthread_mutex_lock(&index->catalog->lock);
+    return is_so;
+}
+
+/* The lock that is in the way may be this daemon's own, under a name that the index no longer has.
+ */
+static void note_moved_indexes(struct catalog *catalog)
+{
+    for (struct served_index *index = catalog->indexes; index; index = index->next)
+        index->has_moved |= index->writer && !is_in_place(index);
 }
 
 static void start_task(struct served_index *index, struct index_task *task,
@@ -251,8 +274,9 @@ static void close_if_idle(void *argument)
     struct served_index *index = task->index;
     LOCKED(&index->catalog->lock);
     begin_switch(index);
-    if (is_idle(index))
+    if (index->writer && (index->has_moved || is_idle(index)))
         close_writer(index, is_unlinked(index));
+    index->has_moved = false;
     end_switch(index);
     end_task(task);
 }
@@ -283,14 +307,17 @@ void index_end_turn(struct served_index *index)
         pthread_cond_signal(&index->waiting->has_come);
 }
 
-varve_status index_use(struct served_index *index, struct writer **writer, varve_error *err)
+varve_status index_use(struct served_index *index, bool inspects, struct writer **writer,
+                       varve_error *err)
 {
     LOCKED(&index->catalog->lock);
     begin_switch(index);
-    if (index->writer && !is_in_place(index))
+    if (index->writer && (!is_in_place(index) || (inspects && !is_undisturbed(index))))
         close_writer(index, is_unlinked(index));
     varve_status status = index->writer ? VARVE_OK : open_writer(index, err);
     end_switch(index);
+    if (status == VARVE_BUSY)
+        note_moved_indexes(index->catalog);
     index->users += status == VARVE_OK;
     index->close_at_us = monotonic_us() + CLOSE_AFTER_IDLE_US;
     *writer = index->writer;
@@ -334,7 +361,7 @@ static bool visit_one(struct catalog *catalog, const char *name)
     varve_error error;
     varve_status status = index_get(catalog, bytes_of(name), &index, &error);
     if (status == VARVE_OK)
-        status = index_use(index, &writer, &error);
+        status = index_use(index, false, &writer, &error);
     if (status != VARVE_OK && status != VARVE_BUSY && status != VARVE_NOT_FOUND)
         log_error(&error);
     bool worked = false;
@@ -382,7 +409,8 @@ bool catalog_tick(struct catalog *catalog)
     LOCKED(&catalog->lock);
     for (struct served_index *index = catalog->indexes; index; index = index->next) {
         start_due_lanes(index);
-        if (!index->closer.is_active && !index->is_switching && is_idle(index))
+        if (!index->closer.is_active && !index->is_switching &&
+            (index->has_moved || is_idle(index)))
             start_task(index, &index->closer, close_if_idle);
     }
     return catalog->indexes || catalog->task_count > 0;

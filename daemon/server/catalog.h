@@ -36,8 +36,10 @@ varve_status index_take_turn(struct served_index *index, int socket, varve_error
 void index_end_turn(struct served_index *index);
 
 /* Opens the index if need be. The writer stays open until index_end_use, which also starts any
- * background work that has become due. */
-varve_status index_use(struct served_index *index, struct writer **writer, varve_error *err);
+ * background work that has become due. With `inspects`, an open index whose files have been
+ * changed from outside is opened afresh. */
+varve_status index_use(struct served_index *index, bool inspects, struct writer **writer,
+                       varve_error *err);
 /* The same, but NULL unless the index is open already. */
 struct writer *index_use_if_open(struct served_index *index);
 void index_end_use(struct served_index *index);

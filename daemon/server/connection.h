@@ -17,6 +17,9 @@ struct connection {
     struct writer *writer;
     struct transaction *transaction;
 
+    /* When a transaction is next to inspect the files of its index. */
+    uint64_t inspect_at_us;
+
     /* The call at hand, and the members of its reply. */
     const struct json *parameters;
     bool wants_more;

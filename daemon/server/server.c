@@ -74,10 +74,14 @@ static void serve_peer(void *argument)
     struct peer *peer = argument;
     struct connection *connection = &peer->connection;
     bool stays = connection_serve(connection);
-    if (stays && connection->transaction)
-        atomic_store(&peer->expires_us,
-                     monotonic_us() + peer->server->options->idle_transaction_us);
-    if (!stays || !arm(peer->server, EPOLL_CTL_MOD, connection->wire.fd, peer))
+    struct server *server = peer->server;
+    int fd = connection->wire.fd;
+    /* This store and the loop's exchange also order one worker's use of the peer before the next's.
+     */
+    atomic_store(&peer->expires_us, connection->transaction
+                                        ? monotonic_us() + server->options->idle_transaction_us
+                                        : NEVER);
+    if (!stays || !arm(server, EPOLL_CTL_MOD, fd, peer))
         close_peer(peer);
 }
 
@@ -149,7 +153,7 @@ static void handle(struct server *server, void *source)
         arm(server, EPOLL_CTL_MOD, server->wake, &server->wake);
     } else {
         struct peer *peer = source;
-        atomic_store(&peer->expires_us, NEVER);
+        atomic_exchange(&peer->expires_us, NEVER);
         peer->task = (struct task){.run = serve_peer, .argument = peer, .detached = true};
         task_start(server->workers, &peer->task);
     }

@@ -1,6 +1,10 @@
 /* The methods of io.varve that make up a transaction. */
 #include "daemon/server/connection.h"
+#include "io/base/clock.h"
 #include "io/json/write.h"
+
+/* It costs a system call for each file, which a client that commits in a loop should not pay. */
+#define INSPECT_EVERY_US (10 * US_PER_MS)
 
 static varve_status begin(struct connection *connection, varve_error *err)
 {
@@ -12,7 +16,11 @@ static varve_status begin(struct connection *connection, varve_error *err)
     TRY(index_take_turn(index, connection->wire.fd, err));
     connection->index = TAKE(index);
     connection->ends_transaction = true;
-    TRY(index_use(connection->index, &connection->writer, err));
+    uint64_t now_us = monotonic_us();
+    bool inspects = now_us >= connection->inspect_at_us;
+    if (inspects)
+        connection->inspect_at_us = now_us + INSPECT_EVERY_US;
+    TRY(index_use(connection->index, inspects, &connection->writer, err));
     return transaction_begin(connection->writer, &connection->transaction, err);
 }
 

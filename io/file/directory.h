@@ -65,10 +65,12 @@ void files_add(struct buffer *files, struct file_id file);
 /* Appends every name in the directory `fd` but "." and "..", each ending with a NUL. */
 varve_status directory_names(int fd, const char *path, struct buffer *names, varve_error *err);
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `name` is a name that is being declared.
 #define EACH_NAME(name, names)                                           \
     for (const char *name = (const char *)(names)->data;                 \
          (name) && (name) < (const char *)(names)->data + (names)->size; \
          (name) += strlen(name) + 1)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* Appends a struct file_id for each numbered file. */
 varve_status directory_files(const struct directory *directory, struct buffer *files,

@@ -24,6 +24,7 @@ static varve_status map_file(struct mapping *mapping, int directory, varve_error
     if (data == MAP_FAILED)
         return fail_system(err, errno, "%s: cannot map", path);
     madvise(data, size, MADV_DONTFORK);
+    mapping->inode = info.st_ino;
     mapping->bytes = bytes_at(data, size);
     return VARVE_OK;
 }
@@ -49,6 +50,17 @@ void mapping_unref(struct mapping *mapping)
         return;
     munmap((void *)mapping->bytes.data, mapping->bytes.size);
     free(mapping);
+}
+
+varve_status mapping_check(const struct directory *directory, const struct mapping *mapping,
+                           varve_error *err)
+{
+    struct stat info;
+    if (fstatat(directory->fd, FILE_NAME(mapping->file), &info, 0) == 0 &&
+        info.st_ino == mapping->inode && (size_t)info.st_size == mapping->bytes.size)
+        return VARVE_OK;
+    return fail(err, VARVE_CORRUPT,
+                "%s: damaged: it was removed, replaced or cut short while in use", mapping->path);
 }
 
 void mapping_release_pages(const struct mapping *mapping)

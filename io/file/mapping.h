@@ -9,6 +9,7 @@
 struct mapping {
     atomic_uint refs;
     struct file_id file;
+    uint64_t inode;
     struct bytes bytes;
     char path[];
 };
@@ -25,6 +26,10 @@ static inline struct mapping *mapping_ref(struct mapping *mapping)
 
 void mapping_unref(struct mapping *mapping);
 DEFINE_AUTO(mapping, mapping_unref)
+
+/* Whether the file still has its name and its length. Touching a page that was cut off is fatal. */
+varve_status mapping_check(const struct directory *directory, const struct mapping *mapping,
+                           varve_error *err);
 
 /* Takes the pages out of this process's resident set. They stay in the page cache. */
 void mapping_release_pages(const struct mapping *mapping);

@@ -6,8 +6,10 @@
 
 DEFINE_AUTO(json_parser, json_parser_free)
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `child` is a name that is being declared.
 #define JSON_EACH(child, parent) \
     for (const struct json *child = (parent)->first; child; (child) = (child)->next)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* NULL if `object` is NULL or no object, or if the member is absent or null. */
 const struct json *json_member(const struct json *object, const char *name);

@@ -43,8 +43,10 @@ varve_status link_open(struct link *link, const char *path, const varve_client_o
         link->root[size - 1] = '\0';
     char *slash = strrchr(link->root, '/');
     link->name = slash + 1;
-    if (!*path || !*link->name || u8_check((const uint8_t *)link->name, strlen(link->name)))
-        return fail(err, VARVE_INVALID, "%s: an index is a directory whose name is UTF-8",
+    if (!*path || !*link->name || link->name[0] == '.' ||
+        u8_check((const uint8_t *)link->name, strlen(link->name)))
+        return fail(err, VARVE_INVALID,
+                    "%s: an index is a directory whose name is UTF-8, with no leading dot",
                     QUOTED(bytes_of(path)));
     *slash = '\0';
     return VARVE_OK;

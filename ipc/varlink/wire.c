@@ -123,6 +123,8 @@ static const char *const error_names[] = {
 
 const char *error_name_of(varve_status status)
 {
+    if (status == VARVE_DROPPED)
+        return error_names[VARVE_NOT_FOUND];
     bool has_name = status < COUNT_OF(error_names) && error_names[status];
     return error_names[has_name ? status : VARVE_IO];
 }

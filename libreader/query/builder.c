@@ -122,6 +122,14 @@ static struct query *new_leaf(struct query_builder *builder, enum query_kind kin
     return leaf;
 }
 
+void query_count_prefix(struct query_builder *builder)
+{
+    if (++builder->prefix_count > MAX_QUERY_PREFIXES && !query_builder_failed(builder))
+        error_set(&builder->error, VARVE_LIMIT,
+                  "the query's prefixes, counted once for each field, pass the limit of %d",
+                  MAX_QUERY_PREFIXES);
+}
+
 struct words {
     const struct bytes *list;
     size_t count;
@@ -153,10 +161,7 @@ static struct query *words_in(struct query_builder *builder, const struct field 
 {
     if (!words.ends_unfinished)
         return whole_words_in(builder, field, words);
-    if (++builder->prefix_count > MAX_QUERY_PREFIXES && !query_builder_failed(builder))
-        error_set(&builder->error, VARVE_LIMIT,
-                  "the query's prefixes, counted once for each field, pass the limit of %d",
-                  MAX_QUERY_PREFIXES);
+    query_count_prefix(builder);
     words.count--;
     struct bytes last[] = {words.list[words.count], words.list[words.count]};
     struct query *both = query_new(builder, QUERY_BOOLEAN);

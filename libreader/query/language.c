@@ -171,6 +171,8 @@ static struct query *parse_phrase(struct parser *parser, const struct field *fie
 
 static struct query *parse_star(struct parser *parser, const struct field *field)
 {
+    if (field)
+        query_count_prefix(parser->builder);
     struct query *query = query_new(parser->builder, field ? QUERY_HAS_TEXT : QUERY_ALL);
     if (query)
         query->field = field;

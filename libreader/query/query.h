@@ -85,6 +85,9 @@ void query_add(struct query *parent, struct query *child, enum occur occur);
  * are taken away from everything. */
 struct query *query_close(struct query_builder *builder, struct query *parent);
 
+/* For a leaf that needs a bitmap of every row. */
+void query_count_prefix(struct query_builder *builder);
+
 /* In each of these `field` may be NULL, for the builder's fields. */
 
 bool query_has_positions(const struct query_builder *builder, const struct field *field);

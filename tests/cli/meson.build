@@ -13,6 +13,7 @@ foreach name : [
   'contention',
   'daemon',
   'damage',
+  'disturbed',
   'install',
   'isolation',
   'public_data',

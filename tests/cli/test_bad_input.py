@@ -202,6 +202,11 @@ class Queries(WithBooks):
         self.assertEqual(keys_of(searcher.ask(text="arctic")), ["b"])
         self.assertEqual(searcher.finish(), 0)
 
+    def test_a_stored_field_cannot_lie_inside_an_unstored_one(self):
+        fields = {"a.id": {"type": "keyword"}, "a": {"type": "json", "stored": False}}
+        schema = to_lines([{"key": "a.id", "fields": fields}])
+        self.fails("create", "--schema", "-", stdin=schema, saying="lies inside")
+
 
 if __name__ == "__main__":
     main()

@@ -101,6 +101,45 @@ START_TEST(with_no_background_work_commits_stay_within_the_limits)
 }
 END_TEST
 
+static pthread_t requester;
+
+static void *request_merge(void *argument)
+{
+    MUST(try_merge(&fixture, false));
+    return argument;
+}
+
+static bool request_has_turn(void)
+{
+    LOCKED(&fixture.writer->state_lock);
+    return fixture.writer->upkeep.request_runs;
+}
+
+static void commit_beside_a_waiting_request(enum pause_point point)
+{
+    if (point != PAUSE_REWRITE_STARTED)
+        return;
+    pause_hook = NULL;
+    ck_assert(pthread_create(&requester, NULL, request_merge, NULL) == 0);
+    while (!request_has_turn())
+        sched_yield();
+    for (uint32_t version = 3; version < 3 * MAX_SEGMENTS_BEFORE_WAIT; version++)
+        model_commit_range(&model, &fixture, 0, 1, version, 0);
+}
+
+START_TEST(a_request_that_waits_for_a_long_rewrite_stalls_no_commit)
+{
+    create_two_segments(unsynced_ops(), 0);
+    fixture.writer->settings.compaction_threshold = 0.1;
+    pause_hook = commit_beside_a_waiting_request;
+    bool worked = false;
+    MUST(background_step(fixture.writer, LANE_HEAVY, &worked, &last_error));
+    ck_assert(worked);
+    pthread_join(requester, NULL);
+    check_across_restart();
+}
+END_TEST
+
 static uint64_t bytes_for_small_commits(uint32_t rows)
 {
     SCOPED(disk) disk;
@@ -234,6 +273,7 @@ static void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_staged_delete_takes_effect_only_with_its_commit, 0, 2);
     tcase_add_test(tests, a_key_that_is_deleted_and_added_again_survives_a_merge);
     tcase_add_test(tests, with_no_background_work_commits_stay_within_the_limits);
+    tcase_add_test(tests, a_request_that_waits_for_a_long_rewrite_stalls_no_commit);
     tcase_add_test(tests, a_commit_costs_what_it_changes);
     tcase_add_test(tests, a_full_disk_fails_one_job_and_nothing_stays_broken);
     tcase_add_test(tests, background_merges_resume_when_space_returns);

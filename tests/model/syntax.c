@@ -134,11 +134,9 @@ START_TEST(queries_past_the_limits_are_refused)
         const char *piece;
         int count;
         varve_status status;
-    } excesses[] = {{"(", 10000, VARVE_BAD_QUERY},
-                    {"NOT ", 10000, VARVE_BAD_QUERY},
-                    {"a ", 10000, VARVE_LIMIT},
-                    {"a* ", 600, VARVE_LIMIT},
-                    {"a", 70000, VARVE_LIMIT}};
+    } excesses[] = {{"(", 10000, VARVE_BAD_QUERY},  {"NOT ", 10000, VARVE_BAD_QUERY},
+                    {"a ", 10000, VARVE_LIMIT},     {"a* ", 600, VARVE_LIMIT},
+                    {"body:* ", 2000, VARVE_LIMIT}, {"a", 70000, VARVE_LIMIT}};
     SCOPED(fixture) fixture;
     fill(&fixture);
     varve_snapshot *snapshot = take_snapshot(&fixture);

@@ -54,14 +54,19 @@ static varve_status locate(struct artifact *artifact, varve_error *err)
     return VARVE_OK;
 }
 
-static varve_status check_header(const struct artifact *artifact, struct cursor *in,
-                                 const struct index_id *index, enum artifact_kind kind,
-                                 varve_error *err)
+static varve_status check_header(const struct artifact *artifact, const struct index_id *index,
+                                 enum artifact_kind kind, varve_error *err)
 {
     struct artifact_header header;
-    cursor_copy(in, &header, sizeof header);
+    struct cursor in = cursor_over(artifact->whole);
+    cursor_copy(&in, &header, sizeof header);
     if (memcmp(header.magic, ARTIFACT_MAGIC, sizeof header.magic) != 0)
         return fail_damaged(err, artifact, "it does not begin as an artifact does");
+    /* A flipped bit must not be taken for a later release. */
+    if (header.version > FORMAT_VERSION && artifact->payload.data) {
+        size_t size = LESSER(artifact_paged_bytes(artifact), ARTIFACT_PAGE_BYTES);
+        TRY(artifact_check_pages(artifact, 0, bytes_at(artifact->whole.data, size), err));
+    }
     TRY(format_check_version(header.version, artifact->mapping->path, err));
     if (!index_id_equal(&header.index, index))
         return fail_damaged(err, artifact, "it belongs to another index");
@@ -70,24 +75,33 @@ static varve_status check_header(const struct artifact *artifact, struct cursor 
     return VARVE_OK;
 }
 
+/* Sets the payload, and gives the artifact's checksum, if its table of checksums is sound. */
+static uint64_t read_trailer(struct artifact *artifact)
+{
+    struct cursor in = cursor_over(artifact->whole);
+    cursor_bytes(&in, sizeof(struct artifact_header));
+    struct artifact_trailer trailer;
+    struct cursor end = cursor_over(cursor_tail(&in, sizeof trailer));
+    cursor_copy(&end, &trailer, sizeof trailer);
+    artifact->payload = cursor_bytes(&in, trailer.payload_bytes);
+    uint64_t pages = divide_up(artifact_paged_bytes(artifact), ARTIFACT_PAGE_BYTES);
+    struct bytes checksums = cursor_bytes(&in, pages * sizeof(uint64_t));
+    if (!cursor_finished(&in) || hash_bytes(checksums, trailer.payload_bytes) != trailer.checksum)
+        artifact->payload = (struct bytes){0};
+    return trailer.checksum;
+}
+
 varve_status artifact_open(struct artifact *out, struct mapping *mapping,
                            const struct artifact_ref *ref, const struct index_id *index,
                            enum artifact_kind kind, varve_error *err)
 {
     struct artifact artifact = {.mapping = mapping, .ref = *ref};
     TRY(locate(&artifact, err));
-    struct cursor in = cursor_over(artifact.whole);
-    TRY(check_header(&artifact, &in, index, kind, err));
-
-    struct artifact_trailer trailer;
-    struct cursor end = cursor_over(cursor_tail(&in, sizeof trailer));
-    cursor_copy(&end, &trailer, sizeof trailer);
-    artifact.payload = cursor_bytes(&in, trailer.payload_bytes);
-    uint64_t pages = divide_up(artifact_paged_bytes(&artifact), ARTIFACT_PAGE_BYTES);
-    struct bytes checksums = cursor_bytes(&in, pages * sizeof(uint64_t));
-    if (!cursor_finished(&in) || hash_bytes(checksums, trailer.payload_bytes) != trailer.checksum)
+    uint64_t checksum = read_trailer(&artifact);
+    TRY(check_header(&artifact, index, kind, err));
+    if (!artifact.payload.data)
         return fail_damaged(err, &artifact, "its table of checksums is wrong");
-    if (trailer.checksum != ref->checksum)
+    if (checksum != ref->checksum)
         return fail_damaged(err, &artifact, "it is not the artifact that the index expects");
     artifact_copy(out, &artifact);
     return VARVE_OK;

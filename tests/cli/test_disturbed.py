@@ -1,0 +1,50 @@
+"""Someone changes an index's files while a daemon has it open."""
+
+import os
+import shutil
+
+from support import BOOKS, Case, main, prose, to_lines
+
+
+class Disturbed(Case):
+    def setUp(self):
+        super().setUp()
+        self.daemon = self.start_daemon()
+
+    def test_a_renamed_index_is_served_under_its_new_name(self):
+        self.create(BOOKS[:1])
+        old = self.index
+        old.rename(self.root / "moved")
+        old.symlink_to("moved")
+        self.upsert(BOOKS[1:])
+        self.assert_holds(BOOKS)
+
+    def restore(self, removes_first):
+        self.create(BOOKS[:1])
+        copy = shutil.copytree(self.index, self.scratch / "copy")
+        self.upsert(BOOKS[1:2])
+        for path in self.index.iterdir() if removes_first else ():
+            path.unlink()
+        shutil.copytree(copy, self.index, dirs_exist_ok=True)
+        self.upsert(BOOKS[2:])
+        self.stop(self.daemon)
+        self.assert_holds([BOOKS[0], BOOKS[2]])
+        self.assert_sound()
+
+    def test_a_commit_after_a_restore_is_kept(self):
+        self.restore(removes_first=True)
+
+    def test_a_commit_after_a_restore_over_the_files_is_kept(self):
+        self.restore(removes_first=False)
+
+    def test_a_truncated_segment_is_named_and_the_daemon_lives(self):
+        self.create(prose(range(2000)))
+        (name,) = self.artifacts()
+        os.truncate(self.index / name, 1000)
+        self.fails("upsert", stdin=to_lines(BOOKS), saying=name)
+        self.fails("merge", saying=name)
+        self.assertTrue(self.daemon.is_running())
+
+
+if __name__ == "__main__":
+    main()
