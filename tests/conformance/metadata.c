@@ -1,5 +1,6 @@
 /* Masks, overlays, manifests, lists of layers and schemas: round trip, truncation and bit flips,
  * both under the envelope's checksums and with those made to fit. */
+#include "io/base/hash.h"
 #include "io/format/mask/mask.h"
 #include "tests/conformance/fixture.h"
 
@@ -307,9 +308,25 @@ START_TEST(the_envelope_tells_artifacts_apart)
     ref->checksum++;
     EXPECT_FAILURE(artifact_open(&artifact, file.mapping, ref, &index_id, ARTIFACT_MASK, &error),
                    VARVE_CORRUPT, "not the artifact");
-    store_u32(file.bytes + offsetof(struct artifact_header, version), FORMAT_VERSION + 1);
-    EXPECT_FAILURE(artifact_open(&artifact, file.mapping, ref, &index_id, ARTIFACT_MASK, &error),
-                   VARVE_TOO_NEW, "upgrade varve");
+}
+END_TEST
+
+START_TEST(a_newer_version_is_told_from_damage)
+{
+    SCOPED(example) example = example_of(&formats[0], 70);
+    SCOPED(buffer) values = {0};
+    struct bytes whole = buffer_contents(&example.whole);
+    store_u32(example.whole.data + offsetof(struct artifact_header, version), FORMAT_VERSION + 1);
+    EXPECT_FAILURE(read_back(&example, whole, example.ref, &values), VARVE_CORRUPT, "checksum");
+
+    size_t paged_bytes = sizeof(struct artifact_header) + example.payload.size;
+    uint8_t *page_checksum = example.whole.data + paged_bytes;
+    store_u64(page_checksum, hash_bytes(bytes_at(whole.data, paged_bytes), 0));
+    example.ref.checksum =
+        hash_bytes(bytes_at(page_checksum, sizeof(uint64_t)), example.payload.size);
+    store_u64(example.whole.data + whole.size - sizeof(uint64_t), example.ref.checksum);
+    EXPECT_FAILURE(read_back(&example, whole, example.ref, &values), VARVE_TOO_NEW,
+                   "upgrade varve");
 }
 END_TEST
 
@@ -320,4 +337,5 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, every_flip_is_caught, 0, COUNT_OF(formats));
     tcase_add_loop_test(tests, resealed_flips_stay_in_bounds, 0, COUNT_OF(formats));
     tcase_add_test(tests, the_envelope_tells_artifacts_apart);
+    tcase_add_test(tests, a_newer_version_is_told_from_damage);
 }
