@@ -32,6 +32,7 @@ varve_status read_ahead_open(struct read_ahead *ahead, const struct directory *d
         ahead->checked = artifact_paged_bytes(artifact);
         return artifact_verify(artifact, err);
     }
+    TRY(mapping_check(directory, artifact->mapping, err));
     ahead->queue = queue;
     ahead->fd = openat(directory->fd, FILE_NAME(artifact->mapping->file), O_RDONLY | O_CLOEXEC);
     if (ahead->fd < 0)
