@@ -103,8 +103,8 @@ void heap_file_clear(struct heap_file *file)
 void expect_refusal(varve_status status, const char *file, const char *what, size_t place)
 {
     EXPECT(status != VARVE_OK, "%s %zu: the damage went unnoticed", what, place);
-    EXPECT((status == VARVE_CORRUPT || status == VARVE_TOO_NEW) && strstr(error.message, file),
-           "%s %zu: status %d, \"%s\"", what, place, status, error.message);
+    EXPECT(status == VARVE_CORRUPT && strstr(error.message, file), "%s %zu: status %d, \"%s\"",
+           what, place, status, error.message);
     error.message[0] = '\0';
 }
 

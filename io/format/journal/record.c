@@ -3,10 +3,15 @@
 #include "io/base/hash.h"
 
 /* The fields before the checksum seed it, so that it covers them too. */
+static uint64_t checksum_with(const void *header, struct bytes record)
+{
+    uint64_t seed = hash_bytes(bytes_at(header, offsetof(struct record_header, checksum)), 0);
+    return hash_bytes(bytes_from(record, offsetof(struct record_header, index)), seed);
+}
+
 uint64_t record_checksum(struct bytes record)
 {
-    uint64_t seed = hash_bytes(bytes_at(record.data, offsetof(struct record_header, checksum)), 0);
-    return hash_bytes(bytes_from(record, offsetof(struct record_header, index)), seed);
+    return checksum_with(record.data, record);
 }
 
 /* False if there is no room for a record there, or no magic. */
@@ -27,6 +32,16 @@ static bool read_good_record(const struct mapping *journal, uint64_t offset,
            header->size <= journal->bytes.size - offset &&
            record_checksum(bytes_at(journal->bytes.data + offset, header->size)) ==
                header->checksum;
+}
+
+/* Whether the first record would be good with this build's version in place of its own. */
+static bool has_damaged_version(const struct mapping *journal, struct record_header first)
+{
+    if (first.version <= FORMAT_VERSION || first.size < sizeof first ||
+        first.size > journal->bytes.size)
+        return false;
+    first.version = FORMAT_VERSION;
+    return checksum_with(&first, bytes_at(journal->bytes.data, first.size)) == first.checksum;
 }
 
 static bool is_zeros(struct bytes bytes)
@@ -67,7 +82,7 @@ varve_status journal_scan(const struct mapping *journal, struct journal_scan *sc
 {
     *scan = (struct journal_scan){0};
     struct record_header first;
-    if (read_header(journal, 0, &first))
+    if (read_header(journal, 0, &first) && !has_damaged_version(journal, first))
         TRY(format_check_version(first.version, journal->path, err));
     TRY(follow_records(journal, scan, err));
     bool damaged = scan->end == 0;
