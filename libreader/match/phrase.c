@@ -213,7 +213,7 @@ static void phrase_probe(struct matcher *matcher, const uint32_t *rows, uint32_t
                          float *scores)
 {
     uint32_t found_rows[PROBE_ROWS];
-    float found_scores[PROBE_ROWS];
+    float found_scores[PROBE_ROWS] = {0};
     memcpy(found_rows, rows, count * sizeof *rows);
     scores_fill(found_scores, count, FLT_MAX);
     struct matches found = {found_rows, found_scores, count};

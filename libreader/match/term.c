@@ -165,6 +165,7 @@ static void probe_block(struct term_matcher *term, const uint32_t *rows, uint32_
         hit_count += block->rows[places[i]] == rows[i];
     }
     for (uint32_t hit = 0; hit < hit_count; hit++) {
+        // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): each row adds 0 or 1 hit.
         uint32_t i = hits[hit];
         float frequency = (float)(posting_block_extra(block, places[i]) + 1);
         scores[i] = term->scored

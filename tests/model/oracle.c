@@ -185,7 +185,7 @@ static void make_query(struct oracle *oracle, unsigned depth, struct buffer *tex
 
 static void make_group(struct oracle *oracle, unsigned depth, struct buffer *text, double *scores)
 {
-    AUTO_FREE double *child = malloc(oracle->count * sizeof *child);
+    AUTO_FREE double *child = calloc(oracle->count, sizeof *child);
     AUTO_FREE bool *is_out = calloc(oracle->count, sizeof *is_out);
     uint32_t style = below(oracle, 3);
     bool has_positive = false;

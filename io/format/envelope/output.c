@@ -109,8 +109,10 @@ static varve_status write_buffered(struct artifact_output *output, size_t size, 
     struct buffer *buffer = &output->sink.buffer;
     TRY(open_file(output, err));
     for (size_t at = 0; at < size; at += OUTPUT_CHUNK_BYTES)
-        TRY(write_chunk(output, bytes_at(buffer->data + at, LESSER(size - at, OUTPUT_CHUNK_BYTES)),
-                        err));
+        TRY(write_chunk(
+            output,
+            bytes_at(buffer_contents(buffer).data + at, LESSER(size - at, OUTPUT_CHUNK_BYTES)),
+            err));
     buffer_remove(buffer, 0, size);
     return VARVE_OK;
 }
