@@ -38,6 +38,11 @@ add_project_arguments(
   language: 'c',
 )
 
+if host_machine.cpu_family() == 'x86_64'
+  # Ranks in bitmaps are everywhere, and every such processor made since 2008 has the instruction.
+  add_project_arguments('-mpopcnt', language: 'c')
+endif
+
 includes = include_directories('.', 'io/include', 'ipc/include', 'libreader/include')
 
 pkgconfig = import('pkgconfig')

@@ -1,7 +1,9 @@
 compaction = declare_dependency(
   link_with: static_library(
     'compaction',
-    'fold.c',
+    'carry_over.c',
+    'column_fold.c',
+    'mask_fold.c',
     'policy.c',
     'read_ahead.c',
     'rewrite.c',
@@ -9,7 +11,10 @@ compaction = declare_dependency(
     'rewriters/column.c',
     'rewriters/keys.c',
     'rewriters/store.c',
+    'rewriters/terms.c',
     'rewriters/text.c',
+    'rewriters/updated.c',
+    'rewriters/values.c',
     'row_map.c',
     dependencies: [reader_static, io_write],
   ),

@@ -1,5 +1,5 @@
 /* Rewrites a section of row blocks: a dead block is skipped, a clean one is copied as it is, and
- * the rows of mixed or small ones are gathered into new blocks. */
+ * the rows of mixed, changed or small ones are gathered into new blocks. */
 #pragma once
 
 #include "compaction/rewrite.h"
@@ -16,6 +16,8 @@ struct block_rewriter {
     /* Ends that block. */
     varve_status (*flush)(void *context, varve_error *err);
     void *context;
+    /* The input's rows that are no longer as their blocks have them; NULL if none. */
+    const uint64_t *changed;
 };
 
 varve_status rewrite_blocks(struct rewrite *rewrite, struct rewrite_input *input,

@@ -1,10 +1,17 @@
-/* Rewrites the key table. A dead row that is kept has its entry, but no key finds it. */
+/* Rewrites the key table. A dead row that is kept has its entry, but no key finds it.
+ *
+ * A content hash stands for a document as it was upserted and fully indexed. So it is dropped from
+ * a row that has been updated, and from a segment that is older than some field. */
 #include "compaction/rewrite.h"
 #include "io/format/keys/writer.h"
 
 static varve_status add_keys(struct rewrite *rewrite, struct rewrite_input *input,
                              struct keys_writer *writer, varve_error *err)
 {
+    AUTO_FREE uint64_t *updated = NULL;
+    TRY(rewrite_updated_rows(input, false, &updated, err));
+    bool lacks_fields = input->state && segment_state_lacks_fields(input->state);
+
     const struct section *section = input->segment->keys;
     struct cursor in = cursor_over(((const struct key_table *)section->decoded)->entries);
     for (uint32_t row = 0; row < section->rows; row++) {
@@ -12,6 +19,8 @@ static varve_status add_keys(struct rewrite *rewrite, struct rewrite_input *inpu
         if (in.failed)
             return fail_section(err, section);
         TRY(rewrite_reach(rewrite, input, entry.key, err));
+        if (lacks_fields || (updated && bitmap_get(updated, row)))
+            entry.content_hash = (struct bytes){0};
         if (!input->live || bitmap_get(input->live, row))
             TRY(keys_writer_add(writer, &entry, key_hash(&rewrite->volume->directory.id, entry.key),
                                 err));

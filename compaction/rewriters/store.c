@@ -1,15 +1,21 @@
-/* Rewrites stored documents. Only mixed and small blocks are decompressed. */
+/* Rewrites stored documents with their updates applied. Only mixed, changed and small blocks are
+ * decompressed. */
 #include "compaction/rewriters/blocks.h"
 #include "io/format/store/writer.h"
+#include "libreader/view/document.h"
 
 struct store_copy {
-    struct store_reader reader;
+    struct document_reader reader;
     struct store_writer writer;
+    /* Of the input at hand. */
+    const struct segment_state *state;
+    uint64_t *updated;
 };
 
 static void store_copy_clear(struct store_copy *copy)
 {
-    store_reader_clear(&copy->reader);
+    free(copy->updated);
+    document_reader_clear(&copy->reader);
     store_writer_clear(&copy->writer);
 }
 
@@ -27,7 +33,10 @@ static varve_status gather(void *context, const struct section *section,
         if (!row_map_keeps(map, row))
             continue;
         struct bytes document;
-        TRY(store_reader_get(&copy->reader, section, row, &document, err));
+        if (copy->updated && bitmap_get(copy->updated, row))
+            TRY(document_reader_get(&copy->reader, copy->state, row, &document, err));
+        else
+            TRY(store_reader_get(&copy->reader.store, section, row, &document, err));
         TRY(store_writer_add(&copy->writer, document, err));
     }
     return VARVE_OK;
@@ -44,9 +53,15 @@ varve_status store_rewrite(struct rewrite *rewrite, const struct field *field,
 {
     (void)field;
     SCOPED(store_copy) copy = {.writer = store_writer_to(sink)};
-    struct block_rewriter rewriter = {&copy.writer.blocks, is_full, gather, flush, &copy};
-    for (uint32_t i = 0; i < rewrite->input_count; i++)
-        TRY(rewrite_blocks(rewrite, &rewrite->inputs[i], sections[i], &rewriter, err));
+    for (uint32_t i = 0; i < rewrite->input_count; i++) {
+        struct rewrite_input *input = &rewrite->inputs[i];
+        copy.state = input->state;
+        free(copy.updated);
+        TRY(rewrite_updated_rows(input, true, &copy.updated, err));
+        struct block_rewriter rewriter = {&copy.writer.blocks, is_full, gather, flush, &copy,
+                                          copy.updated};
+        TRY(rewrite_blocks(rewrite, input, sections[i], &rewriter, err));
+    }
     TRY(flush(&copy, err));
     return row_blocks_writer_finish(&copy.writer.blocks, err);
 }

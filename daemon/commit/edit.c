@@ -1,5 +1,7 @@
 #include "daemon/commit/edit.h"
 
+#define LAYERS(segment) BUFFER_ITEMS(&(segment)->layers, struct edit_layer)
+#define LAYER_COUNT(segment) BUFFER_COUNT(&(segment)->layers, struct edit_layer)
 #define SEGMENTS(edit) BUFFER_ITEMS(&(edit)->segments, struct edit_segment)
 #define SEGMENT_COUNT(edit) BUFFER_COUNT(&(edit)->segments, struct edit_segment)
 
@@ -36,6 +38,12 @@ void edit_clear(struct edit *edit)
     buffer_clear(&edit->own_drafts);
 }
 
+void edit_set_schema(struct edit *edit, const struct artifact_ref *ref, struct bytes schema)
+{
+    edit->schema = (struct edit_layer){.layer.ref = *ref, .pending = schema};
+    edit->schema_bytes = schema;
+}
+
 static size_t place_of(const struct edit *edit, uint64_t id)
 {
     size_t place = 0;
@@ -55,41 +63,38 @@ static struct edit_segment *open_segment(struct edit *edit, uint64_t id)
     const struct segment_state *state = segment->state;
     if (segment->layers.size == 0) {
         edit->frees_files |= state->layers.ref.file != edit->head_journal;
-        struct edit_layer data = {
-            .layer = {ARTIFACT_SEGMENT, state->entry.rows, state->segment->artifact.ref}};
-        BUFFER_PUSH(&segment->layers, data);
-        for (uint32_t i = 0; i < state->mask_count; i++) {
-            struct edit_layer mask = {.layer = state->masks[i].layer};
-            BUFFER_PUSH(&segment->layers, mask);
+        for (size_t i = 0; i < BUFFER_COUNT(&state->layer_list, struct layer); i++) {
+            struct edit_layer layer = {.layer = BUFFER_ITEMS(&state->layer_list, struct layer)[i]};
+            BUFFER_PUSH(&segment->layers, layer);
         }
     }
     edit->failed |= segment->layers.failed;
     return edit->failed ? NULL : segment;
 }
 
-static struct edit_layer layer_from_draft(struct edit *edit, enum artifact_kind kind, uint32_t rows,
+static struct edit_layer layer_from_draft(struct edit *edit, struct layer layer,
                                           struct draft *draft)
 {
     BUFFER_PUSH(&edit->drafts, draft);
-    return (struct edit_layer){{kind, rows, draft->ref}, buffer_contents(&draft->bytes)};
+    layer.ref = draft->ref;
+    return (struct edit_layer){layer, buffer_contents(&draft->bytes)};
 }
 
-uint64_t edit_add_segment(struct edit *edit, struct draft *data, uint32_t rows, uint64_t before)
+uint64_t edit_add_segment(struct edit *edit, struct draft *data, uint32_t rows,
+                          const struct schema *schema, uint64_t before)
 {
     struct edit_segment segment = {.entry = {.id = volume_take_number(edit->volume), .rows = rows}};
-    struct edit_layer layer = layer_from_draft(edit, ARTIFACT_SEGMENT, rows, data);
+    struct layer described = {.kind = ARTIFACT_SEGMENT, .rows = rows, .field = schema->field_count};
+    struct edit_layer layer = layer_from_draft(edit, described, data);
     BUFFER_PUSH(&segment.layers, layer);
-    size_t place = place_of(edit, before);
-    if (segment.layers.failed || !buffer_reserve(&edit->segments, sizeof segment)) {
-        buffer_clear(&segment.layers);
-        edit->failed = true;
-        return 0;
-    }
-    memmove(SEGMENTS(edit) + place + 1, SEGMENTS(edit) + place,
-            edit->segments.size - place * sizeof segment);
-    SEGMENTS(edit)[place] = segment;
-    edit->segments.size += sizeof segment;
-    return segment.entry.id;
+    if (!segment.layers.failed)
+        buffer_insert(&edit->segments, place_of(edit, before) * sizeof segment, &segment,
+                      sizeof segment);
+    if (!segment.layers.failed && !edit->segments.failed)
+        return segment.entry.id;
+    buffer_clear(&segment.layers);
+    edit->failed = true;
+    return 0;
 }
 
 void edit_remove_segment(struct edit *edit, uint64_t id)
@@ -112,6 +117,29 @@ static struct draft *new_own_draft(struct edit *edit)
     return draft;
 }
 
+/* A list has the data, the mask's layers, and then each column's. */
+static uint32_t stack_of(const struct layer *layer)
+{
+    return layer_is_of_column(layer) ? 2 + layer->field : layer->kind != ARTIFACT_SEGMENT;
+}
+
+/* Where the first layer of this stack, or of any later one, lies. */
+static size_t start_of_stack(const struct edit_segment *segment, uint32_t stack)
+{
+    size_t place = 0;
+    while (place < LAYER_COUNT(segment) && stack_of(&LAYERS(segment)[place].layer) < stack)
+        place++;
+    return place;
+}
+
+static void put_on_top(struct edit *edit, struct edit_segment *segment, struct layer described,
+                       struct draft *draft)
+{
+    struct edit_layer layer = layer_from_draft(edit, described, draft);
+    size_t place = start_of_stack(segment, stack_of(&described) + 1);
+    buffer_insert(&segment->layers, place * sizeof layer, &layer, sizeof layer);
+}
+
 varve_status edit_delete_rows(struct edit *edit, uint64_t id, const struct buffer *rows,
                               varve_error *err)
 {
@@ -126,22 +154,34 @@ varve_status edit_delete_rows(struct edit *edit, uint64_t id, const struct buffe
     SCOPED(buffer) payload = {0};
     mask_overlay_encode(BUFFER_ITEMS(rows, uint32_t), count, segment->entry.rows, &payload);
     TRY(draft_from_payload(edit->volume, ARTIFACT_MASK_OVERLAY, &payload, draft, err));
-    struct edit_layer layer = layer_from_draft(edit, ARTIFACT_MASK_OVERLAY, count, draft);
-    BUFFER_PUSH(&segment->layers, layer);
+    put_on_top(edit, segment, (struct layer){.kind = ARTIFACT_MASK_OVERLAY, .rows = count}, draft);
     segment->entry.deleted_rows += count;
     return VARVE_OK;
 }
 
-void edit_replace_masks(struct edit *edit, uint64_t id, uint32_t first, uint32_t count,
-                        const struct layer *layer, struct draft *draft)
+varve_status edit_add_overlay(struct edit *edit, uint64_t id, struct overlay_writer *writer,
+                              varve_error *err)
+{
+    struct draft *draft = new_own_draft(edit);
+    if (!draft)
+        return fail_memory(err);
+    struct layer layer;
+    TRY(overlay_writer_finish(writer, &layer, draft, err));
+    struct edit_segment *segment = layer.rows > 0 ? open_segment(edit, id) : NULL;
+    if (segment)
+        put_on_top(edit, segment, layer, draft);
+    return VARVE_OK;
+}
+
+void edit_replace_layers(struct edit *edit, uint64_t id, uint32_t first, uint32_t count,
+                         const struct layer *layer, struct draft *draft)
 {
     struct edit_segment *segment = open_segment(edit, id);
     if (!segment)
         return;
     edit->frees_files = true;
-    size_t place = 1 + first;
-    BUFFER_ITEMS(&segment->layers, struct edit_layer)
-    [place] = layer_from_draft(edit, layer->kind, layer->rows, draft);
+    size_t place = start_of_stack(segment, stack_of(layer)) + first;
+    LAYERS(segment)[place] = layer_from_draft(edit, *layer, draft);
     buffer_remove(&segment->layers, (place + 1) * sizeof(struct edit_layer),
                   (count - 1) * sizeof(struct edit_layer));
 }
@@ -164,8 +204,8 @@ static void move_artifact(const struct artifact *artifact, void *context)
     const struct move *move = context;
     struct edit_segment *segment =
         must_move(move, &artifact->ref) ? open_segment(move->edit, move->segment) : NULL;
-    for (size_t i = 0; segment && i < BUFFER_COUNT(&segment->layers, struct edit_layer); i++) {
-        struct edit_layer *layer = &BUFFER_ITEMS(&segment->layers, struct edit_layer)[i];
+    for (size_t i = 0; segment && i < LAYER_COUNT(segment); i++) {
+        struct edit_layer *layer = &LAYERS(segment)[i];
         if (artifact_ref_equal(&layer->layer.ref, &artifact->ref))
             layer->pending = artifact->whole;
     }

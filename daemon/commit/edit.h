@@ -4,6 +4,7 @@
 
 #include "io/format/envelope/output.h"
 #include "io/format/journal/record.h"
+#include "io/format/overlay/writer.h"
 #include "libreader/view/view.h"
 
 struct edit_layer {
@@ -43,17 +44,26 @@ void edit_start_first(struct edit *edit, struct volume *volume, const struct art
                       struct bytes schema);
 void edit_clear(struct edit *edit);
 
-/* Adds a segment before the segment `before`, or last if there is none. Returns its ID. */
-uint64_t edit_add_segment(struct edit *edit, struct draft *data, uint32_t rows, uint64_t before);
+/* `schema` is a whole artifact, whose reference lacks its place. */
+void edit_set_schema(struct edit *edit, const struct artifact_ref *ref, struct bytes schema);
+
+/* Adds a segment that was written under `schema` before the segment `before`, or last if there is
+ * none. Returns its ID. */
+uint64_t edit_add_segment(struct edit *edit, struct draft *data, uint32_t rows,
+                          const struct schema *schema, uint64_t before);
 void edit_remove_segment(struct edit *edit, uint64_t id);
 
 /* `rows` holds ascending uint32_t, all live. With none, nothing changes. */
 varve_status edit_delete_rows(struct edit *edit, uint64_t id, const struct buffer *rows,
                               varve_error *err);
 
-/* Puts one mask in the place of `count` of them, beneath any newer ones. */
-void edit_replace_masks(struct edit *edit, uint64_t id, uint32_t first, uint32_t count,
-                        const struct layer *layer, struct draft *draft);
+/* Finishes the overlay, and puts it on top of its column. With no rows, nothing changes. */
+varve_status edit_add_overlay(struct edit *edit, uint64_t id, struct overlay_writer *writer,
+                              varve_error *err);
+
+/* Puts one layer in the place of `count` of those of its mask or column, beneath any newer ones. */
+void edit_replace_layers(struct edit *edit, uint64_t id, uint32_t first, uint32_t count,
+                         const struct layer *layer, struct draft *draft);
 
 /* Copies into the record whatever lies in a journal from `offset` on. */
 void edit_move_out_of(struct edit *edit, uint64_t journal, uint64_t offset);

@@ -2,8 +2,10 @@
  * reads only the newest journal, and removes nothing: stray files are left to retirement. */
 #include "daemon/commit/writer.h"
 #include "daemon/maintenance/retire.h"
+#include "io/base/clock.h"
 #include "ipc/pins/pins.h"
 #include "ipc/ring/publish.h"
+#include "libreader/view/columns.h"
 #include "libreader/view/head.h"
 
 static varve_status open_shared_files(struct writer *writer, varve_error *err)
@@ -50,6 +52,7 @@ static varve_status recover(struct writer *writer, varve_error *err)
     TRY(view_open(directory, scan.last.generation, &scan.last.manifest, NULL, &writer->head, err));
     TRY(journal_start(&writer->journal, &writer->volume, &scan.last, err));
     TRY(list_files(writer, err));
+    writer->upkeep.expire_at_us = view_has_soft_deletes(writer->head) ? 0 : NEVER;
 
     /* With no trusted ring, no daemon has written here since the machine started, so the page
      * cache shows what the disk has. With one, it says whether the seal's own sync succeeded. */
@@ -96,6 +99,8 @@ varve_status writer_open(int root, const char *name, const char *path,
         .publish_lock = PTHREAD_MUTEX_INITIALIZER,
         .state_lock = PTHREAD_MUTEX_INITIALIZER,
         .state_changed = PTHREAD_COND_INITIALIZER,
+        .fold_lock = PTHREAD_MUTEX_INITIALIZER,
+        .expiry_lock = PTHREAD_MUTEX_INITIALIZER,
         .retire_lock = PTHREAD_MUTEX_INITIALIZER,
     };
     varve_status status = directory_open(&writer->volume.directory, root, name, path, err);

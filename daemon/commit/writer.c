@@ -17,6 +17,19 @@ struct view *writer_head(struct writer *writer)
     return view_ref(writer->head);
 }
 
+void writer_expect_expiry(struct writer *writer, uint64_t at_us)
+{
+    LOCKED(&writer->state_lock);
+    writer->upkeep.expire_at_us = LESSER(writer->upkeep.expire_at_us, at_us);
+}
+
+void writer_set_aside(struct writer *writer, uint64_t segment)
+{
+    LOCKED(&writer->state_lock);
+    if (!ids_contain(&writer->upkeep.damaged, segment))
+        ids_add(&writer->upkeep.damaged, segment);
+}
+
 /* `view` may be NULL. Returns the view that is no longer the head. */
 static struct view *note_change(struct writer *writer, struct view *view, bool may_free_files)
 {

@@ -35,6 +35,9 @@ struct upkeep {
     uint64_t retry_at_us[LANE_COUNT];
     uint64_t backoff_us[LANE_COUNT];
     varve_error last_error;
+    /* On the wall clock: no soft delete is to become a real one before this. */
+    uint64_t expire_at_us;
+    unsigned open_transactions;
 };
 
 struct writer {
@@ -55,7 +58,9 @@ struct writer {
     struct view *head;
     struct upkeep upkeep;
 
-    /* Taken before `publish_lock`. */
+    /* Each of these three lets one thread do its chore, and is taken before `publish_lock`. */
+    pthread_mutex_t fold_lock;
+    pthread_mutex_t expiry_lock;
     pthread_mutex_t retire_lock;
     struct pinned_generation *pinned;
 };
@@ -77,6 +82,12 @@ void writer_stop(struct writer *writer);
 
 /* A reference to the newest generation. It keeps its files mapped, though not on the disk. */
 struct view *writer_head(struct writer *writer);
+
+/* Says that some soft delete may run out at this time. */
+void writer_expect_expiry(struct writer *writer, uint64_t at_us);
+
+/* Keeps a segment out of background rewrites and folds, so that the others still get theirs. */
+void writer_set_aside(struct writer *writer, uint64_t segment);
 
 /* If a commit's outcome is in doubt, makes sure that it did not happen. A transaction that changes
  * nothing needs this too: its delete of an absent key must not be undone by such a commit. */

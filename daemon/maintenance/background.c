@@ -1,8 +1,10 @@
 #include "daemon/maintenance/background.h"
 
+#include "daemon/maintenance/evacuate.h"
+#include "daemon/maintenance/expiry.h"
+#include "daemon/maintenance/folds.h"
 #include "daemon/maintenance/job.h"
 #include "daemon/maintenance/retire.h"
-#include "daemon/maintenance/tidy.h"
 #include "io/base/clock.h"
 
 #define FIRST_BACKOFF_US (100 * US_PER_MS)
@@ -12,6 +14,7 @@ enum chore {
     CHORE_NONE,
     CHORE_RETIRE,
     CHORE_FOLD,
+    CHORE_EXPIRE,
     CHORE_REWRITE,
     CHORE_EVACUATE,
 };
@@ -38,8 +41,10 @@ static enum chore choose(const struct writer *writer, enum lane lane, uint64_t n
     bool is_light = lane == LANE_LIGHT;
     if (is_light && now_us >= writer->upkeep.retire_at_us)
         return CHORE_RETIRE;
-    if (is_light && folds_are_due(writer->head))
+    if (is_light && folds_are_due(writer))
         return CHORE_FOLD;
+    if (is_light && expiry_is_due(writer))
+        return CHORE_EXPIRE;
     /* Before merges, which a busy writer never runs out of. */
     if (is_light && evacuation_is_due(writer->head))
         return CHORE_EVACUATE;
@@ -67,7 +72,8 @@ bool background_is_pending(struct writer *writer)
 {
     LOCKED(&writer->state_lock);
     struct rewrite_plan plan;
-    return choose(writer, LANE_LIGHT, NEVER - 1, &plan) != CHORE_NONE ||
+    return writer->upkeep.expire_at_us != NEVER ||
+           choose(writer, LANE_LIGHT, NEVER - 1, &plan) != CHORE_NONE ||
            choose(writer, LANE_HEAVY, NEVER - 1, &plan) != CHORE_NONE;
 }
 
@@ -124,6 +130,8 @@ static varve_status run_chore(struct writer *writer, enum chore chore, struct jo
         return writer_retire(writer, err);
     case CHORE_FOLD:
         return run_folds(writer, err);
+    case CHORE_EXPIRE:
+        return run_expiry(writer, err);
     case CHORE_EVACUATE:
         return run_evacuation(writer, err);
     default:
@@ -144,10 +152,19 @@ varve_status background_step(struct writer *writer, enum lane lane, bool *worked
     return error_copy(err, &outcome);
 }
 
+static bool has_too_many_overlays(const struct segment_state *state)
+{
+    for (uint32_t i = 0; i < state->column_count; i++)
+        if (state->columns[i].overlay_count >=
+            state->columns[i].field->max_overlays + MAX_EXTRA_OVERLAYS)
+            return true;
+    return segment_state_mask_overlays(state) >= MAX_MASK_OVERLAYS;
+}
+
 static bool is_at_limit(const struct view *view, bool adds_segments)
 {
     for (uint32_t i = 0; i < view->segment_count; i++)
-        if (segment_state_overlays(view->segments[i]) >= MAX_MASK_OVERLAYS)
+        if (has_too_many_overlays(view->segments[i]))
             return true;
     return adds_segments && view->segment_count >= MAX_SEGMENTS_BEFORE_WAIT;
 }

@@ -1,5 +1,6 @@
 #include "daemon/maintenance/job.h"
 
+#include "compaction/carry_over.h"
 #include "io/base/pause.h"
 
 struct running_job {
@@ -34,11 +35,25 @@ static varve_status capture_inputs(struct running_job *running, varve_error *err
         struct segment_state *state = view_segment(head, running->job->plan.segments[i]);
         running->states[rewrite->input_count++] = segment_state_ref(state);
         rewrite->inputs[i].segment = state->segment;
+        rewrite->inputs[i].state = state;
         for (uint32_t mask = 0; mask < state->mask_count; mask++)
             TRY(artifact_verify(&state->masks[mask].artifact, err));
         TRY(segment_state_live_rows(state, &rewrite->inputs[i].live, err));
     }
     return VARVE_OK;
+}
+
+static varve_status carry_over_field(const struct running_job *running, const struct view *head,
+                                     const struct field *field, struct edit *edit, varve_error *err)
+{
+    const struct rewrite *rewrite = &running->rewrite;
+    SCOPED(overlay_writer) writer;
+    overlay_writer_start(&writer, rewrite->volume, field, rewrite->rows);
+    for (uint32_t i = 0; i < rewrite->input_count; i++)
+        TRY(carry_over_updates(&rewrite->inputs[i],
+                               view_segment(head, running->job->plan.segments[i]), field, &writer,
+                               err));
+    return edit_add_overlay(edit, running->job->output, &writer, err);
 }
 
 static varve_status add_output(struct running_job *running, const struct view *head,
@@ -47,13 +62,19 @@ static varve_status add_output(struct running_job *running, const struct view *h
     const struct rewrite_plan *plan = &running->job->plan;
     struct rewrite *rewrite = &running->rewrite;
     SCOPED(buffer) dead_rows = {0};
+    bool has_updates = false;
     for (uint32_t i = 0; i < plan->count; i++) {
+        struct segment_state *now = view_segment(head, plan->segments[i]);
         const uint64_t *live_now = NULL;
-        TRY(segment_state_live_rows(view_segment(head, plan->segments[i]), &live_now, err));
-        rewrite_carry_over(&rewrite->inputs[i], live_now, &dead_rows);
+        TRY(segment_state_live_rows(now, &live_now, err));
+        carry_over_deletes(&rewrite->inputs[i], live_now, &dead_rows);
+        has_updates |= now->column_count > 0;
     }
-    running->job->output =
-        edit_add_segment(edit, &rewrite->draft, rewrite->rows, plan->segments[0]);
+    running->job->output = edit_add_segment(edit, &rewrite->draft, rewrite->rows,
+                                            rewrite->inputs[0].segment->schema, plan->segments[0]);
+    EACH_FIELD (field, head->schema)
+        if (has_updates && field_takes_overlays(head->schema, field))
+            TRY(carry_over_field(running, head, field, edit, err));
     return edit_delete_rows(edit, running->job->output, &dead_rows, err);
 }
 
@@ -81,15 +102,18 @@ static varve_status publish(struct running_job *running, varve_error *err)
     return writer_publish(writer, &edit, err);
 }
 
-/* So that the policy stops choosing it, and the other segments can still be merged. */
+static void note_damage(const struct artifact *artifact, void *is_damaged)
+{
+    *(bool *)is_damaged |= artifact_verify(artifact, NULL) != VARVE_OK;
+}
+
 static void set_damaged_inputs_aside(const struct running_job *running)
 {
-    struct writer *writer = running->writer;
     for (uint32_t i = 0; i < running->rewrite.input_count; i++) {
-        if (artifact_verify(&running->states[i]->segment->artifact, NULL) == VARVE_OK)
-            continue;
-        LOCKED(&writer->state_lock);
-        ids_add(&writer->upkeep.damaged, running->states[i]->entry.id);
+        bool is_damaged = false;
+        segment_state_each_artifact(running->states[i], note_damage, &is_damaged);
+        if (is_damaged)
+            writer_set_aside(running->writer, running->states[i]->entry.id);
     }
 }
 

@@ -1,5 +1,6 @@
-/* Carries out one rewrite, and publishes it. Commits go on meanwhile: whatever they deleted from
- * the inputs is carried over to the output, under the publish lock, in the same generation. */
+/* Carries out one rewrite, and publishes it. Commits go on meanwhile: whatever they deleted or
+ * updated in the inputs is carried over to the output, under the publish lock, in the same
+ * generation. */
 #pragma once
 
 #include "daemon/commit/writer.h"

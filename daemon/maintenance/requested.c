@@ -1,5 +1,6 @@
 #include "daemon/maintenance/requested.h"
 
+#include "daemon/maintenance/expiry.h"
 #include "daemon/maintenance/job.h"
 #include "daemon/maintenance/retire.h"
 
@@ -7,6 +8,7 @@ struct claim {
     uint64_t id;
     uint64_t bytes;
     bool has_dead_rows;
+    bool has_updates;
 };
 
 struct running_request {
@@ -80,7 +82,7 @@ static varve_status claim_segments(struct running_request *running, varve_error 
     for (uint32_t i = 0; i < head->segment_count; i++) {
         const struct segment_state *state = head->segments[i];
         struct claim claim = {state->entry.id, segment_state_bytes(state),
-                              state->entry.deleted_rows > 0};
+                              state->entry.deleted_rows > 0, state->column_count > 0};
         bool is_chosen =
             claim.has_dead_rows && (request->segment == 0 || request->segment == claim.id);
         if (!request->merges && !is_chosen)
@@ -147,15 +149,17 @@ static varve_status merge_claims(struct running_request *running, varve_error *e
         TRY(rewrite_first(running, LESSER(excess + 1, MOST_REWRITE_INPUTS), err));
     }
     size_t count = CLAIM_COUNT(running);
-    bool is_done =
-        count == 0 ||
-        (count == 1 && !(running->request->drops_dead_rows && CLAIMS(running)[0].has_dead_rows));
-    return is_done ? VARVE_OK : rewrite_first(running, count, err);
+    const struct claim *first = CLAIMS(running);
+    bool has_work =
+        count > 1 || (count == 1 && (first->has_updates ||
+                                     (running->request->drops_dead_rows && first->has_dead_rows)));
+    return has_work ? rewrite_first(running, count, err) : VARVE_OK;
 }
 
 varve_status run_rewrite_request(struct writer *writer, const struct rewrite_request *request,
                                  varve_error *err)
 {
+    TRY(run_expiry(writer, err));
     SCOPED(running_request) running = {.writer = writer, .request = request};
     TRY(claim_segments(&running, err));
     if (request->merges)

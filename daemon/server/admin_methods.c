@@ -2,6 +2,7 @@
 #include <poll.h>
 #include <stdio.h>
 
+#include "daemon/commit/fields.h"
 #include "daemon/maintenance/requested.h"
 #include "daemon/server/connection.h"
 #include "io/base/clock.h"
@@ -46,6 +47,30 @@ static varve_status run_drop(struct connection *connection, varve_error *err)
     TRY(get_index(connection, &index, err));
     TRY(index_take_turn(index, connection->wire.fd, err));
     varve_status status = index_close_and_drop(index, err);
+    index_end_turn(index);
+    return status;
+}
+
+static varve_status add_fields(struct connection *connection, struct served_index *index,
+                               varve_error *err)
+{
+    struct writer *writer = NULL;
+    uint64_t generation = 0;
+    TRY(index_use(index, true, &writer, err));
+    varve_status status =
+        writer_add_fields(writer, json_member(connection->parameters, "schema"), &generation, err);
+    index_end_use(index);
+    json_write_number_member(&connection->reply, "generation", generation);
+    return status;
+}
+
+static varve_status run_add_fields(struct connection *connection, varve_error *err)
+{
+    TRY(refuse_in_transaction(connection, err));
+    AUTO(served_index) *index = NULL;
+    TRY(get_index(connection, &index, err));
+    TRY(index_take_turn(index, connection->wire.fd, err));
+    varve_status status = add_fields(connection, index, err);
     index_end_turn(index);
     return status;
 }
@@ -201,6 +226,7 @@ static const struct json_rule compact_rules[] = {{"index", JSON_STRING, true},
 
 const struct method admin_methods[] = {
     {"io.varve.Create", create_rules, run_create},
+    {"io.varve.AddFields", create_rules, run_add_fields},
     {"io.varve.Drop", index_rules, run_drop},
     {"io.varve.List", no_rules, run_list},
     {"io.varve.Status", index_rules, run_status},

@@ -69,6 +69,7 @@ static varve_status commit(struct connection *connection, varve_error *err)
     json_write_number_member(out, "accepted", transaction->accepted);
     json_write_number_member(out, "unchanged", transaction->unchanged);
     json_write_number_member(out, "rejected", transaction->rejected);
+    json_write_number_member(out, "matched", transaction->matched);
     json_write_bool_member(out, "skipped", false);
     write_rejections(&transaction->rejections, out);
     buffer_u8(out, '}');

@@ -30,7 +30,7 @@ void spill_free(struct spill *spill)
     drop_batch(spill);
     segment_unref(spill->segment);
     draft_clear(&spill->draft);
-    row_set_clear(&spill->dead);
+    row_edits_clear(&spill->edits);
     free(spill);
 }
 
@@ -77,32 +77,33 @@ varve_status spill_add(struct spill *spill, const struct encoded_document *docum
 }
 
 static void find_in_batch(const struct spill *spill, struct bytes key, uint64_t hash,
-                          struct key_match *match)
+                          struct key_match *match, uint32_t *number)
 {
     uint32_t held = spill->slots ? *slot_for(spill, key, hash) : 0;
     match->found = held != 0 && !batch_document(spill->batch, held - 1)->cancelled;
     if (!match->found)
         return;
-    match->row = spill->is_closed ? batch_document(spill->batch, held - 1)->row : held - 1;
-    match->entry = batch_key(spill->batch, held - 1);
+    *number = held - 1;
+    match->row = spill->is_closed ? batch_document(spill->batch, *number)->row : *number;
+    match->entry = batch_key(spill->batch, *number);
 }
 
 varve_status spill_find(const struct spill *spill, struct bytes key, uint64_t hash,
-                        struct key_match *match, varve_error *err)
+                        struct key_match *match, uint32_t *number, varve_error *err)
 {
     match->found = false;
     if (spill->batch)
-        find_in_batch(spill, key, hash, match);
+        find_in_batch(spill, key, hash, match, number);
     else if (spill->segment)
         TRY(keys_find(spill->segment->keys, key, hash, match, err));
-    match->found = match->found && !row_set_has(&spill->dead, match->row);
+    match->found = match->found && !row_set_has(&spill->edits.deleted, match->row);
     return VARVE_OK;
 }
 
 varve_status spill_delete(struct spill *spill, uint32_t row, varve_error *err)
 {
     if (spill->is_closed)
-        return row_set_add(&spill->dead, row, spill->rows, err);
+        return row_set_add(&spill->edits.deleted, row, spill->rows, err);
     batch_document(spill->batch, row)->cancelled = true;
     return VARVE_OK;
 }
@@ -123,15 +124,30 @@ static void build(void *argument)
                            &spill->segment, &spill->error);
 }
 
-void spill_close(struct spill *spill, bool needs_file)
+static varve_status follow_document(void *context, uint32_t number, struct destination *destination,
+                                    varve_error *err)
+{
+    (void)err;
+    struct spill *spill = context;
+    uint32_t row = batch_document(spill->batch, number)->row;
+    *destination = (struct destination){row != NO_ROW ? &spill->edits.changes : NULL, row};
+    return VARVE_OK;
+}
+
+varve_status spill_close(struct spill *spill, bool needs_file, varve_error *err)
 {
     batch_close(spill->batch);
+    SCOPED(changes) by_number = spill->edits.changes;
+    spill->edits.changes = (struct changes){0};
+    TRY(changes_copy(&by_number, spill->batch->schema, follow_document, spill, err));
+
     spill->rows = spill->batch->rows;
     spill->is_closed = true;
     spill->needs_file = needs_file;
     spill->task = (struct task){.run = build, .argument = spill};
     if (needs_file)
         task_start(spill->writer->settings.pool, &spill->task);
+    return VARVE_OK;
 }
 
 varve_status spill_finish(struct spill *spill, varve_error *err)
@@ -144,6 +160,7 @@ varve_status spill_finish(struct spill *spill, varve_error *err)
 
 struct spill_merge {
     struct rewrite rewrite;
+    const struct spill *spills[MOST_REWRITE_INPUTS];
     uint64_t *live[MOST_REWRITE_INPUTS];
 };
 
@@ -166,13 +183,29 @@ static varve_status add_inputs(struct spill_merge *merge, const struct spill *sp
     if (!live)
         return fail_memory(err);
     bitmap_fill(live, spill->rows);
-    for (uint32_t row = 0; spill->dead.count > 0 && row < spill->rows; row++)
-        if (row_set_has(&spill->dead, row))
+    for (uint32_t row = 0; spill->edits.deleted.count > 0 && row < spill->rows; row++)
+        if (row_set_has(&spill->edits.deleted, row))
             bitmap_unset(live, row);
     uint32_t number = merge->rewrite.input_count++;
+    merge->spills[number] = spill;
     merge->live[number] = live;
     merge->rewrite.inputs[number] = (struct rewrite_input){
-        .segment = spill->segment, .live = spill->dead.count > 0 ? live : NULL};
+        .segment = spill->segment, .live = spill->edits.deleted.count > 0 ? live : NULL};
+    return VARVE_OK;
+}
+
+struct merged_rows {
+    const struct row_map *map;
+    struct changes *changes;
+};
+
+static varve_status follow_merge(void *context, uint32_t row, struct destination *destination,
+                                 varve_error *err)
+{
+    (void)err;
+    const struct merged_rows *rows = context;
+    if (row_map_keeps(rows->map, row))
+        *destination = (struct destination){rows->changes, row_map_place(rows->map, row)};
     return VARVE_OK;
 }
 
@@ -186,6 +219,12 @@ static varve_status merge_into(struct spill *merged, const struct spill *newest,
                                              .budget_bytes = UINT64_MAX}};
     TRY(add_inputs(&merge, newest, count, err));
     TRY(rewrite_run(&merge.rewrite, err));
+    for (uint32_t i = 0; i < merge.rewrite.input_count; i++) {
+        const struct rewrite_input *input = &merge.rewrite.inputs[i];
+        struct merged_rows rows = {&input->map, &merged->edits.changes};
+        TRY(changes_copy(&merge.spills[i]->edits.changes, input->segment->schema, follow_merge,
+                         &rows, err));
+    }
     merged->rows = merge.rewrite.rows;
     merged->draft = merge.rewrite.draft;
     merge.rewrite.draft = (struct draft){0};

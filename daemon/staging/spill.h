@@ -1,10 +1,11 @@
 /* A run of staged documents on its way to being a segment: first a batch that fills, then one that
- * the pool builds, then an unpublished segment. Its keys can be found and deleted at every stage.
+ * the pool builds, then an unpublished segment. Its keys can be found, updated and deleted at every
+ * stage.
  */
 #pragma once
 
 #include "daemon/commit/writer.h"
-#include "daemon/staging/row_set.h"
+#include "daemon/staging/changes.h"
 #include "io/format/segment/batch.h"
 
 struct spill {
@@ -13,8 +14,8 @@ struct spill {
     /* How many merges of spills it has been through. */
     unsigned level;
     uint32_t rows;
-    /* Rows deleted since its batch was closed. */
-    struct row_set dead;
+    /* Until the batch is closed, a document's number serves as its row, and a delete cancels it. */
+    struct row_edits edits;
 
     /* Until spill_finish: the batch, and a hash table of its documents' numbers plus one. */
     struct batch *batch;
@@ -41,14 +42,14 @@ DEFINE_AUTO(spill, spill_free)
 varve_status spill_add(struct spill *spill, const struct encoded_document *document, uint64_t hash,
                        varve_error *err);
 
-/* Finds only what is live. The match's row means something to spill_delete alone. */
+/* Finds only what is live. While there is a batch, `*number` is the document's number in it. */
 varve_status spill_find(const struct spill *spill, struct bytes key, uint64_t hash,
-                        struct key_match *match, varve_error *err);
+                        struct key_match *match, uint32_t *number, varve_error *err);
 varve_status spill_delete(struct spill *spill, uint32_t row, varve_error *err);
 
 /* Closes the batch. One that `needs_file` is built in the pool; the last of a transaction does not,
  * is built by spill_finish, and cannot be searched after that. */
-void spill_close(struct spill *spill, bool needs_file);
+varve_status spill_close(struct spill *spill, bool needs_file, varve_error *err);
 /* Waits for the build, and frees the batch. It may be called again. */
 varve_status spill_finish(struct spill *spill, varve_error *err);
 

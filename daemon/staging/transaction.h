@@ -12,14 +12,25 @@ struct rejected_operation {
 
 struct transaction {
     struct writer *writer;
-    /* The head when it began, and for each of its segments the rows to delete. */
+    /* The head when it began, and what it does to each of its segments. */
     struct view *base;
-    struct row_set *deleted;
+    struct row_edits *edits;
     /* Newest first. The first is being filled, unless it is closed. */
     struct spill *spills;
     struct document_encoder encoder;
 
+    /* What updates work with; made by the first of them. */
+    struct updater *updater;
+    size_t change_bytes;
+    /* The time of its soft deletes; 0 until it has one. */
+    uint64_t soft_deleted_us;
+    /* It has changed what a filter would match, other than by deleting. */
+    bool outdates_filters;
+    /* It has updated a column whose `max_overlays` is 0. */
+    bool changes_dense_column;
+
     uint64_t accepted;
+    uint64_t matched;
     uint64_t unchanged;
     uint64_t rejected;
     /* Of struct rejected_operation: the first MAX_LISTED_REJECTIONS. */
@@ -32,8 +43,8 @@ varve_status transaction_begin(struct writer *writer, struct transaction **trans
 void transaction_free(struct transaction *transaction);
 DEFINE_AUTO(transaction, transaction_free)
 
-/* Stages {"upsert":DOCUMENT}, {"add":DOCUMENT} or {"delete":KEY}. A bad one is noted, and is no
- * failure. After a failure the transaction can only be freed. */
+/* Stages one operation, such as {"upsert":DOCUMENT}. A bad one is noted, and is no failure. After a
+ * failure the transaction can only be freed. */
 varve_status transaction_stage(struct transaction *transaction, const struct json *operation,
                                varve_error *err);
 

@@ -54,6 +54,15 @@ void buffer_printf(struct buffer *buffer, const char *format, ...)
     buffer->size += size;
 }
 
+void buffer_insert(struct buffer *buffer, size_t offset, const void *data, size_t size)
+{
+    if (!buffer_reserve(buffer, size))
+        return;
+    memmove(buffer->data + offset + size, buffer->data + offset, buffer->size - offset);
+    memcpy(buffer->data + offset, data, size);
+    buffer->size += size;
+}
+
 void buffer_remove(struct buffer *buffer, size_t offset, size_t size)
 {
     if (size == 0)

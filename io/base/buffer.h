@@ -24,6 +24,8 @@ void buffer_clear(struct buffer *buffer);
 bool buffer_grow(struct buffer *buffer, size_t extra);
 void buffer_zeros(struct buffer *buffer, size_t size);
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Opens a gap at `offset`, and fills it. */
+void buffer_insert(struct buffer *buffer, size_t offset, const void *data, size_t size);
 /* Removes `size` bytes at `offset`, closing the gap. */
 void buffer_remove(struct buffer *buffer, size_t offset, size_t size);
 void buffer_sort(struct buffer *buffer, size_t item_size,

@@ -18,6 +18,7 @@
 #define MAX_DOCUMENT_DEPTH 128
 #define MAX_DOCUMENT_VALUES (8 * MIB)
 #define MAX_FIELD_VALUES 1000000
+#define MAX_UPDATE_MEMBERS 1024
 #define MAX_TERM_BYTES 255
 
 /* Schemas and indexes */
@@ -27,6 +28,10 @@
 #define MAX_SEGMENT_ROWS (UINT32_C(1) << 29)
 #define MAX_SEGMENTS_BEFORE_WAIT 96
 #define MAX_MASK_OVERLAYS 64
+#define MOST_MAX_OVERLAYS 1024
+/* How far past its max_overlays a column may get before commits wait for the fold. */
+#define MAX_EXTRA_OVERLAYS 16
+#define MAX_STAGED_UPDATE_BYTES (2 * GIB)
 
 /* Queries */
 #define MAX_QUERY_BYTES (64 * KIB)
@@ -34,6 +39,9 @@
 #define MAX_QUERY_TERMS 16384
 #define MAX_QUERY_PREFIXES 1024
 #define MAX_QUERY_DEPTH 64
+#define MAX_FILTER_VALUES 1000000
+#define MAX_SORT_FIELDS 16
+#define MAX_SUMMARY_FIELDS 256
 #define MAX_PHRASE_SLOP 1000
 #define MAX_BOOST 1e6
 

@@ -7,6 +7,8 @@ enum pause_point {
     PAUSE_REWRITE_STARTED,
     /* A rewrite's output is durable, and not yet published. */
     PAUSE_REWRITE_BUILT,
+    /* Some folds are built, and not yet published. */
+    PAUSE_FOLDS_BUILT,
     /* A record is durable, and not yet in the ring. */
     PAUSE_RECORD_SYNCED,
     /* The steps of publishing to the ring, in order. */

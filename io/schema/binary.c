@@ -9,16 +9,17 @@ enum {
     FLAG_MULTI = 2,
     FLAG_POSITIONS = 4,
     FLAG_COLUMN = 8,
-    ALL_FLAGS = 15,
+    FLAG_ADDED = 16,
+    ALL_FLAGS = 31,
 };
 
-static void encode_field(const struct field *field, struct buffer *out)
+void field_encode(const struct field *field, struct buffer *out)
 {
     buffer_sized(out, field->name);
     buffer_varint(out, field->type);
     buffer_varint(out, (field->stored ? FLAG_STORED : 0) | (field->multi ? FLAG_MULTI : 0) |
                            (field->positions ? FLAG_POSITIONS : 0) |
-                           (field->column ? FLAG_COLUMN : 0));
+                           (field->column ? FLAG_COLUMN : 0) | (field->was_added ? FLAG_ADDED : 0));
     buffer_varint(out, field->max_overlays);
     if (field->type != FIELD_TEXT)
         return;
@@ -32,8 +33,9 @@ void schema_encode(const struct schema *schema, struct buffer *out)
     buffer_varint(out, schema->field_count);
     buffer_varint(out, schema->key);
     buffer_varint(out, schema->content_hash == NO_FIELD ? 0 : schema->content_hash + 1);
+    buffer_varint(out, schema->retention_seconds);
     for (uint32_t i = 0; i < schema->field_count; i++)
-        encode_field(&schema->fields[i], out);
+        field_encode(&schema->fields[i], out);
 }
 
 static varve_status decode_field(struct cursor *in, struct arena *arena, struct field *field,
@@ -48,6 +50,7 @@ static varve_status decode_field(struct cursor *in, struct arena *arena, struct 
     field->multi = flags & FLAG_MULTI;
     field->positions = flags & FLAG_POSITIONS;
     field->column = flags & FLAG_COLUMN;
+    field->was_added = flags & FLAG_ADDED;
     field->max_overlays = cursor_count(in, UINT32_MAX);
     if (field->type != FIELD_TEXT)
         return VARVE_OK;
@@ -70,6 +73,7 @@ varve_status schema_decode(struct bytes bytes, struct schema **out, varve_error 
     TRY(schema_new(field_count, &schema, err));
     schema->key = cursor_count(&in, MAX_FIELDS);
     schema->content_hash = cursor_count(&in, field_count) - 1;
+    schema->retention_seconds = cursor_count(&in, UINT32_MAX);
     for (uint32_t i = 0; i < field_count; i++)
         TRY(decode_field(&in, &schema->arena, &schema->fields[i], err));
     if (!cursor_finished(&in) || schema->key >= field_count)

@@ -1,12 +1,12 @@
 #include "io/schema/parse.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 #include "io/analysis/analyzer.h"
 #include "io/base/limits.h"
 #include "io/json/write.h"
 
-#define MOST_MAX_OVERLAYS 1024
 #define COMMON_RULES                                           \
     {"type", JSON_STRING, true}, {"stored", JSON_BOOL, false}, \
     {                                                          \
@@ -16,7 +16,15 @@
 static const struct json_rule schema_rules[] = {
     {"key", JSON_STRING, true},
     {"content_hash", JSON_STRING, false},
+    {"soft_delete_retention_seconds", JSON_NUMBER, false},
     {"fields", JSON_OBJECT, true},
+    {0},
+};
+static const struct json_rule addition_rules[] = {
+    {"key", JSON_STRING, false},
+    {"content_hash", JSON_STRING, false},
+    {"soft_delete_retention_seconds", JSON_NUMBER, false},
+    {"fields", JSON_OBJECT, false},
     {0},
 };
 static const struct json_rule text_rules[] = {
@@ -139,6 +147,20 @@ static varve_status find_role(const struct json *json, const struct schema *sche
                 role, QUOTED(name->text));
 }
 
+static varve_status parse_retention(const struct json *json, struct schema *schema,
+                                    varve_error *err)
+{
+    const struct json *given = json_member(json, "soft_delete_retention_seconds");
+    uint64_t seconds = schema->retention_seconds;
+    if (given && !json_to_u64(given, UINT32_MAX, &seconds))
+        return fail(
+            err, VARVE_INVALID,
+            "schema: \"soft_delete_retention_seconds\" must be a whole number from 0 to %" PRIu32,
+            UINT32_MAX);
+    schema->retention_seconds = (uint32_t)seconds;
+    return VARVE_OK;
+}
+
 varve_status schema_parse(const struct json *json, struct schema **out, varve_error *err)
 {
     TRY(json_check(json, schema_rules, "schema", err));
@@ -150,6 +172,82 @@ varve_status schema_parse(const struct json *json, struct schema **out, varve_er
         TRY(parse_field(member, &schema->arena, field++, err));
     TRY(find_role(json, schema, "key", &schema->key, err));
     TRY(find_role(json, schema, "content_hash", &schema->content_hash, err));
+    TRY(parse_retention(json, schema, err));
+    TRY(schema_finish(schema, err));
+    *out = TAKE(schema);
+    return VARVE_OK;
+}
+
+static varve_status copy_field(const struct field *old, struct arena *arena, struct field *field,
+                               varve_error *err)
+{
+    *field = *old;
+    field->name = arena_copy(arena, old->name);
+    field->stemmer =
+        old->stemmer ? (const char *)arena_copy(arena, bytes_of(old->stemmer)).data : NULL;
+    return field->name.data && (field->stemmer || !old->stemmer) ? VARVE_OK : fail_memory(err);
+}
+
+/* A field that exists may be given again, so that a whole schema can be. Only its max_overlays may
+ * differ. */
+static varve_status restate_field(const struct json *json, struct arena *arena, struct field *field,
+                                  varve_error *err)
+{
+    struct field given = {.number = field->number, .was_added = field->was_added};
+    TRY(parse_field(json, arena, &given, err));
+    if (json_member(json, "max_overlays"))
+        field->max_overlays = given.max_overlays;
+    given.max_overlays = field->max_overlays;
+    given.analyzer_version = field->analyzer_version;
+    SCOPED(buffer) before = {0};
+    SCOPED(buffer) after = {0};
+    field_encode(field, &before);
+    field_encode(&given, &after);
+    if (bytes_equal(buffer_contents(&before), buffer_contents(&after)))
+        return before.failed || after.failed ? fail_memory(err) : VARVE_OK;
+    return fail(err, VARVE_INVALID,
+                "schema: field %s exists already, and only its \"max_overlays\" can change",
+                QUOTED(field->name));
+}
+
+static varve_status check_role(const struct json *json, const struct schema *schema,
+                               const char *role, uint32_t number, varve_error *err)
+{
+    uint32_t given = number;
+    TRY(find_role(json, schema, role, &given, err));
+    return given == number ? VARVE_OK
+                           : fail(err, VARVE_INVALID, "schema: \"%s\" cannot change", role);
+}
+
+varve_status schema_extend(const struct schema *old, const struct json *json, struct schema **out,
+                           varve_error *err)
+{
+    TRY(json_check(json, addition_rules, "schema", err));
+    const struct json *fields = json_member(json, "fields");
+    const struct json *first = fields ? fields->first : NULL;
+    uint32_t count = old->field_count;
+    for (const struct json *member = first; member; member = member->next)
+        count += !schema_find(old, member->name);
+    AUTO(schema) *schema = NULL;
+    TRY(schema_new(count, &schema, err));
+    schema->key = old->key;
+    schema->content_hash = old->content_hash;
+    schema->retention_seconds = old->retention_seconds;
+    for (uint32_t i = 0; i < old->field_count; i++)
+        TRY(copy_field(&old->fields[i], &schema->arena, &schema->fields[i], err));
+    struct field *next = schema->fields + old->field_count;
+    for (const struct json *member = first; member; member = member->next) {
+        const struct field *known = schema_find(old, member->name);
+        if (known) {
+            TRY(restate_field(member, &schema->arena, &schema->fields[known->number], err));
+        } else {
+            next->was_added = true;
+            TRY(parse_field(member, &schema->arena, next++, err));
+        }
+    }
+    TRY(check_role(json, schema, "key", schema->key, err));
+    TRY(check_role(json, schema, "content_hash", schema->content_hash, err));
+    TRY(parse_retention(json, schema, err));
     TRY(schema_finish(schema, err));
     *out = TAKE(schema);
     return VARVE_OK;

@@ -22,6 +22,11 @@ varve_status schema_new(uint32_t field_count, struct schema **out, varve_error *
     schema->refs = 1;
     schema->content_hash = NO_FIELD;
     schema->field_count = field_count;
+    schema->retention_seconds = DEFAULT_RETENTION_SECONDS;
+    schema->soft_delete = (struct field){.name = bytes_of("(soft delete)"),
+                                         .number = SOFT_DELETE_FIELD,
+                                         .type = FIELD_DATE,
+                                         .max_overlays = DEFAULT_MAX_OVERLAYS};
     schema->fields = arena_zeroed(&schema->arena, field_count * sizeof(struct field));
     schema->by_name = ARENA_ARRAY(&schema->arena, const struct field *, field_count);
     if (!schema->fields || !schema->by_name)
@@ -122,6 +127,12 @@ const struct field *schema_find(const struct schema *schema, struct bytes name)
     return field && bytes_equal(field->name, name) ? field : NULL;
 }
 
+bool field_takes_overlays(const struct schema *schema, const struct field *field)
+{
+    return field_types[field->type].column != COLUMN_NONE && field->number != schema->key &&
+           field->number != schema->content_hash;
+}
+
 bool schema_has_name_starting(const struct schema *schema, struct bytes prefix)
 {
     const struct field *field = first_from(schema, prefix);
@@ -154,6 +165,7 @@ void schema_write_json(const struct schema *schema, struct buffer *out)
     if (schema->content_hash != NO_FIELD)
         json_write_text_member(out, "content_hash",
                                field_name(&schema->fields[schema->content_hash]));
+    json_write_number_member(out, "soft_delete_retention_seconds", schema->retention_seconds);
     buffer_text(out, ",\"fields\":{");
     for (uint32_t i = 0; i < schema->field_count; i++)
         write_field_json(&schema->fields[i], out);

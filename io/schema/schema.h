@@ -5,9 +5,13 @@
 
 #include "io/base/arena.h"
 #include "io/base/buffer.h"
+#include "io/base/limits.h"
 
 #define NO_FIELD UINT32_MAX
 #define DEFAULT_MAX_OVERLAYS 16
+#define DEFAULT_RETENTION_SECONDS (30 * 24 * 60 * 60)
+/* The number of the hidden field that holds when a row was soft-deleted. It is stored. */
+#define SOFT_DELETE_FIELD MAX_FIELDS
 
 /* These numbers are stored. */
 enum field_type {
@@ -45,6 +49,8 @@ struct field {
     enum field_type type;
     bool stored;
     bool multi;
+    /* It came after the index was made, so older documents may hold its member unindexed. */
+    bool was_added;
     uint32_t max_overlays;
     /* Text only. */
     bool positions;
@@ -60,6 +66,9 @@ struct schema {
     uint32_t content_hash;
     uint32_t field_count;
     struct field *fields;
+    struct field soft_delete;
+    /* How long a soft delete can be undone. */
+    uint32_t retention_seconds;
     const struct field **by_name;
     struct arena arena;
 };
@@ -78,6 +87,30 @@ static inline struct schema *schema_ref(struct schema *schema)
 void schema_unref(struct schema *schema);
 DEFINE_AUTO(schema, schema_unref)
 
+/* By number, the hidden field included; NULL if there is none. */
+static inline const struct field *schema_field(const struct schema *schema, uint32_t number)
+{
+    if (number == SOFT_DELETE_FIELD)
+        return &schema->soft_delete;
+    return number < schema->field_count ? &schema->fields[number] : NULL;
+}
+
+static inline const struct field *schema_next_field(const struct schema *schema,
+                                                    const struct field *field)
+{
+    return schema_field(schema, field->number + 1 == schema->field_count ? SOFT_DELETE_FIELD
+                                                                         : field->number + 1);
+}
+
+/* In order of number, and so the hidden field last. */
+// NOLINTBEGIN(bugprone-macro-parentheses): `name` is a name that is being declared.
+#define EACH_FIELD(name, schema) \
+    for (const struct field *name = (schema)->fields; name; name = schema_next_field(schema, name))
+// NOLINTEND(bugprone-macro-parentheses)
+
+/* Whether an update changes it in place. */
+bool field_takes_overlays(const struct schema *schema, const struct field *field);
+
 /* NULL if there is none. */
 const struct field *schema_find(const struct schema *schema, struct bytes name);
 bool schema_has_name_starting(const struct schema *schema, struct bytes prefix);
@@ -93,6 +126,7 @@ static inline enum column_kind field_column(const struct field *field)
 }
 
 /* The stored form: docs/format/schema.md. A malformed one is VARVE_INVALID. */
+void field_encode(const struct field *field, struct buffer *out);
 void schema_encode(const struct schema *schema, struct buffer *out);
 varve_status schema_decode(struct bytes bytes, struct schema **schema, varve_error *err);
 

@@ -7,11 +7,11 @@
 #include "io/json/write.h"
 #include "io/schema/date.h"
 
-#define SIGN_BIT (UINT64_C(1) << 63)
-
 /* A converter leaves empty whichever form is just the value's own text. It returns NULL, or
  * what is wrong with the value. */
 struct conversion {
+    bool spells;
+    uint64_t number;
     struct buffer indexed;
     struct buffer spelling;
 };
@@ -42,8 +42,8 @@ static const char *convert_integer(const struct json *value, bool is_signed, str
     if (!is_signed && (result != JSON_INTEGER_OK || negative))
         return "is out of range for u64 (0 to 18446744073709551615)";
     uint64_t bits = negative ? -magnitude : magnitude;
-    buffer_u64(&out->indexed, is_signed ? bits ^ SIGN_BIT : bits);
-    if (!is_plain_integer(value->text))
+    out->number = is_signed ? bits ^ SIGN_BIT : bits;
+    if (out->spells && !is_plain_integer(value->text))
         buffer_printf(&out->spelling, "%s%" PRIu64, negative ? "-" : "", magnitude);
     return NULL;
 }
@@ -60,19 +60,18 @@ static const char *convert_u64(const struct json *value, struct conversion *out)
 
 static const char *convert_f64(const struct json *value, struct conversion *out)
 {
-    /* Adding zero turns -0 into 0, so that equal numbers have equal bits. */
-    double number = decimal_to_double((const char *)value->text.data, NULL) + 0.0;
+    double number = decimal_to_double((const char *)value->text.data, NULL);
     if (!isfinite(number))
         return "is out of range for f64";
-    uint64_t bits = load_u64(&number);
-    buffer_u64(&out->indexed, bits & SIGN_BIT ? ~bits : bits | SIGN_BIT);
-    json_write_double(&out->spelling, number);
+    out->number = number_of_double(number);
+    if (out->spells)
+        json_write_double(&out->spelling, number_as_double(out->number));
     return NULL;
 }
 
 static const char *convert_bool(const struct json *value, struct conversion *out)
 {
-    buffer_u64(&out->indexed, bytes_are(value->text, "true"));
+    out->number = bytes_are(value->text, "true");
     return NULL;
 }
 
@@ -81,27 +80,39 @@ static const char *convert_date(const struct json *value, struct conversion *out
     int64_t microseconds = 0;
     if (!date_parse(value->text, &microseconds))
         return "is not a real date, written as 2024-02-29 or as 2024-02-29T13:05:00Z with its zone";
-    buffer_u64(&out->indexed, (uint64_t)microseconds ^ SIGN_BIT);
-    date_write(&out->spelling, microseconds);
+    out->number = (uint64_t)microseconds ^ SIGN_BIT;
+    if (out->spells)
+        date_write(&out->spelling, microseconds);
     return NULL;
 }
 
+/* Each digit's value plus one. */
+static const uint8_t base64_digits[256] = {
+    ['A'] = 1,  ['B'] = 2,  ['C'] = 3,  ['D'] = 4,  ['E'] = 5,  ['F'] = 6,  ['G'] = 7,  ['H'] = 8,
+    ['I'] = 9,  ['J'] = 10, ['K'] = 11, ['L'] = 12, ['M'] = 13, ['N'] = 14, ['O'] = 15, ['P'] = 16,
+    ['Q'] = 17, ['R'] = 18, ['S'] = 19, ['T'] = 20, ['U'] = 21, ['V'] = 22, ['W'] = 23, ['X'] = 24,
+    ['Y'] = 25, ['Z'] = 26, ['a'] = 27, ['b'] = 28, ['c'] = 29, ['d'] = 30, ['e'] = 31, ['f'] = 32,
+    ['g'] = 33, ['h'] = 34, ['i'] = 35, ['j'] = 36, ['k'] = 37, ['l'] = 38, ['m'] = 39, ['n'] = 40,
+    ['o'] = 41, ['p'] = 42, ['q'] = 43, ['r'] = 44, ['s'] = 45, ['t'] = 46, ['u'] = 47, ['v'] = 48,
+    ['w'] = 49, ['x'] = 50, ['y'] = 51, ['z'] = 52, ['0'] = 53, ['1'] = 54, ['2'] = 55, ['3'] = 56,
+    ['4'] = 57, ['5'] = 58, ['6'] = 59, ['7'] = 60, ['8'] = 61, ['9'] = 62, ['+'] = 63, ['/'] = 64,
+};
+
 static const char *convert_base64(const struct json *value, struct conversion *out)
 {
-    static const char alphabet[] =
-        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     struct bytes text = value->text;
     for (int padding = 0; padding < 2 && value->text.size % 4 == 0; padding++)
         text.size -= text.size > 0 && text.data[text.size - 1] == '=';
+    uint8_t *decoded = buffer_reserve(&out->indexed, text.size);
     uint32_t bits = 0;
-    for (size_t i = 0; i < text.size; i++) {
-        const char *digit = memchr(alphabet, text.data[i], sizeof alphabet - 1);
-        if (!digit)
+    for (size_t i = 0, size = 0; decoded && i < text.size; i++) {
+        if (base64_digits[text.data[i]] == 0)
             return "is not base64";
-        bits = bits << 6 | (uint32_t)(digit - alphabet);
+        bits = bits << 6 | (base64_digits[text.data[i]] - 1U);
         if (i % 4 != 0)
-            buffer_u8(&out->indexed, (uint8_t)(bits >> (6 - 2 * (i % 4))));
+            decoded[size++] = (uint8_t)(bits >> (6 - 2 * (i % 4)));
     }
+    out->indexed.size = decoded ? text.size * 3 / 4 : 0;
     return text.size % 4 == 1 ? "is not base64" : NULL;
 }
 
@@ -124,8 +135,8 @@ static varve_status keep(const struct buffer *made, struct arena *arena, struct 
     return kept->data ? VARVE_OK : fail_memory(err);
 }
 
-varve_status value_convert(const struct field *field, const struct json *value, struct arena *arena,
-                           struct typed_value *typed, varve_error *err)
+static varve_status convert(const struct field *field, const struct json *value,
+                            struct conversion *conversion, varve_error *err)
 {
     const struct converter *converter = &converters[field->type];
     if (value->type != converter->accepts) {
@@ -134,15 +145,32 @@ varve_status value_convert(const struct field *field, const struct json *value, 
                     json_type_name(converter->accepts), field_types[field->type].name,
                     json_type_name(value->type), wants_multi ? "; that needs \"multi\": true" : "");
     }
+    const char *problem = converter->convert ? converter->convert(value, conversion) : NULL;
+    return problem ? fail(err, VARVE_INVALID, "%s %s", QUOTED(value->text), problem) : VARVE_OK;
+}
+
+varve_status value_convert(const struct field *field, const struct json *value, struct arena *arena,
+                           struct typed_value *typed, varve_error *err)
+{
+    SCOPED(conversion) conversion = {.spells = true};
+    TRY(convert(field, value, &conversion, err));
     *typed = (struct typed_value){value->text, value->text};
-    if (!converter->convert)
-        return VARVE_OK;
-    SCOPED(conversion) conversion = {0};
-    const char *problem = converter->convert(value, &conversion);
-    if (problem)
-        return fail(err, VARVE_INVALID, "%s %s", QUOTED(value->text), problem);
+    if (field_column(field) == COLUMN_NUMBERS)
+        typed->indexed = arena_copy(arena, bytes_at(&conversion.number, sizeof conversion.number));
     TRY(keep(&conversion.indexed, arena, &typed->indexed, err));
     return keep(&conversion.spelling, arena, &typed->spelling, err);
+}
+
+varve_status value_for_column(const struct field *field, const struct json *value,
+                              struct arena *arena, struct column_value *converted, varve_error *err)
+{
+    SCOPED(conversion) conversion = {0};
+    TRY(convert(field, value, &conversion, err));
+    *converted = (struct column_value){.number = conversion.number};
+    if (field_column(field) == COLUMN_NUMBERS)
+        return VARVE_OK;
+    converted->string = value->text;
+    return keep(&conversion.indexed, arena, &converted->string, err);
 }
 
 varve_status value_to_key(const struct json *value, struct bytes *key, varve_error *err)

@@ -67,25 +67,38 @@ static varve_status finish_with_status(varve_client *client, const char **status
     return VARVE_OK;
 }
 
-varve_status varve_client_create(varve_client *client, const char *schema_json, size_t size,
-                                 uint64_t *generation, varve_error *err)
+static varve_status send_schema(varve_client *client, const char *method, enum stakes stakes,
+                                struct bytes text, uint64_t *generation, varve_error *err)
 {
     const struct json *schema = NULL;
     varve_error cause;
-    varve_status status = json_parse(client->checker, bytes_at(schema_json, size), &schema, &cause);
+    varve_status status = json_parse(client->checker, text, &schema, &cause);
     if (status != VARVE_OK)
         return fail(err, status, "schema: %s", cause.message);
     if (schema->type != JSON_OBJECT)
         return fail(err, VARVE_INVALID, "schema: expected an object, found %s",
                     json_type_name(schema->type));
-    TRY(start(client, "Create", false, err));
+    TRY(start(client, method, false, err));
     json_write_name(&client->call, bytes_of("schema"));
     json_write_tree(&client->call, schema);
     const struct json *reply = NULL;
-    TRY(finish(client, MAY_CREATE, &reply, err));
+    TRY(finish(client, stakes, &reply, err));
     if (generation)
         *generation = json_member_u64(reply, "generation");
     return VARVE_OK;
+}
+
+varve_status varve_client_create(varve_client *client, const char *schema_json, size_t size,
+                                 uint64_t *generation, varve_error *err)
+{
+    return send_schema(client, "Create", MAY_CREATE, bytes_at(schema_json, size), generation, err);
+}
+
+varve_status varve_client_add_fields(varve_client *client, const char *schema_json, size_t size,
+                                     uint64_t *generation, varve_error *err)
+{
+    return send_schema(client, "AddFields", MAY_COMMIT, bytes_at(schema_json, size), generation,
+                       err);
 }
 
 varve_status varve_client_drop(varve_client *client, varve_error *err)

@@ -118,26 +118,66 @@ varve_status varve_client_add(varve_client *client, const char *json, size_t siz
     return add_json(client, "{\"add\":", bytes_at(json, size), err);
 }
 
+varve_status varve_client_update(varve_client *client, const char *json, size_t size,
+                                 varve_error *err)
+{
+    return add_json(client, "{\"update\":", bytes_at(json, size), err);
+}
+
 varve_status varve_client_apply(varve_client *client, const char *json, size_t size,
                                 varve_error *err)
 {
     return add_json(client, "", bytes_at(json, size), err);
 }
 
+static void add_string(varve_client *client, const char *wrapper, struct bytes text)
+{
+    buffer_text(&client->batch, wrapper);
+    json_write_string(&client->batch, text);
+    buffer_u8(&client->batch, '}');
+}
+
+static varve_status add_key(varve_client *client, const char *wrapper, struct bytes key,
+                            varve_error *err)
+{
+    TRY(start_operation(client, key.size, err));
+    if (key.size > MAX_KEY_BYTES)
+        reject(client, "too_large",
+               "the key is longer than the limit of " SPELLING_OF(MAX_KEY_BYTES) " bytes");
+    else if (u8_check(key.data, key.size))
+        reject(client, "invalid_key", "the key is not UTF-8");
+    else
+        add_string(client, wrapper, key);
+    return VARVE_OK;
+}
+
 varve_status varve_client_delete(varve_client *client, const char *key, size_t key_size,
                                  varve_error *err)
 {
-    TRY(start_operation(client, key_size, err));
-    if (key_size > MAX_KEY_BYTES) {
-        reject(client, "too_large",
-               "the key is longer than the limit of " SPELLING_OF(MAX_KEY_BYTES) " bytes");
-    } else if (u8_check((const uint8_t *)key, key_size)) {
-        reject(client, "invalid_key", "the key is not UTF-8");
-    } else {
-        buffer_text(&client->batch, "{\"delete\":");
-        json_write_string(&client->batch, bytes_at(key, key_size));
-        buffer_u8(&client->batch, '}');
-    }
+    return add_key(client, "{\"delete\":", bytes_at(key, key_size), err);
+}
+
+varve_status varve_client_soft_delete(varve_client *client, const char *key, size_t key_size,
+                                      varve_error *err)
+{
+    return add_key(client, "{\"soft_delete\":", bytes_at(key, key_size), err);
+}
+
+varve_status varve_client_undelete(varve_client *client, const char *key, size_t key_size,
+                                   varve_error *err)
+{
+    return add_key(client, "{\"undelete\":", bytes_at(key, key_size), err);
+}
+
+varve_status varve_client_delete_where(varve_client *client, const char *filter, bool soft,
+                                       varve_error *err)
+{
+    struct bytes text = bytes_of(filter ? filter : "");
+    TRY(start_operation(client, text.size, err));
+    if (u8_check(text.data, text.size))
+        reject(client, "bad_filter", "the filter is not UTF-8");
+    else
+        add_string(client, soft ? "{\"soft_delete_where\":" : "{\"delete_where\":", text);
     return VARVE_OK;
 }
 
@@ -171,6 +211,7 @@ static varve_status read_result(varve_client *client, const struct json *result,
         .accepted = json_member_u64(result, "accepted"),
         .unchanged = json_member_u64(result, "unchanged"),
         .rejected = json_member_u64(result, "rejected"),
+        .matched = json_member_u64(result, "matched"),
     };
     if (client->commit.committed)
         return VARVE_OK;

@@ -1,56 +1,65 @@
-/* Visits a snapshot's live documents in the order in which they lie. */
+/* Visits a snapshot's matching documents in the order in which they lie. */
 #include "libreader/handle/state.h"
 #include "libreader/search/fetch.h"
+#include "libreader/search/plan.h"
 
 struct varve_iterator {
     varve_snapshot *snapshot;
     uint32_t segment;
     uint32_t row;
-    struct store_reader store;
+    struct selection selection;
+    struct document_reader documents;
     struct buffer text;
     varve_hit hit;
 };
 
-varve_status varve_snapshot_iterate(varve_snapshot *snapshot, varve_iterator **iterator,
-                                    varve_error *err)
+DEFINE_AUTO(varve_iterator, varve_iterator_free)
+
+varve_status varve_snapshot_select(varve_snapshot *snapshot, const varve_request *request,
+                                   varve_iterator **out, varve_error *err)
 {
-    *iterator = NULL;
+    *out = NULL;
     TRY(snapshot_check(snapshot, err));
-    *iterator = calloc(1, sizeof **iterator);
-    if (!*iterator)
+    AUTO(scratch) *scratch = NULL;
+    TRY(scratch_take(&snapshot->state->scratch, &scratch, err));
+    AUTO(varve_iterator) *iterator = calloc(1, sizeof *iterator);
+    if (!iterator)
         return fail_memory(err);
-    (*iterator)->snapshot = snapshot_ref(snapshot);
+    iterator->snapshot = snapshot_ref(snapshot);
+    TRY(select_rows(snapshot->view, request, scratch, &iterator->selection, err));
+    *out = TAKE(iterator);
     return VARVE_OK;
 }
 
-/* Stops at the next live row, or past the last segment. */
-static varve_status skip_dead_rows(varve_iterator *iterator, varve_error *err)
+varve_status varve_snapshot_iterate(varve_snapshot *snapshot, varve_iterator **iterator,
+                                    varve_error *err)
+{
+    return varve_snapshot_select(snapshot, NULL, iterator, err);
+}
+
+/* Stops at the next selected row, or past the last segment. */
+static void skip_other_rows(varve_iterator *iterator)
 {
     const struct view *view = iterator->snapshot->view;
     for (; iterator->segment < view->segment_count; iterator->segment++) {
-        struct segment_state *state = view->segments[iterator->segment];
-        const uint64_t *live = NULL;
-        TRY(segment_state_live_rows(state, &live, err));
-        for (; iterator->row < state->entry.rows; iterator->row++)
-            if (!live || bitmap_get(live, iterator->row))
-                return VARVE_OK;
+        for (; iterator->row < view->segments[iterator->segment]->entry.rows; iterator->row++)
+            if (bitmap_get(iterator->selection.bitmaps[iterator->segment], iterator->row))
+                return;
         iterator->row = 0;
     }
-    return VARVE_OK;
 }
 
 varve_status varve_iterator_next(varve_iterator *iterator, const varve_hit **hit, varve_error *err)
 {
     *hit = NULL;
     TRY(snapshot_check(iterator->snapshot, err));
-    TRY(skip_dead_rows(iterator, err));
+    skip_other_rows(iterator);
     const struct view *view = iterator->snapshot->view;
     if (iterator->segment == view->segment_count)
         return VARVE_OK;
-    const struct segment *segment = view->segments[iterator->segment]->segment;
     buffer_reset(&iterator->text);
-    TRY(fetch_hit(&iterator->store, segment, iterator->row, NULL, &iterator->text, &iterator->hit,
-                  err));
+    TRY(fetch_hit(&iterator->documents, view->segments[iterator->segment], iterator->row, NULL,
+                  &iterator->text, &iterator->hit, err));
     hit_point_at(&iterator->hit, (const char *)iterator->text.data);
     iterator->row++;
     *hit = &iterator->hit;
@@ -61,7 +70,8 @@ void varve_iterator_free(varve_iterator *iterator)
 {
     if (!iterator)
         return;
-    store_reader_clear(&iterator->store);
+    document_reader_clear(&iterator->documents);
+    selection_clear(&iterator->selection);
     buffer_clear(&iterator->text);
     varve_snapshot_release(iterator->snapshot);
     free(iterator);

@@ -2,6 +2,7 @@
 
 #include "io/base/printable.h"
 #include "io/json/write.h"
+#include "libreader/view/columns.h"
 
 varve_status pin_add_files(const struct directory *directory, const struct live_pin *pin,
                            const struct view *head, struct buffer *files, varve_error *err)
@@ -26,8 +27,15 @@ static void write_segment(const struct segment_state *state, struct buffer *out)
     json_write_number_member(out, "physical_rows", state->entry.rows);
     json_write_number_member(out, "deleted_rows", state->entry.deleted_rows);
     json_write_number_member(out, "bytes", bytes);
-    json_write_number_member(out, "mask_overlays", segment_state_overlays(state));
-    buffer_text(out, ",\"overlays\":{}}");
+    json_write_number_member(out, "mask_overlays", segment_state_mask_overlays(state));
+    const struct column_stack *soft = segment_state_stack(state, SOFT_DELETE_FIELD);
+    json_write_number_member(out, "soft_delete_overlays", soft ? soft->overlay_count : 0);
+    buffer_text(out, ",\"overlays\":{");
+    for (uint32_t i = 0; i < state->column_count; i++)
+        if (&state->columns[i] != soft && state->columns[i].overlay_count > 0)
+            json_write_number_member(out, field_name(state->columns[i].field),
+                                     state->columns[i].overlay_count);
+    buffer_text(out, "}}");
 }
 
 static void write_counts(const struct view *view, struct buffer *out)
@@ -44,6 +52,19 @@ static void write_counts(const struct view *view, struct buffer *out)
     for (uint32_t i = 0; i < view->segment_count; i++)
         write_segment(view->segments[i], out);
     buffer_u8(out, ']');
+}
+
+static varve_status write_soft_deletes(const struct view *view, struct buffer *out,
+                                       varve_error *err)
+{
+    uint64_t total = 0;
+    for (uint32_t i = 0; i < view->segment_count; i++) {
+        uint32_t count = 0;
+        TRY(segment_state_count_soft_deleted(view->segments[i], &count, err));
+        total += count;
+    }
+    json_write_number_member(out, "soft_deleted_rows", total);
+    return VARVE_OK;
 }
 
 static varve_status write_disk_use(const struct directory *directory, struct buffer *out,
@@ -139,6 +160,7 @@ varve_status status_write_json(const struct directory *directory, const struct v
 {
     buffer_u8(out, '{');
     write_counts(view, out);
+    TRY(write_soft_deletes(view, out, err));
     TRY(write_disk_use(directory, out, err));
     buffer_text(out, ",\"checkpoints\":{}");
     write_daemon(daemon, out);

@@ -35,6 +35,11 @@ static varve_status check_segment(struct segment_state *state, varve_error *err)
     for (uint32_t i = 0; i < state->mask_count; i++)
         TRY(mask_layer_verify(&state->masks[i].artifact, &state->masks[i].mask, err));
     TRY(segment_state_live_rows(state, &live, err));
+    for (uint32_t i = 0; i < state->column_count; i++)
+        if (state->columns[i].folded)
+            TRY(segment_verify(state->columns[i].folded, live, err));
+    for (uint32_t i = 0; i < state->overlay_count; i++)
+        TRY(column_overlay_verify(state->overlays[i], err));
     return segment_verify(state->segment, live, err);
 }
 

@@ -1,6 +1,6 @@
 /* Matchers that give every match the same score: everything, a field's presence, and a prefix. */
+#include "libreader/match/constant.h"
 #include "io/base/bitmap.h"
-#include "libreader/match/matcher.h"
 
 struct constant_matcher {
     struct matcher base;
@@ -63,21 +63,21 @@ static uint32_t constant_horizon(struct matcher *matcher, uint32_t from)
 static const struct matcher_ops constant_ops = {constant_fill, constant_probe, constant_bound,
                                                 constant_horizon};
 
-static struct matcher *constant_new(struct match_context *context, const struct query *query,
-                                    bool scored, uint64_t *bitmap, uint64_t cost)
+struct matcher *constant_matcher_new(struct match_context *context, const struct query *query,
+                                     bool scored, uint64_t *bitmap, uint64_t cost)
 {
     struct constant_matcher *constant = cost > 0 ? match_allocate(context, sizeof *constant) : NULL;
     if (!constant)
         return NULL;
     constant->rows = context->segment->rows;
     constant->base =
-        (struct matcher){&constant_ops, context, (uint32_t)LESSER(cost, constant->rows)};
+        (struct matcher){&constant_ops, context, (uint32_t)LESSER(cost, constant->rows + 1)};
     constant->score = scored ? query->bm25.weight : 0;
     constant->bitmap = bitmap;
     return &constant->base;
 }
 
-static uint64_t *new_bitmap(struct match_context *context)
+uint64_t *match_new_bitmap(struct match_context *context)
 {
     size_t size = bitmap_words(context->segment->rows) * sizeof(uint64_t);
     uint64_t *bitmap = match_allocate(context, size);
@@ -87,7 +87,8 @@ static uint64_t *new_bitmap(struct match_context *context)
 struct matcher *all_matcher_new(struct match_context *context, const struct query *query,
                                 bool scored)
 {
-    return constant_new(context, query, scored, NULL, context->segment->rows);
+    /* The extra row makes any other clause the lead of a conjunction. */
+    return constant_matcher_new(context, query, scored, NULL, context->segment->rows + 1);
 }
 
 struct matcher *has_text_matcher_new(struct match_context *context, const struct query *query,
@@ -95,29 +96,14 @@ struct matcher *has_text_matcher_new(struct match_context *context, const struct
 {
     const struct section *section =
         segment_section(context->segment, query->field, REPRESENTATION_TEXT);
-    uint64_t *bitmap = section ? new_bitmap(context) : NULL;
+    uint64_t *bitmap = section ? match_new_bitmap(context) : NULL;
     if (!bitmap)
         return NULL;
     const struct text_section *text = text_section_of(section);
     for (uint32_t row = 0; row < section->rows; row++)
         if (length_entry(text->lengths, row) != 0)
             bitmap_set(bitmap, row);
-    return constant_new(context, query, scored, bitmap, text->footer.present_rows);
-}
-
-static bool add_postings(uint64_t *bitmap, const struct term_info *info, uint32_t segment_rows)
-{
-    struct postings postings;
-    if (!postings_open(&postings, info, segment_rows))
-        return false;
-    for (uint32_t index = 0; index < postings.block_count; index++) {
-        struct posting_block block;
-        if (!postings_read_block(&postings, index, &block))
-            return false;
-        for (uint32_t i = 0; i < block.count; i++)
-            bitmap_set(bitmap, block.rows[i]);
-    }
-    return true;
+    return constant_matcher_new(context, query, scored, bitmap, text->footer.present_rows);
 }
 
 static varve_status add_completions(uint64_t *bitmap, const struct section *section,
@@ -128,7 +114,7 @@ static varve_status add_completions(uint64_t *bitmap, const struct section *sect
     term_cursor_seek(&cursor, section, prefix);
     for (; !cursor.at_end && bytes_start_with(term_cursor_term(&cursor), prefix);
          term_cursor_next(&cursor)) {
-        if (!add_postings(bitmap, &cursor.info, section->rows))
+        if (!text_mark_rows(&cursor.info, section->rows, bitmap))
             return fail_section(err, section);
         *cost += cursor.info.rows;
     }
@@ -136,7 +122,7 @@ static varve_status add_completions(uint64_t *bitmap, const struct section *sect
     struct term_info stem = {0};
     if (!bytes_start_with(query->terms[1].text, prefix))
         TRY(text_find_term(section, query->terms[1].text, &stem, err));
-    if (cursor.damaged || (stem.rows > 0 && !add_postings(bitmap, &stem, section->rows)))
+    if (cursor.damaged || (stem.rows > 0 && !text_mark_rows(&stem, section->rows, bitmap)))
         return fail_section(err, section);
     *cost += stem.rows;
     return VARVE_OK;
@@ -147,9 +133,9 @@ struct matcher *prefix_matcher_new(struct match_context *context, const struct q
 {
     const struct section *section =
         segment_section(context->segment, query->field, REPRESENTATION_TEXT);
-    uint64_t *bitmap = section ? new_bitmap(context) : NULL;
+    uint64_t *bitmap = section ? match_new_bitmap(context) : NULL;
     uint64_t cost = 0;
     if (!bitmap || add_completions(bitmap, section, query, &cost, context->error) != VARVE_OK)
         return NULL;
-    return constant_new(context, query, scored, bitmap, cost);
+    return constant_matcher_new(context, query, scored, bitmap, cost);
 }

@@ -7,17 +7,17 @@
 #include "libreader/match/clauses.h"
 
 /* One word of summary covers the window's bitmap. */
-#define WINDOW_ROWS (64 * 64)
+#define SUMMED_ROWS (64 * 64)
 /* Bounds cost time for every clause, so more clauses get longer stretches. */
 #define FEWEST_STRETCH_ROWS_PER_CLAUSE 64
 
 /* A sum is meaningful only where `seen` has its bit, so none needs clearing. */
 struct window {
     uint64_t summary;
-    uint64_t seen[WINDOW_ROWS / 64];
-    double sums[WINDOW_ROWS];
-    uint32_t rows[WINDOW_ROWS];
-    float scores[WINDOW_ROWS];
+    uint64_t seen[SUMMED_ROWS / 64];
+    double sums[SUMMED_ROWS];
+    uint32_t rows[SUMMED_ROWS];
+    float scores[SUMMED_ROWS];
 };
 
 struct disjunction {
@@ -166,7 +166,7 @@ static uint32_t fill_from_several(struct disjunction *any, uint32_t from, uint32
 {
     if (!open_window(any))
         return UINT32_MAX;
-    until = LESSER(until, from + WINDOW_ROWS);
+    until = LESSER(until, from + SUMMED_ROWS);
     uint32_t next = UINT32_MAX;
     for (uint32_t i = 0; i < any->essential; i++) {
         uint32_t clause_next = add_clause(any->window, &any->clauses[i], from, until);

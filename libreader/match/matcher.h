@@ -10,6 +10,7 @@
 
 #include "io/format/text/text.h"
 #include "libreader/query/query.h"
+#include "libreader/view/columns.h"
 
 /* As a score or a bound: no match. As a floor: every match passes. */
 #define NO_SCORE (-1.0F)
@@ -18,6 +19,7 @@
 
 struct match_context {
     struct arena *arena;
+    const struct segment_state *state;
     const struct segment *segment;
     uint32_t segment_number;
     struct buffer *positions;
@@ -62,6 +64,7 @@ matcher_maker has_text_matcher_new;
 matcher_maker prefix_matcher_new;
 matcher_maker term_matcher_new;
 matcher_maker phrase_matcher_new;
+matcher_maker column_matcher_new;
 matcher_maker boolean_matcher_new;
 
 /* Uninitialised memory that lasts as long as the matchers; NULL on failure. */

@@ -44,7 +44,7 @@ void query_builder_clear(struct query_builder *builder)
     analyzer_clear(&builder->analyzer);
 }
 
-static void *allocate(struct query_builder *builder, size_t size)
+void *query_allocate(struct query_builder *builder, size_t size)
 {
     if (query_builder_failed(builder))
         return NULL;
@@ -56,7 +56,7 @@ static void *allocate(struct query_builder *builder, size_t size)
 
 struct query *query_new(struct query_builder *builder, enum query_kind kind)
 {
-    struct query *query = allocate(builder, sizeof *query);
+    struct query *query = query_allocate(builder, sizeof *query);
     if (query) {
         query->kind = kind;
         query->boost = 1;
@@ -109,7 +109,7 @@ static struct query *new_leaf(struct query_builder *builder, enum query_kind kin
                               const struct field *field, const struct bytes *words, size_t count)
 {
     struct query *leaf = query_new(builder, kind);
-    struct query_term *terms = allocate(builder, count * sizeof *terms);
+    struct query_term *terms = query_allocate(builder, count * sizeof *terms);
     for (size_t i = 0; i < count && !query_builder_failed(builder); i++)
         analyse(builder, field, words[i], kind != QUERY_PREFIX || i > 0, &terms[i],
                 &builder->error);
@@ -122,12 +122,22 @@ static struct query *new_leaf(struct query_builder *builder, enum query_kind kin
     return leaf;
 }
 
-void query_count_prefix(struct query_builder *builder)
+void query_count_costly(struct query_builder *builder)
 {
-    if (++builder->prefix_count > MAX_QUERY_PREFIXES && !query_builder_failed(builder))
+    if (++builder->costly_count > MAX_QUERY_PREFIXES && !query_builder_failed(builder))
         error_set(&builder->error, VARVE_LIMIT,
-                  "the query's prefixes, counted once for each field, pass the limit of %d",
+                  "the query's prefixes and clauses on columns pass the limit of %d; a tree's "
+                  "\"in\" counts once",
                   MAX_QUERY_PREFIXES);
+}
+
+struct query *query_has_text(struct query_builder *builder, const struct field *field)
+{
+    query_count_costly(builder);
+    struct query *leaf = query_new(builder, QUERY_HAS_TEXT);
+    if (leaf)
+        leaf->field = field;
+    return leaf;
 }
 
 struct words {
@@ -161,7 +171,7 @@ static struct query *words_in(struct query_builder *builder, const struct field 
 {
     if (!words.ends_unfinished)
         return whole_words_in(builder, field, words);
-    query_count_prefix(builder);
+    query_count_costly(builder);
     words.count--;
     struct bytes last[] = {words.list[words.count], words.list[words.count]};
     struct query *both = query_new(builder, QUERY_BOOLEAN);

@@ -1,30 +1,15 @@
-/* The strict query language, by recursive descent. A mistake is kept in the builder with its
- * position, and moves the parser to the end of the text, so that every loop stops.
+/* The strict query language, by recursive descent. Clauses on columns have a file of their own.
  *
  *     list    = group { ["OR"] group }
  *     group   = unary { "AND" unary }
  *     unary   = "NOT" unary | ["+" | "-"] primary
  *     primary = [field ":"] ( "(" list ")" | phrase ["~" slop] | word ["*"] | "*" ) ["^" boost]
  */
-#include <stdarg.h>
 #include <stdio.h>
-#include <unistr.h>
 
 #include "io/base/limits.h"
 #include "io/json/write.h"
-#include "libreader/query/query.h"
-
-/* These end a word, unless a backslash comes before them. */
-#define SPECIALS "()\":^~*?[]{}`"
-
-struct parser {
-    struct query_builder *builder;
-    struct bytes text;
-    size_t at;
-    unsigned depth;
-    /* The last word, phrase or name, without its escapes. */
-    struct buffer token;
-};
+#include "libreader/query/parser.h"
 
 struct operand {
     struct query *query;
@@ -32,107 +17,6 @@ struct operand {
     /* It was written with NOT, which beside OR means everything else. */
     bool is_complement;
 };
-
-static void parser_clear(struct parser *parser)
-{
-    buffer_clear(&parser->token);
-}
-
-PRINTF_LIKE(3, 4)
-static struct query *mistake(struct parser *parser, size_t at, const char *format, ...)
-{
-    if (!query_builder_failed(parser->builder)) {
-        char cause[sizeof parser->builder->error.message];
-        va_list arguments;
-        va_start(arguments, format);
-        vsnprintf(cause, sizeof cause, format, arguments);
-        va_end(arguments);
-        error_set(&parser->builder->error, VARVE_BAD_QUERY, "query: position %zu: %s",
-                  u8_mbsnlen(parser->text.data, at) + 1, cause);
-    }
-    parser->at = parser->text.size;
-    return NULL;
-}
-
-static struct bytes rest_of(const struct parser *parser)
-{
-    return bytes_from(parser->text, parser->at);
-}
-
-/* NUL at the end; the text holds none. */
-static char peek(const struct parser *parser)
-{
-    return parser->at < parser->text.size ? (char)parser->text.data[parser->at] : '\0';
-}
-
-static bool take(struct parser *parser, char character)
-{
-    bool is_next = peek(parser) == character;
-    parser->at += is_next;
-    return is_next;
-}
-
-static inline void skip_space(struct parser *parser)
-{
-    if (peek(parser) <= ' ' || peek(parser) > '~')
-        parser->at += leading_space(rest_of(parser));
-}
-
-static inline bool ends_word(struct bytes rest)
-{
-    if (rest.size > 0 && rest.data[0] >= 'a' && rest.data[0] <= 'z')
-        return false;
-    if (rest.size == 0 || strchr(SPECIALS, rest.data[0]))
-        return true;
-    return (rest.data[0] & 0xC0) != 0x80 && leading_space(rest) > 0;
-}
-
-static inline bool sees_operator(struct parser *parser, const char *name)
-{
-    skip_space(parser);
-    struct bytes rest = rest_of(parser);
-    if (!bytes_start_with(rest, bytes_of(name)))
-        return false;
-    rest = bytes_from(rest, strlen(name));
-    return ends_word(rest) && !bytes_start_with(rest, bytes_of(":"));
-}
-
-static inline bool take_operator(struct parser *parser, const char *name, const char *symbol)
-{
-    const char *seen = sees_operator(parser, name) ? name : "";
-    if (bytes_start_with(rest_of(parser), bytes_of(symbol)))
-        seen = symbol;
-    parser->at += strlen(seen);
-    return *seen != '\0';
-}
-
-static void take_character(struct parser *parser)
-{
-    if (take(parser, '\\') && !peek(parser))
-        mistake(parser, parser->at - 1, "a backslash needs a character after it");
-    else
-        buffer_u8(&parser->token, parser->text.data[parser->at++]);
-}
-
-static struct bytes take_word(struct parser *parser)
-{
-    buffer_reset(&parser->token);
-    while (!ends_word(rest_of(parser)))
-        take_character(parser);
-    return buffer_contents(&parser->token);
-}
-
-static struct bytes take_quoted(struct parser *parser)
-{
-    size_t start = parser->at;
-    char quote = (char)parser->text.data[parser->at++];
-    buffer_reset(&parser->token);
-    while (peek(parser) && peek(parser) != quote)
-        take_character(parser);
-    if (!take(parser, quote))
-        mistake(parser, start, "this %c is never closed", quote);
-    return buffer_contents(&parser->token);
-}
 
 /* The number after the ^ or ~ that has just been taken. */
 static double take_number(struct parser *parser, const char *what, double most)
@@ -169,24 +53,15 @@ static struct query *parse_phrase(struct parser *parser, const struct field *fie
     return phrase;
 }
 
-static struct query *parse_star(struct parser *parser, const struct field *field)
-{
-    if (field)
-        query_count_prefix(parser->builder);
-    struct query *query = query_new(parser->builder, field ? QUERY_HAS_TEXT : QUERY_ALL);
-    if (query)
-        query->field = field;
-    return query;
-}
-
 static struct query *parse_word(struct parser *parser, const struct field *field)
 {
     size_t start = parser->at;
-    if (sees_operator(parser, "AND") || sees_operator(parser, "OR") ||
-        sees_operator(parser, "NOT") || sees_operator(parser, "&&") || sees_operator(parser, "||"))
+    if (sees_any_operator(parser))
         return mistake(parser, start, "expected a word, a phrase or \"(\", not an operator");
-    if (peek(parser) && strchr("[{<>", peek(parser)))
-        return mistake(parser, start, "ranges and comparisons are not supported");
+    if (sees_range(parser))
+        return mistake(
+            parser, start,
+            "a range or a comparison follows a column's name and a colon, as in price:>10");
     struct bytes word = take_word(parser);
     bool has_star = take(parser, '*');
     if (peek(parser) == '?' || (has_star && (peek(parser) == '*' || !ends_word(rest_of(parser)))))
@@ -198,7 +73,8 @@ static struct query *parse_word(struct parser *parser, const struct field *field
         return has_star ? query_prefix(parser->builder, field, word)
                         : query_word(parser->builder, field, word);
     if (has_star)
-        return parse_star(parser, field);
+        return field ? query_has_text(parser->builder, field)
+                     : query_new(parser->builder, QUERY_ALL);
     if (!peek(parser))
         return mistake(parser, start, "expected a word, a phrase or \"(\", but the query ends");
     return mistake(parser, start, "expected a word, a phrase or \"(\", not \"%c\"", peek(parser));
@@ -218,12 +94,16 @@ static const struct field *parse_field(struct parser *parser, const struct field
         return outer;
     }
     const struct field *field = schema_find(parser->builder->schema, name);
+    /* In a group of dates, the colon is a time's. */
+    if (!field && !is_quoted && outer && outer->type == FIELD_DATE) {
+        parser->at = start;
+        return outer;
+    }
     if (!field)
         mistake(parser, start, "the schema has no field %s; a backslash escapes a colon",
                 QUOTED(name));
-    else if (field->type != FIELD_TEXT)
-        mistake(parser, start, "field %s has the type %s, and only text fields can be searched",
-                QUOTED(name), field_types[field->type].name);
+    else if (field->type == FIELD_JSON)
+        mistake(parser, start, "field %s has the type json, which is only stored", QUOTED(name));
     skip_space(parser);
     return field;
 }
@@ -253,6 +133,8 @@ static struct query *parse_primary(struct parser *parser, const struct field *ou
     struct query *query = NULL;
     if (peek(parser) == '(')
         query = parse_parentheses(parser, field);
+    else if (field && (field->type != FIELD_TEXT || (field->column && sees_range(parser))))
+        query = parse_column_clause(parser, field);
     else if (peek(parser) == '"')
         query = parse_phrase(parser, field);
     else
@@ -273,6 +155,13 @@ static struct query *standing_alone(struct parser *parser, struct operand operan
     return query_close(parser->builder, alone);
 }
 
+static bool sees_negative_number(const struct parser *parser, const struct field *field)
+{
+    struct bytes rest = rest_of(parser);
+    return field && (field->type == FIELD_I64 || field->type == FIELD_F64) && rest.size > 1 &&
+           rest.data[0] == '-' && rest.data[1] >= '0' && rest.data[1] <= '9';
+}
+
 static struct operand parse_unary(struct parser *parser, const struct field *field)
 {
     if (take_operator(parser, "NOT", "!")) {
@@ -283,7 +172,7 @@ static struct operand parse_unary(struct parser *parser, const struct field *fie
     enum occur occur = OCCUR_SHOULD;
     if (take(parser, '+'))
         occur = OCCUR_MUST;
-    else if (take(parser, '-'))
+    else if (!sees_negative_number(parser, field) && take(parser, '-'))
         occur = OCCUR_MUST_NOT;
     return (struct operand){parse_primary(parser, field), occur, false};
 }
@@ -318,9 +207,10 @@ static struct query *parse_list(struct parser *parser, const struct field *field
     return query_close(parser->builder, list);
 }
 
-struct query *query_from_language(struct query_builder *builder, struct bytes text)
+struct query *query_from_language(struct query_builder *builder, const char *subject,
+                                  struct bytes text)
 {
-    SCOPED(parser) parser = {.builder = builder, .text = text};
+    SCOPED(parser) parser = {.builder = builder, .subject = subject, .text = text};
     struct query *query = parse_list(&parser, NULL);
     return peek(&parser) ? mistake(&parser, parser.at, "this ) closes nothing") : query;
 }

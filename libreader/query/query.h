@@ -4,7 +4,7 @@
 #include "io/analysis/analyzer.h"
 #include "io/analysis/words.h"
 #include "io/format/text/postings.h"
-#include "io/schema/schema.h"
+#include "libreader/query/column_test.h"
 
 /* Each kind has a row in the table `matcher_makers`. */
 enum query_kind {
@@ -14,6 +14,7 @@ enum query_kind {
     QUERY_PHRASE,
     /* Its first term is the prefix; the second, that prefix stemmed as a whole word. */
     QUERY_PREFIX,
+    QUERY_COLUMN,
     /* With no children it matches nothing. */
     QUERY_BOOLEAN,
     QUERY_KIND_COUNT,
@@ -45,6 +46,7 @@ struct query {
     struct query_term *terms;
     uint32_t term_count;
     uint32_t slop;
+    const struct column_test *test;
     /* Set by weighing. A leaf that does not use BM25 scores its `weight`. */
     struct bm25 bm25;
 };
@@ -60,7 +62,8 @@ struct query_builder {
     varve_error error;
 
     uint32_t term_count;
-    uint32_t prefix_count;
+    uint32_t costly_count;
+    size_t value_count;
     struct buffer words;
     struct word_splitter splitter;
     struct analyzer analyzer;
@@ -85,8 +88,12 @@ void query_add(struct query *parent, struct query *child, enum occur occur);
  * are taken away from everything. */
 struct query *query_close(struct query_builder *builder, struct query *parent);
 
-/* For a leaf that needs a bitmap of every row. */
-void query_count_prefix(struct query_builder *builder);
+/* Zeroed memory in the builder's arena; NULL on failure. */
+void *query_allocate(struct query_builder *builder, size_t size);
+/* For a leaf that may need a bitmap of every row, or a scan. */
+void query_count_costly(struct query_builder *builder);
+
+struct query *query_has_text(struct query_builder *builder, const struct field *field);
 
 /* In each of these `field` may be NULL, for the builder's fields. */
 
@@ -109,7 +116,8 @@ void query_add_words(struct query_builder *builder, struct query *parent, struct
 /* The two syntaxes: docs/queries.md. `text` is UTF-8. */
 struct query *query_from_search_box(struct query_builder *builder, struct bytes text, bool plain,
                                     bool match_all);
-struct query *query_from_language(struct query_builder *builder, struct bytes text);
+struct query *query_from_language(struct query_builder *builder, const char *subject,
+                                  struct bytes text);
 
 /* How many bytes of white space begin `text`. */
 size_t leading_space(struct bytes text);

@@ -3,29 +3,30 @@
 #include "io/format/document/document.h"
 #include "io/format/keys/keys.h"
 
-varve_status fetch_document(struct store_reader *store, const struct segment *segment, uint32_t row,
-                            const char *const *wanted, struct buffer *out, varve_error *err)
+varve_status fetch_document(struct document_reader *reader, const struct segment_state *state,
+                            uint32_t row, const char *const *wanted, struct buffer *out,
+                            varve_error *err)
 {
     if (wanted && !*wanted) {
         buffer_text(out, "{}");
         return VARVE_OK;
     }
     struct bytes document;
-    TRY(store_reader_get(store, segment->store, row, &document, err));
+    TRY(document_reader_get(reader, state, row, &document, err));
     return document_write_json(document, wanted, out) ? VARVE_OK
-                                                      : fail_section(err, segment->store);
+                                                      : fail_section(err, state->segment->store);
 }
 
-varve_status fetch_hit(struct store_reader *store, const struct segment *segment, uint32_t row,
-                       const char *const *wanted, struct buffer *out, varve_hit *hit,
+varve_status fetch_hit(struct document_reader *reader, const struct segment_state *state,
+                       uint32_t row, const char *const *wanted, struct buffer *out, varve_hit *hit,
                        varve_error *err)
 {
     struct key_entry entry;
-    TRY(keys_get(segment->keys, row, &entry, err));
+    TRY(keys_get(state->segment->keys, row, &entry, err));
     buffer_bytes(out, entry.key);
     buffer_u8(out, '\0');
     size_t start = out->size;
-    TRY(fetch_document(store, segment, row, wanted, out, err));
+    TRY(fetch_document(reader, state, row, wanted, out, err));
     hit->key_size = entry.key.size;
     hit->document_size = out->size - start;
     buffer_u8(out, '\0');

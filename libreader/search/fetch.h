@@ -3,15 +3,16 @@
 
 #include <varve/reader.h>
 
-#include "io/format/store/store.h"
+#include "libreader/view/document.h"
 
 /* Appends the document as JSON. */
-varve_status fetch_document(struct store_reader *store, const struct segment *segment, uint32_t row,
-                            const char *const *wanted, struct buffer *out, varve_error *err);
+varve_status fetch_document(struct document_reader *reader, const struct segment_state *state,
+                            uint32_t row, const char *const *wanted, struct buffer *out,
+                            varve_error *err);
 
 /* Appends the key and the document, each with a NUL, and sets the hit's two sizes. */
-varve_status fetch_hit(struct store_reader *store, const struct segment *segment, uint32_t row,
-                       const char *const *wanted, struct buffer *out, varve_hit *hit,
+varve_status fetch_hit(struct document_reader *reader, const struct segment_state *state,
+                       uint32_t row, const char *const *wanted, struct buffer *out, varve_hit *hit,
                        varve_error *err);
 
 /* Points the hit at its text, once that has stopped moving. Returns where the text ends. */

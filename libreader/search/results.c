@@ -1,5 +1,7 @@
 #include "libreader/search/results.h"
 
+#include <inttypes.h>
+
 #include "io/json/write.h"
 
 size_t varve_results_count(const varve_results *results)
@@ -15,6 +17,48 @@ const varve_hit *varve_results_hit(const varve_results *results, size_t index)
 uint64_t varve_results_total(const varve_results *results)
 {
     return results->total;
+}
+
+const varve_facet_value *varve_results_facet(const varve_results *results, size_t field,
+                                             size_t index)
+{
+    return field < results->facet_count && index < results->facets[field].count
+               ? &results->facets[field].values[index]
+               : NULL;
+}
+
+const varve_stats *varve_results_stats(const varve_results *results, size_t field)
+{
+    return field < results->stats_count ? &results->stats[field].stats : NULL;
+}
+
+static void write_facets(const varve_results *results, struct buffer *out)
+{
+    buffer_text(out, ",\"facets\":{");
+    for (const struct facet_result *facet = results->facets;
+         facet < results->facets + results->facet_count; facet++) {
+        json_write_name(out, bytes_of(facet->field));
+        buffer_u8(out, '[');
+        for (size_t i = 0; i < facet->count; i++) {
+            json_write_comma(out);
+            buffer_printf(out, "{\"value\":%s,\"count\":%" PRIu64 "}", facet->values[i].value,
+                          facet->values[i].count);
+        }
+        buffer_u8(out, ']');
+    }
+    buffer_u8(out, '}');
+}
+
+static void write_stats(const varve_results *results, struct buffer *out)
+{
+    buffer_text(out, ",\"stats\":{");
+    for (size_t i = 0; i < results->stats_count; i++) {
+        const varve_stats *stats = &results->stats[i].stats;
+        json_write_name(out, bytes_of(results->stats[i].field));
+        buffer_printf(out, "{\"count\":%" PRIu64 ",\"min\":%s,\"max\":%s,\"sum\":%s}", stats->count,
+                      stats->min, stats->max, stats->sum);
+    }
+    buffer_u8(out, '}');
 }
 
 static void write_hit(const varve_hit *hit, struct buffer *out)
@@ -41,13 +85,20 @@ varve_status varve_results_json(const varve_results *results, char **json, varve
     buffer_text(&out, ",\"hits\":[");
     for (size_t i = 0; i < results->count; i++)
         write_hit(&results->hits[i], &out);
-    buffer_text(&out, "]}");
+    buffer_u8(&out, ']');
+    if (results->facet_count > 0)
+        write_facets(results, &out);
+    if (results->stats_count > 0)
+        write_stats(results, &out);
+    buffer_u8(&out, '}');
     return buffer_take_string(&out, json, err);
 }
 
 void varve_results_free(varve_results *results)
 {
-    if (results)
-        buffer_clear(&results->text);
+    if (!results)
+        return;
+    buffer_clear(&results->text);
+    arena_clear(&results->arena);
     free(results);
 }

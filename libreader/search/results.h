@@ -3,13 +3,31 @@
 
 #include <varve/reader.h>
 
+#include "io/base/arena.h"
 #include "io/base/buffer.h"
+
+struct facet_result {
+    const char *field;
+    varve_facet_value *values;
+    size_t count;
+};
+
+struct stats_result {
+    const char *field;
+    varve_stats stats;
+};
 
 struct varve_results {
     uint64_t generation;
     uint64_t took_us;
     bool counted;
     uint64_t total;
+    struct facet_result *facets;
+    size_t facet_count;
+    struct stats_result *stats;
+    size_t stats_count;
+    /* Holds those two. */
+    struct arena arena;
     /* The hits' keys and documents. */
     struct buffer text;
     size_t count;

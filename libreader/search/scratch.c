@@ -18,7 +18,7 @@ void scratch_return(struct scratch *scratch)
 {
     arena_reset(&scratch->query_arena);
     arena_reset(&scratch->segment_arena);
-    store_reader_reset(&scratch->store);
+    document_reader_reset(&scratch->documents);
     if (scratch->positions.capacity > KEPT_POSITIONS_BYTES)
         buffer_clear(&scratch->positions);
     LOCKED(&scratch->pool->lock);
@@ -35,7 +35,7 @@ void scratch_pool_trim(struct scratch_pool *pool)
         arena_clear(&scratch->query_arena);
         arena_clear(&scratch->segment_arena);
         buffer_clear(&scratch->positions);
-        store_reader_clear(&scratch->store);
+        document_reader_clear(&scratch->documents);
         free(scratch);
     }
 }

@@ -1,7 +1,7 @@
 /* The working memory of one call, kept between calls so that a search allocates next to nothing. */
 #pragma once
 
-#include "io/format/store/store.h"
+#include "libreader/view/document.h"
 
 struct scratch {
     struct scratch_pool *pool;
@@ -10,7 +10,7 @@ struct scratch {
     struct arena query_arena;
     struct arena segment_arena;
     struct buffer positions;
-    struct store_reader store;
+    struct document_reader documents;
 };
 
 struct scratch_pool {

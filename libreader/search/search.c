@@ -1,139 +1,124 @@
 #include "libreader/search/search.h"
 
-#include <unistr.h>
-
 #include "io/base/clock.h"
-#include "io/base/options.h"
-#include "libreader/query/weigh.h"
+#include "libreader/collect/sorter.h"
+#include "libreader/collect/top.h"
 #include "libreader/search/fetch.h"
-#include "libreader/search/results.h"
-#include "libreader/search/top.h"
+#include "libreader/search/summaries.h"
 
 struct search {
-    const struct view *view;
-    struct scratch *scratch;
-    varve_request request;
-    /* NULL if nothing can match. */
-    struct query *query;
+    struct plan plan;
+    struct summaries summaries;
+    /* With a sorter, its rows end up in `top` too. */
+    struct sorter *sorter;
     struct top top;
-    uint64_t total;
 };
 
-static varve_status check_text(const varve_request *request, struct bytes text, varve_error *err)
+static void search_clear(struct search *search)
 {
-    if (request->text && *request->text && request->query)
-        return fail(err, VARVE_INVALID, "a request has \"text\" or \"query\", not both");
-    if (text.size > MAX_QUERY_BYTES)
-        return fail(err, VARVE_LIMIT, "the query is longer than the limit of %zu bytes",
-                    MAX_QUERY_BYTES);
-    /* In a search box, such bytes merely end a word. */
-    const uint8_t *bad = request->query ? u8_check(text.data, text.size) : NULL;
-    if (bad)
-        return fail(err, VARVE_BAD_QUERY, "query: position %zu: this is not UTF-8",
-                    u8_mbsnlen(text.data, (size_t)(bad - text.data)) + 1);
-    return VARVE_OK;
+    summaries_clear(&search->summaries);
 }
 
-static varve_status prepare_query(struct search *search, varve_error *err)
+static varve_status open_collectors(struct search *search, varve_error *err)
 {
-    const varve_request *request = &search->request;
-    const char *given = request->query ? request->query : request->text;
-    struct bytes text = given ? bytes_at(given, strnlen(given, MAX_QUERY_BYTES + 1)) : bytes_of("");
-    TRY(check_text(request, text, err));
-    struct arena *arena = &search->scratch->query_arena;
-    SCOPED(query_builder) builder;
-    TRY(query_builder_open(&builder, arena, search->view->schema, request->search_fields, err));
-    if (request->query)
-        search->query = query_from_language(&builder, text);
-    else
-        search->query = query_from_search_box(&builder, text, request->plain, request->match_all);
-    TRY(error_copy(err, &builder.error));
-    return search->query ? query_weigh(search->query, search->view, arena, err) : VARVE_OK;
+    const struct plan *plan = &search->plan;
+    const varve_request *request = &plan->request;
+    struct arena *arena = &plan->scratch->query_arena;
+    uint64_t wanted = request->limit > 0 ? (uint64_t)request->offset + request->limit : 0;
+    search->top.capacity = LESSER(wanted, plan->view->live_rows);
+    search->top.entries = ARENA_ARRAY(arena, struct top_entry, search->top.capacity);
+    if (!search->top.entries)
+        return fail_memory(err);
+    if (request->sort && *request->sort) {
+        struct sorter *sorter = ARENA_ARRAY(arena, struct sorter, 1);
+        if (!sorter)
+            return fail_memory(err);
+        TRY(sorter_open(sorter, plan->view->schema, request->sort, search->top.capacity, arena,
+                        err));
+        search->sorter = search->top.capacity > 0 ? sorter : NULL;
+    }
+    return summaries_open(&search->summaries, plan, err);
 }
 
-static uint64_t count_live(const struct matches *matches, const uint64_t *live)
+static varve_status collect_best(struct search *search, uint32_t segment, varve_error *err)
 {
-    if (!live)
-        return matches->count;
-    uint64_t count = 0;
-    for (uint32_t i = 0; i < matches->count; i++)
-        count += bitmap_get(live, matches->rows[i]);
-    return count;
-}
-
-static void collect_best(struct search *search, struct match_context *context, const uint64_t *live)
-{
-    struct matcher *matcher = matcher_new(context, search->query, true);
-    uint32_t rows = context->segment->rows;
-    for (uint32_t from = 0; matcher && from < rows && !match_failed(context);) {
-        float floor = search->request.exhaustive ? NO_SCORE : top_floor(&search->top);
+    struct pass pass;
+    TRY(pass_start(&pass, &search->plan, segment, err));
+    struct matcher *matcher = matcher_new(&pass.context, search->plan.scored, true);
+    uint32_t rows = pass.context.segment->rows;
+    for (uint32_t from = 0; matcher && from < rows && !match_failed(&pass.context);) {
+        float floor = search->plan.request.exhaustive ? NO_SCORE : top_floor(&search->top);
         struct matches matches;
         from = matcher->ops->fill(matcher, from, rows, floor, &matches);
-        top_offer(&search->top, context->segment_number, &matches, live);
+        top_offer(&search->top, segment, &matches, pass.allowed);
     }
+    return error_copy(err, &pass.error);
+}
+
+static varve_status visit_window(void *context, const struct match_window *window, varve_error *err)
+{
+    struct search *search = context;
+    if (search->sorter)
+        TRY(sorter_visit(search->sorter, window, err));
+    return summaries_visit(&search->summaries, window, err);
 }
 
 /* A pass of its own, so that the best rows can still be found by pruning. */
-static uint64_t count_matches(const struct query *query, struct match_context *context,
-                              const uint64_t *live)
+static varve_status visit_all(struct search *search, uint32_t segment, varve_error *err)
 {
-    if (query->kind == QUERY_TERM && !live)
-        return query->terms[0].found[context->segment_number].rows;
-    struct matcher *matcher = matcher_new(context, query, false);
-    uint32_t rows = context->segment->rows;
-    uint64_t count = 0;
-    for (uint32_t from = 0; matcher && from < rows && !match_failed(context);) {
-        struct matches matches;
-        from = matcher->ops->fill(matcher, from, rows, NO_SCORE, &matches);
-        count += count_live(&matches, live);
+    struct pass pass;
+    TRY(pass_start(&pass, &search->plan, segment, err));
+    const struct query *query = search->plan.unscored;
+    bool only_counts = !search->sorter && !summaries_read_columns(&search->summaries);
+    if (only_counts && !pass.allowed && (query->kind == QUERY_TERM || query->kind == QUERY_ALL)) {
+        search->summaries.total += query->kind == QUERY_TERM ? query->terms[0].found[segment].rows
+                                                             : pass.context.segment->rows;
+        return VARVE_OK;
     }
-    return count;
+    if (search->sorter)
+        TRY(sorter_enter(search->sorter, &pass, err));
+    TRY(summaries_enter(&search->summaries, &pass, err));
+    return pass_scan(&pass, &search->plan, search->sorter != NULL, visit_window, search, err);
 }
 
-static varve_status search_segment(struct search *search, uint32_t number, varve_error *err)
+static void order_hits(struct search *search)
 {
-    struct segment_state *state = search->view->segments[number];
-    const uint64_t *live = NULL;
-    TRY(segment_state_live_rows(state, &live, err));
-    varve_error error;
-    error.status = VARVE_OK;
-    struct scratch *scratch = search->scratch;
-    struct match_context context = {&scratch->segment_arena, state->segment, number,
-                                    &scratch->positions, &error};
-    if (search->top.capacity > 0)
-        collect_best(search, &context, live);
-    arena_reset(context.arena);
-    if (search->request.count && search->query->kind == QUERY_ALL)
-        search->total += state->entry.rows - state->entry.deleted_rows;
-    else if (search->request.count)
-        search->total += count_matches(search->query, &context, live);
-    arena_reset(context.arena);
-    return error_copy(err, &error);
+    if (!search->sorter) {
+        top_sort(&search->top);
+        return;
+    }
+    sorter_finish(search->sorter);
+    search->top.count = search->sorter->count;
+    for (size_t i = 0; i < search->top.count; i++) {
+        const struct sorted_row *row = search->sorter->rows[i];
+        search->top.entries[i] = top_entry_of(row->score, 0, row->segment, row->row);
+    }
 }
 
-static varve_status find_best(struct search *search, varve_error *err)
+static varve_status run(struct search *search, varve_error *err)
 {
-    uint64_t wanted =
-        search->request.limit > 0 ? (uint64_t)search->request.offset + search->request.limit : 0;
-    search->top.capacity = LESSER(wanted, search->view->live_rows);
-    search->top.entries =
-        ARENA_ARRAY(&search->scratch->query_arena, struct top_entry, search->top.capacity);
-    if (!search->top.entries)
-        return fail_memory(err);
-    for (uint32_t number = 0; search->query && number < search->view->segment_count; number++)
-        TRY(search_segment(search, number, err));
-    top_sort(&search->top);
+    const struct plan *plan = &search->plan;
+    bool visits_all =
+        search->sorter || plan->request.count || summaries_read_columns(&search->summaries);
+    for (uint32_t segment = 0; plan->scored && segment < plan->view->segment_count; segment++) {
+        if (search->top.capacity > 0 && !search->sorter)
+            TRY(collect_best(search, segment, err));
+        if (visits_all)
+            TRY(visit_all(search, segment, err));
+    }
+    order_hits(search);
     return VARVE_OK;
 }
 
 static varve_status fetch_hits(const struct search *search, varve_results *results,
                                varve_error *err)
 {
+    const struct plan *plan = &search->plan;
     for (size_t i = 0; i < results->count; i++) {
-        const struct top_entry *entry = &search->top.entries[search->request.offset + i];
+        const struct top_entry *entry = &search->top.entries[plan->request.offset + i];
         results->hits[i].score = top_entry_score(entry);
-        TRY(fetch_hit(&search->scratch->store, search->view->segments[entry->segment]->segment,
-                      entry->row, search->request.fields, &results->text, &results->hits[i], err));
+        TRY(fetch_hit(&plan->scratch->documents, plan->view->segments[entry->segment], entry->row,
+                      plan->request.fields, &results->text, &results->hits[i], err));
     }
     const char *text = (const char *)results->text.data;
     for (size_t i = 0; i < results->count; i++)
@@ -141,24 +126,26 @@ static varve_status fetch_hits(const struct search *search, varve_results *resul
     return VARVE_OK;
 }
 
-varve_status search_view(const struct view *view, const varve_request *request,
+varve_status search_view(const struct view *view, const varve_request *given,
                          struct scratch *scratch, varve_results **out, varve_error *err)
 {
     uint64_t started_us = monotonic_us();
-    struct search search = {.view = view, .scratch = scratch};
-    TRY(options_copy(&search.request, sizeof search.request, request, err));
-    TRY(prepare_query(&search, err));
-    TRY(find_best(&search, err));
+    SCOPED(search) search = {0};
+    TRY(plan_open(&search.plan, view, given, scratch, err));
+    TRY(open_collectors(&search, err));
+    TRY(run(&search, err));
 
-    size_t count = search.top.count - LESSER(search.top.count, search.request.offset);
+    const varve_request *request = &search.plan.request;
+    size_t count = search.top.count - LESSER(search.top.count, request->offset);
     AUTO(varve_results) *results = malloc(sizeof *results + count * sizeof(varve_hit));
     if (!results)
         return fail_memory(err);
     *results = (varve_results){.generation = view->generation,
-                               .counted = search.request.count,
-                               .total = search.total,
+                               .counted = request->count,
+                               .total = request->count ? search.summaries.total : 0,
                                .count = count};
     TRY(fetch_hits(&search, results, err));
+    TRY(summaries_finish(&search.summaries, request->facet_limit, results, err));
     results->took_us = monotonic_us() - started_us;
     *out = TAKE(results);
     return VARVE_OK;

@@ -1,5 +1,5 @@
 /* Opens a generation, at a cost that follows what changed since the previous view. */
-#include "libreader/view/view.h"
+#include "libreader/view/columns.h"
 
 struct opening {
     const struct directory *directory;
@@ -46,7 +46,9 @@ static varve_status open_artifact(const struct opening *opening, const struct ar
     AUTO(mapping) *mapping = NULL;
     TRY(find_mapping(opening, artifact_file(ref), &mapping, err));
     TRY(artifact_open(artifact, mapping, ref, &opening->directory->id, kind, err));
-    return kind == ARTIFACT_SEGMENT ? VARVE_OK : artifact_verify(artifact, err);
+    bool is_bulk = kind == ARTIFACT_SEGMENT || kind == ARTIFACT_COLUMN ||
+                   (kind == ARTIFACT_COLUMN_OVERLAY && ref->size > ARTIFACT_PAGE_BYTES);
+    return is_bulk ? VARVE_OK : artifact_verify(artifact, err);
 }
 
 static varve_status open_schema(const struct opening *opening, const struct artifact_ref *ref,
@@ -102,6 +104,83 @@ static varve_status open_mask(const struct opening *opening, const struct layer 
     return mask_layer_open(&mask->artifact, layer, state->entry.rows, &mask->mask, err);
 }
 
+static varve_status open_folded(const struct opening *opening, const struct layer *layer,
+                                const struct column_stack *before,
+                                const struct segment_state *state, struct segment **folded,
+                                varve_error *err)
+{
+    if (before && before->folded &&
+        artifact_ref_equal(&before->folded->artifact.ref, &layer->ref)) {
+        *folded = segment_ref(before->folded);
+        return VARVE_OK;
+    }
+    SCOPED(artifact) artifact = {0};
+    TRY(open_artifact(opening, &layer->ref, layer->kind, &artifact, err));
+    TRY(segment_open_column(&artifact, opening->view->schema, layer->field, folded, err));
+    return (*folded)->rows == state->entry.rows
+               ? VARVE_OK
+               : fail_damaged(err, &artifact, "it has the wrong number of rows");
+}
+
+static varve_status open_overlay(const struct opening *opening, const struct layer *layer,
+                                 const struct column_stack *before,
+                                 const struct segment_state *state, struct column_overlay **overlay,
+                                 varve_error *err)
+{
+    for (uint32_t i = 0; before && i < before->overlay_count; i++) {
+        if (artifact_ref_equal(&before->overlays[i]->artifact.ref, &layer->ref)) {
+            *overlay = column_overlay_ref(before->overlays[i]);
+            return VARVE_OK;
+        }
+    }
+    SCOPED(artifact) artifact = {0};
+    TRY(open_artifact(opening, &layer->ref, layer->kind, &artifact, err));
+    return column_overlay_open(&artifact, opening->view->schema, layer, state->entry.rows, overlay,
+                               err);
+}
+
+static varve_status open_column_layer(const struct opening *opening, const struct layer *layer,
+                                      const struct segment_state *state_before,
+                                      struct segment_state *state, varve_error *err)
+{
+    const struct field *field = schema_field(opening->view->schema, layer->field);
+    if (!field)
+        return fail_damaged(err, &state->layers, "it names a field that the schema lacks");
+    if (state->column_count == 0 || state->columns[state->column_count - 1].field != field)
+        state->columns[state->column_count++] = (struct column_stack){
+            .field = field, .overlays = state->overlays + state->overlay_count};
+    struct column_stack *stack = &state->columns[state->column_count - 1];
+    const struct column_stack *before =
+        state_before ? segment_state_stack(state_before, layer->field) : NULL;
+    if (layer->kind == ARTIFACT_COLUMN)
+        return open_folded(opening, layer, before, state, &stack->folded, err);
+    TRY(open_overlay(opening, layer, before, state, &state->overlays[state->overlay_count], err));
+    state->overlay_count++;
+    stack->overlay_count++;
+    return VARVE_OK;
+}
+
+static varve_status open_layers(const struct opening *opening, size_t column_layers,
+                                const struct segment_state *before, struct segment_state *state,
+                                varve_error *err)
+{
+    const struct layer *layers = BUFFER_ITEMS(&state->layer_list, struct layer);
+    if (column_layers > 0) {
+        state->columns = malloc(column_layers * sizeof *state->columns);
+        state->overlays = malloc(column_layers * sizeof *state->overlays);
+        if (!state->columns || !state->overlays)
+            return fail_memory(err);
+    }
+    state->indexed_fields = layers[0].field;
+    TRY(open_data(opening, &layers[0], before, state, err));
+    for (size_t i = 1; i < BUFFER_COUNT(&state->layer_list, struct layer); i++)
+        TRY((layer_is_of_column(&layers[i]) ? open_column_layer : open_mask)(opening, &layers[i],
+                                                                             before, state, err));
+    struct column_source soft = segment_state_column(state, &opening->view->schema->soft_delete);
+    state->has_soft_deletes = soft.base || soft.overlay_count > 0;
+    return VARVE_OK;
+}
+
 static varve_status add_changed_segment(const struct opening *opening,
                                         const struct manifest_segment *entry,
                                         const struct segment_state *before, varve_error *err)
@@ -110,20 +189,22 @@ static varve_status add_changed_segment(const struct opening *opening,
     SCOPED(buffer) list = {0};
     TRY(open_artifact(opening, &entry->layers, ARTIFACT_LAYERS, &artifact, err));
     TRY(layers_decode(&artifact, entry, &list, err));
-    const struct layer *layers = BUFFER_ITEMS(&list, struct layer);
     size_t count = BUFFER_COUNT(&list, struct layer);
+    size_t column_layers = 0;
+    for (size_t i = 0; i < count; i++)
+        column_layers += layer_is_of_column(&BUFFER_ITEMS(&list, struct layer)[i]);
 
-    struct segment_state *state = calloc(1, sizeof *state + (count - 1) * sizeof(struct open_mask));
+    struct segment_state *state =
+        calloc(1, sizeof *state + (count - 1 - column_layers) * sizeof(struct open_mask));
     if (!state)
         return fail_memory(err);
     state->refs = 1;
     state->entry = *entry;
     artifact_copy(&state->layers, &artifact);
+    state->layer_list = list;
+    list = (struct buffer){0};
     opening->view->segments[opening->view->segment_count++] = state;
-    TRY(open_data(opening, &layers[0], before, state, err));
-    for (size_t i = 1; i < count; i++)
-        TRY(open_mask(opening, &layers[i], before, state, err));
-    return VARVE_OK;
+    return open_layers(opening, column_layers, before, state, err);
 }
 
 static varve_status add_segment(const struct opening *opening, const struct manifest_segment *entry,

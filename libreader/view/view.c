@@ -6,6 +6,14 @@ void segment_state_unref(struct segment_state *state)
         return;
     for (uint32_t i = 0; i < state->mask_count; i++)
         artifact_clear(&state->masks[i].artifact);
+    for (uint32_t i = 0; i < state->column_count; i++)
+        segment_unref(state->columns[i].folded);
+    for (uint32_t i = 0; i < state->overlay_count; i++)
+        column_overlay_unref(state->overlays[i]);
+    free(state->columns);
+    free(state->overlays);
+    free(state->visible);
+    buffer_clear(&state->layer_list);
     artifact_clear(&state->layers);
     segment_unref(state->segment);
     free(state->patched);
@@ -40,7 +48,7 @@ static varve_status patch_masks(struct segment_state *state, varve_error *err)
 varve_status segment_state_live_rows(struct segment_state *state, const uint64_t **live,
                                      varve_error *err)
 {
-    if (segment_state_overlays(state) == 0) {
+    if (segment_state_mask_overlays(state) == 0) {
         *live = state->mask_count > 0 ? state->masks[0].mask.live : NULL;
         return VARVE_OK;
     }
@@ -86,6 +94,11 @@ void segment_state_each_artifact(const struct segment_state *state, artifact_vis
         visit(&state->segment->artifact, context);
     for (uint32_t i = 0; i < state->mask_count; i++)
         visit_if_open(&state->masks[i].artifact, visit, context);
+    for (uint32_t i = 0; i < state->column_count; i++)
+        if (state->columns[i].folded)
+            visit(&state->columns[i].folded->artifact, context);
+    for (uint32_t i = 0; i < state->overlay_count; i++)
+        visit(&state->overlays[i]->artifact, context);
 }
 
 void view_each_artifact(const struct view *view, artifact_visitor *visit, void *context)

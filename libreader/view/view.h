@@ -5,6 +5,7 @@
 #include "io/base/bitmap.h"
 #include "io/format/keys/keys.h"
 #include "io/format/mask/mask.h"
+#include "io/format/overlay/overlay.h"
 
 struct open_mask {
     struct layer layer;
@@ -12,12 +13,34 @@ struct open_mask {
     struct mask_layer mask;
 };
 
+/* What has happened to one column since its segment was written. */
+struct column_stack {
+    const struct field *field;
+    /* Unless NULL, it takes the place of the segment's own sections. */
+    struct segment *folded;
+    /* Oldest first. */
+    struct column_overlay **overlays;
+    uint32_t overlay_count;
+};
+
 /* A segment as one generation has it. */
 struct segment_state {
     atomic_uint refs;
     struct manifest_segment entry;
     struct artifact layers;
+    /* Of struct layer. */
+    struct buffer layer_list;
     struct segment *segment;
+    /* How many fields the schema had when the segment was written. */
+    uint32_t indexed_fields;
+    /* In order of field. */
+    struct column_stack *columns;
+    uint32_t column_count;
+    struct column_overlay **overlays;
+    uint32_t overlay_count;
+    bool has_soft_deletes;
+    /* The live rows less the soft-deleted ones; made when a search first needs it. */
+    _Atomic(uint64_t *) visible;
     /* The masks applied to one another; made when a search first needs it. */
     _Atomic(uint64_t *) patched;
     uint32_t mask_count;
@@ -38,8 +61,8 @@ struct view {
     struct segment_state **segments;
 };
 
-/* Maps every file of the generation, so that none is needed by name afterwards. All artifacts but
- * the segments are checked in full. `previous` may be NULL. */
+/* Maps every file of the generation, so that none is needed by name afterwards. Masks and small
+ * artifacts are checked in full. `previous` may be NULL. */
 varve_status view_open(const struct directory *directory, uint64_t generation,
                        const struct artifact_ref *manifest, const struct view *previous,
                        struct view **view, varve_error *err);
@@ -90,7 +113,13 @@ bool segment_state_is_live(const struct segment_state *state, uint32_t row);
 varve_status segment_state_live_rows(struct segment_state *state, const uint64_t **live,
                                      varve_error *err);
 
-static inline uint32_t segment_state_overlays(const struct segment_state *state)
+static inline uint32_t segment_state_mask_overlays(const struct segment_state *state)
 {
     return state->mask_count - (state->mask_count > 0 && state->masks[0].mask.live);
+}
+
+/* Whether a field has been added since the segment was written. */
+static inline bool segment_state_lacks_fields(const struct segment_state *state)
+{
+    return state->indexed_fields < state->segment->schema->field_count;
 }

@@ -92,7 +92,7 @@ START_TEST(with_no_background_work_commits_stay_within_the_limits)
         const struct view *head = fixture.writer->head;
         REQUIRE(head->segment_count <= MAX_SEGMENTS_BEFORE_WAIT, "%u segments",
                 head->segment_count);
-        REQUIRE(segment_state_overlays(head->segments[0]) <= MAX_MASK_OVERLAYS,
+        REQUIRE(segment_state_mask_overlays(head->segments[0]) <= MAX_MASK_OVERLAYS,
                 "too many overlays");
     }
     MUST(try_merge(&fixture, true));

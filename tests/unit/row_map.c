@@ -1,5 +1,5 @@
 /* Row maps, and the deletes that are carried over through them, against plain counting. */
-#include "compaction/rewrite.h"
+#include "compaction/carry_over.h"
 #include "tests/unit/support.h"
 
 #define MOST_ROWS 200
@@ -62,9 +62,9 @@ static void check_carry_over(uint32_t rows, bool drops_dead_rows)
             buffer_u32(&expected, place);
         place += was_kept;
     }
-    rewrite_carry_over(&input, NULL, &found);
+    carry_over_deletes(&input, NULL, &found);
     EXPECT(found.size == 0, "with no mask, rows died");
-    rewrite_carry_over(&input, now, &found);
+    carry_over_deletes(&input, now, &found);
     EXPECT(bytes_equal(buffer_contents(&found), buffer_contents(&expected)),
            "deletes among %u rows went astray", rows);
     row_map_clear(&input.map);

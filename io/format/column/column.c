@@ -1,54 +1,75 @@
 #include "io/format/column/column.h"
 
-static struct packed_values read_packed(struct cursor *in, uint32_t count)
+static struct packed_values read_packed(struct cursor *in, uint32_t count, unsigned width)
 {
-    unsigned width = cursor_count(in, 32);
     return (struct packed_values){cursor_bytes(in, packed_bytes(count, width)).data, width};
 }
 
-static uint64_t sum_of(struct packed_values values, uint32_t count)
+static void read_shape(struct cursor *in, struct column_block *block)
 {
-    uint64_t sum = 0;
-    for (uint32_t i = 0; i < count; i++)
-        sum += packed_get(values.data, values.width, i);
-    return sum;
+    if (block->shape == SHAPE_ONE_EACH) {
+        block->value_count = block->rows;
+    } else if (block->shape == SHAPE_AT_MOST_ONE) {
+        block->present = cursor_bytes(in, bitmap_words(block->rows) * sizeof(uint64_t)).data;
+        for (size_t i = 0; i < bitmap_words(block->rows) && !in->failed; i++) {
+            block->ranks[i] = (uint16_t)block->value_count;
+            block->value_count += count_bits(u64_at(block->present, i));
+        }
+    } else {
+        block->value_count = cursor_count(in, COLUMN_BLOCK_BYTES + MAX_FIELD_VALUES);
+        block->value_ends = read_packed(in, block->rows, bit_width(block->value_count));
+    }
+}
+
+static void read_numbers(struct cursor *in, struct column_block *block)
+{
+    block->least.number = cursor_u64(in);
+    uint64_t greatest_code = cursor_varint(in);
+    block->step = cursor_varint(in);
+    block->greatest.number = block->least.number + greatest_code * block->step;
+    block->codes = read_packed(in, block->value_count, number_width(greatest_code));
+}
+
+static void read_strings(struct cursor *in, struct column_block *block)
+{
+    uint32_t last = cursor_count(in, block->value_count - 1);
+    uint32_t least = cursor_count(in, last);
+    uint32_t greatest = cursor_count(in, last);
+    uint32_t size_and_flag = cursor_count(in, UINT32_MAX);
+    block->string_count = last + 1;
+    if (column_block_has_repeats(block))
+        block->codes = read_packed(in, block->value_count, bit_width(last));
+    uint64_t total = size_and_flag >> 1;
+    if (size_and_flag & 1) {
+        block->string_ends = read_packed(in, block->string_count, bit_width(total));
+    } else {
+        block->string_size = (uint32_t)total;
+        total *= block->string_count;
+    }
+    block->strings = cursor_bytes(in, total);
+    if (in->failed)
+        return;
+    block->least.string = column_block_string(block, least);
+    block->greatest.string = column_block_string(block, greatest);
 }
 
 varve_status column_block_open(const struct section *section, const struct row_block *stored,
                                struct column_block *block, varve_error *err)
 {
     struct cursor in = cursor_over(stored->bytes);
-    *block = (struct column_block){.kind = field_column(section->field)};
-    block->value_count = cursor_count(&in, COLUMN_BLOCK_BYTES + MAX_FIELD_VALUES);
-    block->has_counts = cursor_count(&in, 1);
-    if (block->has_counts)
-        block->counts = read_packed(&in, stored->rows);
-    if (block->kind == COLUMN_NUMBERS) {
-        block->least = cursor_u64(&in);
-        block->greatest = cursor_u64(&in);
-        block->low = read_packed(&in, block->value_count);
-        block->high = read_packed(&in, block->value_count);
-    } else {
-        block->sizes = read_packed(&in, block->value_count);
-        uint64_t size = in.failed ? 0 : sum_of(block->sizes, block->value_count);
-        block->strings = cursor_over(cursor_bytes(&in, size));
+    *block = (struct column_block){
+        .kind = field_column(section->field), .first_row = stored->first_row, .rows = stored->rows};
+    block->shape =
+        (enum block_shape)cursor_count(&in, section->field->multi ? SHAPE_ANY : SHAPE_AT_MOST_ONE);
+    if (block->shape != SHAPE_EMPTY && stored->rows <= COLUMN_BLOCK_ROWS) {
+        read_shape(&in, block);
+        if (block->value_count == 0)
+            cursor_fail(&in);
+        (block->kind == COLUMN_NUMBERS ? read_numbers : read_strings)(&in, block);
     }
-    if (!cursor_finished(&in) || stored->rows > COLUMN_BLOCK_ROWS)
-        return fail_section(err, section);
-    uint64_t counted = block->has_counts ? sum_of(block->counts, stored->rows) : stored->rows;
-    return counted == block->value_count ? VARVE_OK : fail_section(err, section);
-}
-
-struct bytes column_block_next(struct column_block *block)
-{
-    uint32_t place = block->next_value++;
-    if (block->kind == COLUMN_STRINGS)
-        return cursor_bytes(&block->strings,
-                            packed_get(block->sizes.data, block->sizes.width, place));
-    uint64_t high = packed_get(block->high.data, block->high.width, place);
-    block->number =
-        block->least + (high << 32 | packed_get(block->low.data, block->low.width, place));
-    return bytes_at(&block->number, sizeof block->number);
+    return cursor_finished(&in) && !block->damaged && stored->rows <= COLUMN_BLOCK_ROWS
+               ? VARVE_OK
+               : fail_section(err, section);
 }
 
 /* The key table serves as the key's column. */
@@ -57,17 +78,20 @@ static bool column_applies(const struct schema *schema, const struct field *fiel
     return field_column(field) != COLUMN_NONE && field->number != schema->key;
 }
 
-static bool block_is_sound(struct column_block *block, uint32_t rows, bool multi)
+static bool block_is_sound(struct column_block *block)
 {
-    for (uint32_t place = 0; place < rows && !multi; place++)
-        if (column_block_count(block, place) > 1)
-            return false;
-    for (uint32_t i = 0; i < block->value_count && block->kind == COLUMN_NUMBERS; i++) {
-        uint64_t number = load_u64(column_block_next(block).data);
-        if (number < block->least || number > block->greatest)
-            return false;
+    uint32_t counted = 0;
+    for (uint32_t place = 0; place < block->rows; place++) {
+        struct row_values values = column_block_row(block, place);
+        for (uint32_t i = 0; i < values.count; i++) {
+            struct column_value value = row_value(values, i);
+            if (column_value_compare(&value, &block->least) < 0 ||
+                column_value_compare(&value, &block->greatest) > 0)
+                return false;
+        }
+        counted += values.count;
     }
-    return true;
+    return counted == block->value_count && !block->damaged;
 }
 
 static varve_status column_verify(const struct section *section, const uint64_t *live,
@@ -79,7 +103,7 @@ static varve_status column_verify(const struct section *section, const uint64_t 
         struct column_block block;
         TRY(row_blocks_get(section, i, &stored, err));
         TRY(column_block_open(section, &stored, &block, err));
-        if (!block_is_sound(&block, stored.rows, section->field->multi))
+        if (!block_is_sound(&block))
             return fail_section(err, section);
     }
     return VARVE_OK;

@@ -7,18 +7,47 @@ struct column_writer {
     struct row_blocks_writer blocks;
     enum column_kind kind;
     uint32_t waiting_rows;
-    uint32_t counts[COLUMN_BLOCK_ROWS];
-    uint32_t values_in_row;
+    uint32_t value_count;
+    uint32_t value_ends[COLUMN_BLOCK_ROWS];
     /* Numbers, or strings end to end. */
     struct buffer values;
-    /* Of uint32_t: the strings' sizes, or scratch for the numbers' halves. */
-    struct buffer sizes;
+    /* Of uint32_t: where each string ends, and then each string's code. */
+    struct buffer string_ends;
+    struct buffer codes;
 };
 
 void column_writer_start(struct column_writer *writer, const struct field *field,
                          struct sink *sink);
-void column_writer_add(struct column_writer *writer, struct bytes value);
-varve_status column_writer_end_row(struct column_writer *writer, varve_error *err);
+
+static inline void column_writer_add(struct column_writer *writer, struct column_value value)
+{
+    writer->value_count++;
+    if (writer->kind == COLUMN_NUMBERS) {
+        buffer_u64(&writer->values, value.number);
+        return;
+    }
+    buffer_bytes(&writer->values, value.string);
+    buffer_u32(&writer->string_ends, (uint32_t)writer->values.size);
+}
+
 /* Ends the block that is being filled, if any. */
 varve_status column_writer_flush(struct column_writer *writer, varve_error *err);
+
+static inline varve_status column_writer_end_row(struct column_writer *writer, varve_error *err)
+{
+    writer->value_ends[writer->waiting_rows++] = writer->value_count;
+    bool is_full = writer->waiting_rows == COLUMN_BLOCK_ROWS ||
+                   writer->values.size + writer->string_ends.size >= COLUMN_BLOCK_BYTES;
+    return is_full ? column_writer_flush(writer, err) : VARVE_OK;
+}
+
+static inline varve_status column_writer_copy_row(struct column_writer *writer,
+                                                  struct row_values values, varve_error *err)
+{
+    for (uint32_t i = 0; i < values.count; i++)
+        column_writer_add(writer, row_value(values, i));
+    return column_writer_end_row(writer, err);
+}
+
+varve_status column_writer_finish(struct column_writer *writer, varve_error *err);
 void column_writer_clear(struct column_writer *writer);

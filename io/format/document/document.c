@@ -1,12 +1,6 @@
 #include "io/format/document/document.h"
 
-#include "io/base/cursor.h"
 #include "io/json/write.h"
-
-struct item {
-    enum document_tag tag;
-    struct bytes bytes;
-};
 
 struct walk {
     struct cursor in;
@@ -21,13 +15,6 @@ enum choice {
     SELECT,
     WRITE,
 };
-
-static struct item next_item(struct cursor *in)
-{
-    uint64_t header = cursor_varint(in);
-    enum document_tag tag = (enum document_tag)(header & ((1 << DOCUMENT_TAG_BITS) - 1));
-    return (struct item){tag, cursor_bytes(in, header >> DOCUMENT_TAG_BITS)};
-}
 
 static enum choice choose(const struct walk *walk)
 {
@@ -44,11 +31,12 @@ static enum choice choose(const struct walk *walk)
 }
 
 /* Returns whether it wrote anything that was asked for. */
-static bool walk_value(struct walk *walk, struct item item, enum choice choice, unsigned depth);
+static bool walk_value(struct walk *walk, struct document_item item, enum choice choice,
+                       unsigned depth);
 
 /* Writes one item or member, and takes it back if nothing in it is wanted. */
-static bool walk_child(struct walk *walk, struct item item, bool is_member, enum choice choice,
-                       unsigned depth)
+static bool walk_child(struct walk *walk, struct document_item item, bool is_member,
+                       enum choice choice, unsigned depth)
 {
     size_t path_size = walk->path.size;
     size_t out_size = choice == SKIP ? 0 : walk->out->size;
@@ -63,7 +51,7 @@ static bool walk_child(struct walk *walk, struct item item, bool is_member, enum
         }
         if (child_choice != SKIP)
             json_write_name(walk->out, item.bytes);
-        item = next_item(&walk->in);
+        item = document_next_item(&walk->in);
     } else if (choice != SKIP) {
         json_write_comma(walk->out);
     }
@@ -84,15 +72,16 @@ static bool walk_container(struct walk *walk, bool is_object, enum choice choice
     bool wrote = choice == WRITE;
     if (choice != SKIP)
         buffer_u8(walk->out, is_object ? '{' : '[');
-    for (struct item item = next_item(&walk->in); item.tag != DOCUMENT_END;
-         item = next_item(&walk->in))
+    for (struct document_item item = document_next_item(&walk->in); item.tag != DOCUMENT_END;
+         item = document_next_item(&walk->in))
         wrote |= walk_child(walk, item, is_object, choice, depth);
     if (choice != SKIP)
         buffer_u8(walk->out, is_object ? '}' : ']');
     return wrote;
 }
 
-static bool walk_value(struct walk *walk, struct item item, enum choice choice, unsigned depth)
+static bool walk_value(struct walk *walk, struct document_item item, enum choice choice,
+                       unsigned depth)
 {
     if (item.tag == DOCUMENT_ARRAY || item.tag == DOCUMENT_OBJECT)
         return walk_container(walk, item.tag == DOCUMENT_OBJECT, choice, depth + 1);
@@ -107,7 +96,7 @@ static bool walk_value(struct walk *walk, struct item item, enum choice choice, 
 
 static bool walk_document(struct walk *walk, enum choice choice)
 {
-    if (next_item(&walk->in).tag != DOCUMENT_OBJECT)
+    if (document_next_item(&walk->in).tag != DOCUMENT_OBJECT)
         return false;
     walk_container(walk, true, choice, 1);
     return cursor_finished(&walk->in);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "io/base/buffer.h"
+#include "io/base/cursor.h"
 #include "io/base/limits.h"
 
 #define DOCUMENT_TAG_BITS 3
@@ -22,6 +23,26 @@ enum document_tag {
     /* A member's name, before its value. */
     DOCUMENT_NAME,
 };
+
+struct document_item {
+    enum document_tag tag;
+    struct bytes bytes;
+};
+
+/* Past the end it gives DOCUMENT_END. */
+static inline struct document_item document_next_item(struct cursor *in)
+{
+    uint64_t header = cursor_varint(in);
+    enum document_tag tag = (enum document_tag)(header & ((1 << DOCUMENT_TAG_BITS) - 1));
+    return (struct document_item){tag, cursor_bytes(in, header >> DOCUMENT_TAG_BITS)};
+}
+
+static inline void document_write_item(struct buffer *out, enum document_tag tag,
+                                       struct bytes bytes)
+{
+    buffer_varint(out, bytes.size << DOCUMENT_TAG_BITS | tag);
+    buffer_bytes(out, bytes);
+}
 
 /* Writes the document as JSON. `wanted` ends with NULL and names members, with dots for nested
  * ones; NULL means all. False if the document is malformed. */

@@ -13,6 +13,9 @@ const char *rejection_name(enum rejection rejection)
         [REJECT_INVALID_KEY] = "invalid_key",
         [REJECT_DUPLICATE_KEY] = "duplicate_key",
         [REJECT_TOO_LARGE] = "too_large",
+        [REJECT_OVERFLOW] = "overflow",
+        [REJECT_NOT_UPDATABLE] = "not_updatable",
+        [REJECT_BAD_FILTER] = "bad_filter",
     };
     return names[rejection];
 }
@@ -34,8 +37,8 @@ void document_encoder_clear(struct document_encoder *encoder)
     free(TAKE(encoder->counts));
 }
 
-static varve_status reject(struct document_encoder *encoder, enum rejection rejection,
-                           const struct field *field, const char *cause, varve_error *err)
+varve_status encoder_reject(struct document_encoder *encoder, enum rejection rejection,
+                            const struct field *field, const char *cause, varve_error *err)
 {
     encoder->rejection = rejection;
     if (!field)
@@ -50,20 +53,14 @@ static varve_status convert_key(struct document_encoder *encoder, const struct f
     varve_status status = value_to_key(json, key, &cause);
     if (status == VARVE_OK)
         return VARVE_OK;
-    return reject(encoder, status == VARVE_LIMIT ? REJECT_TOO_LARGE : REJECT_INVALID_KEY, field,
-                  cause.message, err);
+    return encoder_reject(encoder, status == VARVE_LIMIT ? REJECT_TOO_LARGE : REJECT_INVALID_KEY,
+                          field, cause.message, err);
 }
 
 varve_status document_encode_key(struct document_encoder *encoder, const struct json *json,
                                  struct bytes *key, varve_error *err)
 {
     return convert_key(encoder, NULL, json, key, err);
-}
-
-static void store_item(struct document_encoder *encoder, enum document_tag tag, struct bytes bytes)
-{
-    buffer_varint(&encoder->stored, bytes.size << DOCUMENT_TAG_BITS | tag);
-    buffer_bytes(&encoder->stored, bytes);
 }
 
 static void store_mark(struct document_encoder *encoder, enum document_tag tag)
@@ -74,7 +71,8 @@ static void store_mark(struct document_encoder *encoder, enum document_tag tag)
 static void store_scalar(struct document_encoder *encoder, const struct json *json,
                          struct bytes spelling)
 {
-    store_item(encoder, json->type == JSON_STRING ? DOCUMENT_STRING : DOCUMENT_LITERAL, spelling);
+    document_write_item(&encoder->stored,
+                        json->type == JSON_STRING ? DOCUMENT_STRING : DOCUMENT_LITERAL, spelling);
 }
 
 static varve_status encode_value(struct document_encoder *encoder, const struct field *field,
@@ -86,12 +84,12 @@ static varve_status encode_value(struct document_encoder *encoder, const struct 
     }
     uint32_t count = ++encoder->counts[field->number];
     if (count > 1 && !field->multi)
-        return reject(encoder, REJECT_WRONG_TYPE, field,
-                      "it has several values; that needs \"multi\": true", err);
+        return encoder_reject(encoder, REJECT_WRONG_TYPE, field,
+                              "it has several values; that needs \"multi\": true", err);
     if (count > MAX_FIELD_VALUES)
-        return reject(encoder, REJECT_TOO_LARGE, field,
-                      "it has more than the limit of " SPELLING_OF(MAX_FIELD_VALUES) " values",
-                      err);
+        return encoder_reject(
+            encoder, REJECT_TOO_LARGE, field,
+            "it has more than the limit of " SPELLING_OF(MAX_FIELD_VALUES) " values", err);
     if (field->number == encoder->schema->key) {
         store_scalar(encoder, json, json->text);
         return convert_key(encoder, field, json, &encoder->entry.key, err);
@@ -101,7 +99,7 @@ static varve_status encode_value(struct document_encoder *encoder, const struct 
     varve_error cause;
     varve_status status = value_convert(field, json, &encoder->arena, &typed, &cause);
     if (status == VARVE_INVALID)
-        return reject(encoder, REJECT_WRONG_TYPE, field, cause.message, err);
+        return encoder_reject(encoder, REJECT_WRONG_TYPE, field, cause.message, err);
     if (status != VARVE_OK)
         return error_copy(err, &cause);
     if (field->number == encoder->schema->content_hash)
@@ -137,10 +135,10 @@ static varve_status encode_tree(struct document_encoder *encoder, const struct j
         return VARVE_OK;
     }
     if (++encoder->depth > MAX_DOCUMENT_DEPTH)
-        return reject(encoder, REJECT_TOO_LARGE, NULL,
-                      "the document nests deeper than the limit of " SPELLING_OF(
-                          MAX_DOCUMENT_DEPTH) " levels",
-                      err);
+        return encoder_reject(encoder, REJECT_TOO_LARGE, NULL,
+                              "the document nests deeper than the limit of " SPELLING_OF(
+                                  MAX_DOCUMENT_DEPTH) " levels",
+                              err);
     bool is_object = json->type == JSON_OBJECT;
     store_mark(encoder, is_object ? DOCUMENT_OBJECT : DOCUMENT_ARRAY);
     JSON_EACH (child, json)
@@ -154,7 +152,7 @@ static varve_status encode_member(struct document_encoder *encoder, const struct
                                   bool may_be_field, varve_error *err)
 {
     size_t stored_size = encoder->stored.size;
-    store_item(encoder, DOCUMENT_NAME, member->name);
+    document_write_item(&encoder->stored, DOCUMENT_NAME, member->name);
     if (!may_be_field)
         return encode_tree(encoder, member, false, err);
 
@@ -174,6 +172,16 @@ static varve_status encode_member(struct document_encoder *encoder, const struct
         encoder->stored.size = stored_size;
     path->size = path_size;
     return VARVE_OK;
+}
+
+varve_status document_encode_plain(struct document_encoder *encoder, const struct json *json,
+                                   struct bytes *stored, varve_error *err)
+{
+    encoder->depth = 0;
+    buffer_reset(&encoder->stored);
+    TRY(encode_tree(encoder, json, false, err));
+    *stored = buffer_contents(&encoder->stored);
+    return buffer_check(&encoder->stored, err);
 }
 
 varve_status document_encode(struct document_encoder *encoder, const struct json *json,
@@ -196,8 +204,8 @@ varve_status document_encode(struct document_encoder *encoder, const struct json
     if (encoder->stored.failed || encoder->values.failed || encoder->path.failed)
         return fail_memory(err);
     if (!encoder->entry.key.data)
-        return reject(encoder, REJECT_MISSING_KEY, &schema->fields[schema->key],
-                      "the key is missing", err);
+        return encoder_reject(encoder, REJECT_MISSING_KEY, &schema->fields[schema->key],
+                              "the key is missing", err);
     *document = (struct encoded_document){
         .entry = encoder->entry,
         .stored = buffer_contents(&encoder->stored),
@@ -205,6 +213,7 @@ varve_status document_encode(struct document_encoder *encoder, const struct json
         .value_count = BUFFER_COUNT(&encoder->values, struct field_value),
     };
     if (document->stored.size > MAX_STORED_BYTES)
-        return reject(encoder, REJECT_TOO_LARGE, NULL, "the document is too large to store", err);
+        return encoder_reject(encoder, REJECT_TOO_LARGE, NULL, "the document is too large to store",
+                              err);
     return VARVE_OK;
 }

@@ -14,6 +14,9 @@ enum rejection {
     REJECT_INVALID_KEY,
     REJECT_DUPLICATE_KEY,
     REJECT_TOO_LARGE,
+    REJECT_OVERFLOW,
+    REJECT_NOT_UPDATABLE,
+    REJECT_BAD_FILTER,
 };
 
 const char *rejection_name(enum rejection rejection);
@@ -56,3 +59,11 @@ varve_status document_encode(struct document_encoder *encoder, const struct json
 /* A key on its own, as a delete gives it. */
 varve_status document_encode_key(struct document_encoder *encoder, const struct json *json,
                                  struct bytes *key, varve_error *err);
+
+/* Any value in stored form, checked against no field. It lasts until the encoder is used again. */
+varve_status document_encode_plain(struct document_encoder *encoder, const struct json *json,
+                                   struct bytes *stored, varve_error *err);
+
+/* Gives VARVE_REJECTED, naming the field unless that is NULL. */
+varve_status encoder_reject(struct document_encoder *encoder, enum rejection rejection,
+                            const struct field *field, const char *cause, varve_error *err);

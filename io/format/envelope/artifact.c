@@ -140,3 +140,14 @@ varve_status artifact_verify(const struct artifact *artifact, varve_error *err)
     return artifact_check_pages(
         artifact, 0, bytes_at(artifact->whole.data, artifact_paged_bytes(artifact)), err);
 }
+
+varve_status artifact_verify_part(const struct artifact *artifact, struct bytes part,
+                                  varve_error *err)
+{
+    uint64_t offset = (uint64_t)(part.data - artifact->whole.data);
+    uint64_t start = offset - offset % ARTIFACT_PAGE_BYTES;
+    uint64_t end =
+        LESSER(round_up(offset + part.size, ARTIFACT_PAGE_BYTES), artifact_paged_bytes(artifact));
+    return artifact_check_pages(artifact, start,
+                                bytes_at(artifact->whole.data + start, end - start), err);
+}

@@ -20,6 +20,8 @@ enum artifact_kind {
     ARTIFACT_SEGMENT,
     ARTIFACT_MASK,
     ARTIFACT_MASK_OVERLAY,
+    ARTIFACT_COLUMN,
+    ARTIFACT_COLUMN_OVERLAY,
 };
 
 struct artifact_header {
@@ -91,6 +93,9 @@ static inline uint64_t artifact_paged_bytes(const struct artifact *artifact)
 varve_status artifact_check_pages(const struct artifact *artifact, uint64_t offset,
                                   struct bytes pages, varve_error *err);
 varve_status artifact_verify(const struct artifact *artifact, varve_error *err);
+/* Checks the pages that hold some bytes of the payload. */
+varve_status artifact_verify_part(const struct artifact *artifact, struct bytes part,
+                                  varve_error *err);
 
 /* VARVE_CORRUPT, naming the artifact's file. */
 #define fail_damaged(err, artifact, what) \

@@ -45,14 +45,21 @@ void layer_encode(const struct layer *layer, struct buffer *out)
 {
     buffer_varint(out, layer->kind);
     buffer_varint(out, layer->rows);
+    buffer_varint(out, layer->field);
     artifact_ref_encode(&layer->ref, out);
 }
 
-static bool may_stand_at(enum artifact_kind kind, size_t place)
+/* `before` is zeroed for the first. */
+static bool may_follow(const struct layer *before, const struct layer *layer)
 {
-    if (place == 0)
-        return kind == ARTIFACT_SEGMENT;
-    return kind == ARTIFACT_MASK_OVERLAY || (kind == ARTIFACT_MASK && place == 1);
+    if (before->kind == 0)
+        return layer->kind == ARTIFACT_SEGMENT;
+    if (!layer_is_of_column(layer))
+        return layer->kind == ARTIFACT_MASK
+                   ? before->kind == ARTIFACT_SEGMENT
+                   : layer->kind == ARTIFACT_MASK_OVERLAY && !layer_is_of_column(before);
+    return !layer_is_of_column(before) || layer->field > before->field ||
+           (layer->field == before->field && layer->kind == ARTIFACT_COLUMN_OVERLAY);
 }
 
 varve_status layers_decode(const struct artifact *artifact, const struct manifest_segment *segment,
@@ -61,15 +68,18 @@ varve_status layers_decode(const struct artifact *artifact, const struct manifes
     struct cursor in = cursor_over(artifact->payload);
     uint64_t rows = 0;
     uint64_t deleted_rows = 0;
-    for (size_t place = 0; cursor_left(&in) > 0; place++) {
+    for (struct layer before = {0}; cursor_left(&in) > 0;) {
         struct layer layer;
         layer.kind = (enum artifact_kind)cursor_count(&in, UINT8_MAX);
         layer.rows = cursor_count(&in, segment->rows);
+        layer.field = cursor_count(&in, MAX_FIELDS);
         layer.ref = artifact_ref_decode(&in);
-        if (!may_stand_at(layer.kind, place))
+        if (!may_follow(&before, &layer))
             cursor_fail(&in);
-        *(place == 0 ? &rows : &deleted_rows) += layer.rows;
+        if (!layer_is_of_column(&layer))
+            *(layer.kind == ARTIFACT_SEGMENT ? &rows : &deleted_rows) += layer.rows;
         BUFFER_PUSH(layers, layer);
+        before = layer;
     }
     if (in.failed || rows == 0 || rows != segment->rows || deleted_rows != segment->deleted_rows)
         return fail_damaged(err, artifact, "a segment's list of layers is malformed");

@@ -29,14 +29,22 @@ void manifest_encode(const struct manifest *manifest, struct buffer *out);
 varve_status manifest_decode(const struct artifact *artifact, struct manifest *manifest,
                              varve_error *err);
 
-/* One artifact of a segment. A list holds the segment's data, then at most one whole mask, then
- * the mask's overlays from oldest to newest. */
+/* One artifact of a segment. A list holds the segment's data; then at most one whole mask, and the
+ * mask's overlays; then, in order of field, at most one folded column, and the column's overlays.
+ * Overlays go from oldest to newest. */
 struct layer {
     enum artifact_kind kind;
-    /* The rows that it holds; for a mask or an overlay, the rows that it deletes. */
+    /* The rows that it holds; for a mask or a mask's overlay, the rows that it deletes. */
     uint32_t rows;
     struct artifact_ref ref;
+    /* A column's field. For the data, how many fields the schema had when it was written. */
+    uint32_t field;
 };
+
+static inline bool layer_is_of_column(const struct layer *layer)
+{
+    return layer->kind == ARTIFACT_COLUMN || layer->kind == ARTIFACT_COLUMN_OVERLAY;
+}
 
 void layer_encode(const struct layer *layer, struct buffer *out);
 /* Fills `layers` with struct layer, checked against the manifest's entry for the segment. */

@@ -5,6 +5,7 @@
 
 #include "io/base/cursor.h"
 #include "io/format/document/encode.h"
+#include "io/schema/column_value.h"
 
 #define NO_ROW UINT32_MAX
 
@@ -12,9 +13,17 @@ struct batch_document {
     /* Where its entry begins in `keys`. */
     size_t key_offset;
     uint64_t key_hash;
+    /* Its first entry in `places`: that of its stored form, which its values' follow. */
+    uint32_t first_place;
     bool cancelled;
     /* Set by batch_close. */
     uint32_t row;
+};
+
+/* Where one value's size and bytes lie. It lets an update read a document that is still here. */
+struct batch_place {
+    uint32_t field;
+    uint32_t offset;
 };
 
 struct batch {
@@ -22,6 +31,7 @@ struct batch {
     /* Of struct batch_document. */
     struct buffer documents;
     struct buffer keys;
+    struct buffer places;
     /* Each of these holds values: the document's number, then the value's size and bytes. */
     struct buffer stored;
     struct buffer *fields;
@@ -48,6 +58,11 @@ static inline struct batch_document *batch_document(const struct batch *batch, u
 varve_status batch_add(struct batch *batch, const struct encoded_document *document,
                        uint64_t key_hash, varve_error *err);
 struct key_entry batch_key(const struct batch *batch, uint32_t number);
+
+struct bytes batch_stored(const struct batch *batch, uint32_t number);
+/* Appends a struct column_value for each value that the document gave the field. */
+void batch_field_values(const struct batch *batch, uint32_t number, const struct field *field,
+                        struct buffer *values);
 
 /* Gives rows to the documents that are not cancelled. Nothing is added or cancelled afterwards. */
 void batch_close(struct batch *batch);

@@ -4,11 +4,11 @@
 #define PARALLEL_FROM_BYTES (128 * KIB)
 #define MOST_HELPERS 3
 
+/* New documents have no updated rows, so that representation has no builder. */
 static section_builder *const section_builders[REPRESENTATION_COUNT] = {
-    [REPRESENTATION_KEYS] = keys_build,
-    [REPRESENTATION_STORE] = store_build,
-    [REPRESENTATION_TEXT] = text_build,
-    [REPRESENTATION_COLUMN] = column_build,
+    [REPRESENTATION_KEYS] = keys_build,     [REPRESENTATION_STORE] = store_build,
+    [REPRESENTATION_TEXT] = text_build,     [REPRESENTATION_COLUMN] = column_build,
+    [REPRESENTATION_VALUES] = values_build,
 };
 
 struct section_work {
@@ -42,7 +42,7 @@ static void list_sections(struct build *build)
             continue;
         for (enum representation kind = 0; kind < REPRESENTATION_COUNT; kind++) {
             struct section_work work = {.field = &schema->fields[number], .representation = kind};
-            if (representations[kind]->applies(schema, work.field))
+            if (section_builders[kind] && representations[kind]->applies(schema, work.field))
                 BUFFER_PUSH(&build->sections, work);
         }
     }

@@ -6,16 +6,19 @@
 #include "io/format/column/column.h"
 #include "io/format/keys/keys.h"
 #include "io/format/store/store.h"
-#include "io/format/text/text.h"
+#include "io/format/updated/updated.h"
+#include "io/format/values/values.h"
 
 const struct representation_ops *const representations[REPRESENTATION_COUNT] = {
     [REPRESENTATION_KEYS] = &keys_representation,
     [REPRESENTATION_STORE] = &store_representation,
     [REPRESENTATION_TEXT] = &text_representation,
     [REPRESENTATION_COLUMN] = &column_representation,
+    [REPRESENTATION_VALUES] = &values_representation,
+    [REPRESENTATION_UPDATED] = &updated_representation,
 };
 
-/* Every segment has a key table and stored documents. */
+/* A key table and stored documents; or a column and its updated rows. */
 #define FEWEST_SECTIONS 2
 
 _Static_assert(FEWEST_SECTIONS * sizeof(struct section_entry) + sizeof(struct segment_footer) >=
@@ -56,15 +59,15 @@ static varve_status open_section(struct segment *segment, struct bytes body,
 {
     const struct schema *schema = segment->schema;
     struct cursor in = cursor_between(body, entry->offset, entry->offset + entry->size);
-    if (in.failed || entry->field >= schema->field_count ||
-        entry->representation >= REPRESENTATION_COUNT ||
-        !representations[entry->representation]->applies(schema, &schema->fields[entry->field]))
+    const struct field *field = schema_field(schema, entry->field);
+    if (in.failed || !field || entry->representation >= REPRESENTATION_COUNT ||
+        !representations[entry->representation]->applies(schema, field))
         return fail_damaged(err, &segment->artifact,
                             "a section does not fit the segment or the schema");
     const struct representation_ops *ops = representations[entry->representation];
     *section = (struct section){
         .representation = (enum representation)entry->representation,
-        .field = &schema->fields[entry->field],
+        .field = field,
         .rows = segment->rows,
         .bytes = cursor_rest(&in),
         .artifact = &segment->artifact,
@@ -106,20 +109,42 @@ static varve_status open_sections(struct segment *segment, varve_error *err)
     return VARVE_OK;
 }
 
+static varve_status open_any(const struct artifact *artifact, struct schema *schema,
+                             struct segment **segment, varve_error *err)
+{
+    *segment = calloc(1, sizeof **segment);
+    if (!*segment)
+        return fail_memory(err);
+    (*segment)->refs = 1;
+    (*segment)->schema = schema_ref(schema);
+    artifact_copy(&(*segment)->artifact, artifact);
+    return open_sections(*segment, err);
+}
+
 varve_status segment_open(const struct artifact *artifact, struct schema *schema,
                           struct segment **out, varve_error *err)
 {
-    AUTO(segment) *segment = calloc(1, sizeof *segment);
-    if (!segment)
-        return fail_memory(err);
-    segment->refs = 1;
-    segment->schema = schema_ref(schema);
-    artifact_copy(&segment->artifact, artifact);
-    TRY(open_sections(segment, err));
+    AUTO(segment) *segment = NULL;
+    TRY(open_any(artifact, schema, &segment, err));
     segment->keys = segment_section(segment, &schema->fields[schema->key], REPRESENTATION_KEYS);
     segment->store = segment_section(segment, &schema->fields[schema->key], REPRESENTATION_STORE);
     if (!segment->keys || !segment->store)
         return fail_damaged(err, artifact, "it lacks its keys or its documents");
+    *out = TAKE(segment);
+    return VARVE_OK;
+}
+
+varve_status segment_open_column(const struct artifact *artifact, struct schema *schema,
+                                 uint32_t field, struct segment **out, varve_error *err)
+{
+    AUTO(segment) *segment = NULL;
+    TRY(open_any(artifact, schema, &segment, err));
+    const struct section *first = segment->sections;
+    const struct section *last = first + segment->section_count - 1;
+    if (first->field->number != field || last->field != first->field ||
+        first->representation != REPRESENTATION_COLUMN ||
+        last->representation != REPRESENTATION_UPDATED)
+        return fail_damaged(err, artifact, "it is not the column that the index expects");
     *out = TAKE(segment);
     return VARVE_OK;
 }

@@ -13,6 +13,8 @@ enum representation {
     REPRESENTATION_STORE,
     REPRESENTATION_TEXT,
     REPRESENTATION_COLUMN,
+    REPRESENTATION_VALUES,
+    REPRESENTATION_UPDATED,
     REPRESENTATION_COUNT,
 };
 
@@ -67,6 +69,9 @@ struct segment {
     struct arena arena;
 };
 
+/* A folded column is laid out as a segment too: one that has only that field's sections. */
+varve_status segment_open_column(const struct artifact *artifact, struct schema *schema,
+                                 uint32_t field, struct segment **segment, varve_error *err);
 varve_status segment_open(const struct artifact *artifact, struct schema *schema,
                           struct segment **segment, varve_error *err);
 

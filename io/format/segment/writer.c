@@ -8,6 +8,12 @@ void segment_writer_start(struct segment_writer *writer, struct volume *volume)
     artifact_output_start(&writer->output, volume, ARTIFACT_SEGMENT);
 }
 
+void segment_writer_start_column(struct segment_writer *writer, struct volume *volume)
+{
+    *writer = (struct segment_writer){0};
+    artifact_output_start(&writer->output, volume, ARTIFACT_COLUMN);
+}
+
 void segment_writer_end_section(struct segment_writer *writer, const struct field *field,
                                 enum representation representation)
 {

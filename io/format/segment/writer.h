@@ -12,6 +12,8 @@ struct segment_writer {
 
 /* Each section's bytes then go to `writer->output.sink`, in order of field and representation. */
 void segment_writer_start(struct segment_writer *writer, struct volume *volume);
+/* The same for a folded column. */
+void segment_writer_start_column(struct segment_writer *writer, struct volume *volume);
 /* Ends the section that has just been written. One with no bytes is left out. */
 void segment_writer_end_section(struct segment_writer *writer, const struct field *field,
                                 enum representation representation);

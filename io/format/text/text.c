@@ -1,5 +1,7 @@
 #include "io/format/text/text.h"
 
+#include "io/base/bitmap.h"
+
 #define WIDEST_LENGTH_SHIFT 2
 
 static bool text_applies(const struct schema *schema, const struct field *field)
@@ -8,7 +10,7 @@ static bool text_applies(const struct schema *schema, const struct field *field)
     return field->type == FIELD_TEXT;
 }
 
-static bool text_open(const struct section *section)
+bool text_open(const struct section *section)
 {
     struct text_section *text = section->decoded;
     struct cursor in = cursor_over(section->bytes);
@@ -20,7 +22,8 @@ static bool text_open(const struct section *section)
     text->run_offsets = cursor_tail(&in, text->footer.run_count * sizeof(uint64_t)).data;
     text->run_prefixes = cursor_tail(&in, text->footer.run_count * sizeof(uint64_t)).data;
     text->lengths.shift = text->footer.length_shift;
-    text->lengths.data = cursor_bytes(&in, (uint64_t)section->rows << text->lengths.shift).data;
+    if (section->representation == REPRESENTATION_TEXT)
+        text->lengths.data = cursor_bytes(&in, (uint64_t)section->rows << text->lengths.shift).data;
     text->runs = cursor_rest(&in);
     return !in.failed;
 }
@@ -156,4 +159,19 @@ varve_status text_find_term(const struct section *section, struct bytes term,
     enter_run(&cursor, cursor.next_run);
     return find_in_run(&cursor, term, info) && !cursor.damaged ? VARVE_OK
                                                                : fail_section(err, section);
+}
+
+bool text_mark_rows(const struct term_info *info, uint32_t segment_rows, uint64_t *bitmap)
+{
+    struct postings postings;
+    if (!postings_open(&postings, info, segment_rows))
+        return false;
+    for (uint32_t index = 0; index < postings.block_count; index++) {
+        struct posting_block block;
+        if (!postings_read_block(&postings, index, &block))
+            return false;
+        for (uint32_t i = 0; i < block.count; i++)
+            bitmap_set(bitmap, block.rows[i]);
+    }
+    return true;
 }

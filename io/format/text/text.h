@@ -20,6 +20,7 @@ _Static_assert(sizeof(struct text_footer) == 24, "stored layout");
 
 struct text_section {
     struct text_footer footer;
+    /* Its data is NULL in a keyword column's postings. */
     struct length_table lengths;
     struct bytes runs;
     /* For each run: its first term's sort prefix, and the offset of its terms within `runs`. */
@@ -64,4 +65,8 @@ static inline struct bytes term_cursor_term(const struct term_cursor *cursor)
 varve_status text_find_term(const struct section *section, struct bytes term,
                             struct term_info *info, varve_error *err);
 
+/* Sets the bit of each row that has the term. False if its postings are malformed. */
+bool text_mark_rows(const struct term_info *info, uint32_t segment_rows, uint64_t *bitmap);
+
+bool text_open(const struct section *section);
 varve_status text_verify(const struct section *section, const uint64_t *live, varve_error *err);

@@ -25,7 +25,7 @@ static bool block_is_sound(struct audit *audit, const struct postings *postings,
                                          : block.positions.size > 0)
         return false;
     float best = 0;
-    for (uint32_t place = 0; place < block.count; place++) {
+    for (uint32_t place = 0; place < block.count && audit->text->lengths.data; place++) {
         uint32_t row = block.rows[place];
         uint32_t frequency = posting_block_extra(&block, place) + 1;
         float score =
@@ -77,7 +77,7 @@ static bool lengths_are_sound(const struct audit *audit)
 {
     uint64_t tokens = 0;
     uint32_t present_rows = 0;
-    for (uint32_t row = 0; row < audit->section->rows; row++) {
+    for (uint32_t row = 0; row < audit->section->rows && audit->text->lengths.data; row++) {
         if (audit->tokens[row] != length_of(audit->text->lengths, row))
             return false;
         tokens += audit->tokens[row];

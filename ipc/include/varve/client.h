@@ -65,7 +65,7 @@ void varve_client_close(varve_client *client);
 
 /* Transactions
  *
- * Each of the four calls below adds one operation, whose position counts from zero. A bad record
+ * Each of the calls below adds one operation, whose position counts from zero. A bad record
  * does not fail its call: the commit reports it. When a call does fail, the transaction is lost,
  * and every later call fails the same way until commit or abort ends it. */
 
@@ -75,17 +75,35 @@ varve_status varve_client_upsert(varve_client *client, const char *json, size_t 
 /* Inserts a JSON document; a live key is rejected. */
 varve_status varve_client_add(varve_client *client, const char *json, size_t size,
                               varve_error *err);
+/* Changes the members that a JSON object gives beside the key: a value sets, null unsets, and
+ * {"$inc":N} adds. A key that is missing or soft-deleted is rejected. */
+varve_status varve_client_update(varve_client *client, const char *json, size_t size,
+                                 varve_error *err);
 /* A missing key is accepted. */
 varve_status varve_client_delete(varve_client *client, const char *key, size_t key_size,
                                  varve_error *err);
-/* One of {"upsert":DOCUMENT}, {"add":DOCUMENT} or {"delete":KEY}. */
+/* Hides a document until it is undeleted, or the schema's retention period has passed. A missing
+ * key is accepted. */
+varve_status varve_client_soft_delete(varve_client *client, const char *key, size_t key_size,
+                                      varve_error *err);
+/* A missing key is rejected. */
+varve_status varve_client_undelete(varve_client *client, const char *key, size_t key_size,
+                                   varve_error *err);
+/* Deletes whatever matches a filter in the query language. It sees the index as the transaction
+ * found it, so it is rejected after an upsert, add, update or undelete. */
+varve_status varve_client_delete_where(varve_client *client, const char *filter, bool soft,
+                                       varve_error *err);
+/* Any operation as JSON: {"upsert"|"add"|"update":DOCUMENT},
+ * {"delete"|"soft_delete"|"undelete":KEY} or {"delete_where"|"soft_delete_where":FILTER}, where the
+ * filter is a string or a tree. */
 varve_status varve_client_apply(varve_client *client, const char *json, size_t size,
                                 varve_error *err);
 
 typedef struct varve_rejection {
     /* The operation's position in the transaction. */
     uint64_t index;
-    /* malformed, wrong_type, missing_key, invalid_key, duplicate_key or too_large. */
+    /* malformed, wrong_type, missing_key, invalid_key, duplicate_key, too_large, overflow,
+     * not_updatable or bad_filter. */
     const char *code;
     /* Names the field, where there is one. */
     const char *message;
@@ -100,6 +118,8 @@ typedef struct varve_commit {
     /* Upserts whose content hash equalled that of the key's latest version. */
     uint64_t unchanged;
     uint64_t rejected;
+    /* Documents that were deleted by a filter. */
+    uint64_t matched;
 } varve_commit;
 
 /* Ends the transaction, and returns once it is durable and visible to every reader. If any record
@@ -122,6 +142,11 @@ varve_status varve_client_abort(varve_client *client, varve_error *err);
 /* `generation` may be NULL. */
 varve_status varve_client_create(varve_client *client, const char *schema_json, size_t size,
                                  uint64_t *generation, varve_error *err);
+/* Adds the "fields" of a schema, and rewrites nothing: older documents are not indexed for them
+ * until they are upserted again. It also takes a new "soft_delete_retention_seconds", and a new
+ * "max_overlays" for a field that exists. */
+varve_status varve_client_add_fields(varve_client *client, const char *schema_json, size_t size,
+                                     uint64_t *generation, varve_error *err);
 varve_status varve_client_drop(varve_client *client, varve_error *err);
 
 /* Takes no lock on the index, so it never waits for a writer. */

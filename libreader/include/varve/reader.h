@@ -32,6 +32,7 @@
 #include <stdint.h>
 
 #include <varve/error.h>
+#include <varve/filter.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -88,6 +89,7 @@ void varve_reader_trim(varve_reader *reader);
 
 void varve_snapshot_release(varve_snapshot *snapshot);
 uint64_t varve_snapshot_generation(const varve_snapshot *snapshot);
+/* Soft-deleted documents are among them. */
 uint64_t varve_snapshot_live_rows(const varve_snapshot *snapshot);
 
 /* The schema as JSON, with every default spelt out. */
@@ -97,7 +99,8 @@ varve_status varve_snapshot_schema(varve_snapshot *snapshot, char **json, varve_
  * knows nothing of the daemon, so `io_backend` is null. */
 varve_status varve_snapshot_status(varve_snapshot *snapshot, char **json, varve_error *err);
 
-/* The live document with this key as one line of JSON, or VARVE_NOT_FOUND. */
+/* The document with this key as one line of JSON; VARVE_NOT_FOUND if it is absent or soft-deleted.
+ */
 varve_status varve_snapshot_get(varve_snapshot *snapshot, const char *key, size_t key_size,
                                 char **json, varve_error *err);
 
@@ -126,6 +129,20 @@ typedef struct varve_request {
     bool count;
     /* Score every match instead of pruning. The answer is the same, only slower. */
     bool exhaustive;
+    /* Soft-deleted documents match too. */
+    bool soft_deleted;
+    /* Only documents that pass both of these match; neither adds to a score. The first is in the
+     * query language, and must not be empty. */
+    const char *filter;
+    const varve_filter *filter_tree;
+    /* Each of these three ends with NULL. An entry of `sort` is a column or _score, with :asc or
+     * :desc if wanted. Default: by score. */
+    const char *const *sort;
+    /* Columns whose commonest values, and whose count, least, greatest and sum, are wanted. */
+    const char *const *facets;
+    const char *const *stats;
+    /* The most values for each facet. Default: 10. */
+    uint32_t facet_limit;
 } varve_request;
 
 /* Both strings end with a NUL, and last as long as the results. A key may also contain NULs. */
@@ -143,19 +160,45 @@ varve_status varve_snapshot_search(varve_snapshot *snapshot, const varve_request
                                    varve_results **results, varve_error *err);
 
 size_t varve_results_count(const varve_results *results);
-/* Best first; NULL past the end. */
+/* Best first, or as sorted; NULL past the end. */
 const varve_hit *varve_results_hit(const varve_results *results, size_t index);
 /* The exact number of matches, if the request asked to count them; otherwise 0. */
 uint64_t varve_results_total(const varve_results *results);
+/* A column's values are given as JSON, so that every type is exact. They last as long as the
+ * results. */
+typedef struct varve_facet_value {
+    const char *value;
+    /* The matching documents that have it. */
+    uint64_t count;
+} varve_facet_value;
+
+typedef struct varve_stats {
+    /* Of values, not documents. */
+    uint64_t count;
+    /* "null" if there is no value, or for `sum`, if the type has none. */
+    const char *min;
+    const char *max;
+    const char *sum;
+} varve_stats;
+
+/* `field` is a place in the request's list. Commonest first; NULL past the end of either. */
+const varve_facet_value *varve_results_facet(const varve_results *results, size_t field,
+                                             size_t index);
+const varve_stats *varve_results_stats(const varve_results *results, size_t field);
+
 /* The whole reply, as the JSON of `varve search`. */
 varve_status varve_results_json(const varve_results *results, char **json, varve_error *err);
 void varve_results_free(varve_results *results);
 
 /* Iteration */
 
-/* Visits every live document. The iterator holds the snapshot until it is freed. */
+/* Visits every document that is not soft-deleted. The iterator holds the snapshot until it is
+ * freed. */
 varve_status varve_snapshot_iterate(varve_snapshot *snapshot, varve_iterator **iterator,
                                     varve_error *err);
+/* The same for every match of a request, whole and unscored, in no particular order. */
+varve_status varve_snapshot_select(varve_snapshot *snapshot, const varve_request *request,
+                                   varve_iterator **iterator, varve_error *err);
 /* Sets `*hit` to the next document, valid until the next call, or to NULL at the end. */
 varve_status varve_iterator_next(varve_iterator *iterator, const varve_hit **hit, varve_error *err);
 void varve_iterator_free(varve_iterator *iterator);

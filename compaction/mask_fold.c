@@ -6,9 +6,9 @@
 /* An older overlay joins a fold unless it is this many times as large as what is gathered. */
 #define TIER_FACTOR 4
 
-bool fold_plan(const struct segment_state *state, struct fold *fold)
+bool mask_fold_plan(const struct segment_state *state, struct fold *fold)
 {
-    uint32_t overlays = segment_state_overlays(state);
+    uint32_t overlays = segment_state_mask_overlays(state);
     uint32_t lowest = state->mask_count - overlays;
     uint64_t overlaid_rows = 0;
     for (uint32_t i = lowest; i < state->mask_count; i++)
@@ -48,8 +48,8 @@ static varve_status encode_overlay(const struct fold *fold, const struct segment
     return VARVE_OK;
 }
 
-varve_status fold_run(struct fold *fold, struct segment_state *state, struct volume *volume,
-                      varve_error *err)
+varve_status mask_fold_run(struct fold *fold, struct segment_state *state, struct volume *volume,
+                           varve_error *err)
 {
     for (uint32_t i = fold->first; i < fold->first + fold->count; i++)
         TRY(artifact_verify(&state->masks[i].artifact, err));

@@ -11,6 +11,12 @@ struct top_entry {
     uint32_t row;
 };
 
+static inline struct top_entry top_entry_of(float score, uint32_t arrival, uint32_t segment,
+                                            uint32_t row)
+{
+    return (struct top_entry){(uint64_t)load_u32(&score) << 32 | ~arrival, segment, row};
+}
+
 static inline float top_entry_score(const struct top_entry *entry)
 {
     uint32_t bits = (uint32_t)(entry->rank >> 32);

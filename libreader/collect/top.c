@@ -1,4 +1,4 @@
-#include "libreader/search/top.h"
+#include "libreader/collect/top.h"
 
 #include "io/base/bitmap.h"
 
@@ -36,8 +36,8 @@ void top_offer(struct top *top, uint32_t segment, const struct matches *matches,
     for (uint32_t i = 0; i < matches->count; i++) {
         if (matches->scores[i] <= floor || (live && !bitmap_get(live, matches->rows[i])))
             continue;
-        uint64_t rank = (uint64_t)load_u32(&matches->scores[i]) << 32 | ~top->arrivals++;
-        struct top_entry entry = {rank, segment, matches->rows[i]};
+        struct top_entry entry =
+            top_entry_of(matches->scores[i], top->arrivals++, segment, matches->rows[i]);
         if (top->count < top->capacity)
             push(top, entry);
         else

@@ -1,0 +1,83 @@
+#include "compaction/rewriters/terms.h"
+
+static int compare_terms(const struct term_source *a, const struct term_source *b)
+{
+    if (a->prefix != b->prefix)
+        return ORDER(a->prefix, b->prefix);
+    return bytes_compare(term_cursor_term(&a->cursor), term_cursor_term(&b->cursor));
+}
+
+static void find_least(struct term_merge *merge)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < merge->source_count; i++) {
+        int order = count > 0 ? compare_terms(merge->sources[i], merge->least[0]) : 0;
+        count = order < 0 ? 0 : count;
+        if (order <= 0)
+            merge->least[count++] = merge->sources[i];
+    }
+    merge->least_count = count;
+}
+
+/* Follows a move of the source's cursor. */
+static varve_status settle(struct term_merge *merge, struct term_source *source, varve_error *err)
+{
+    if (!source->cursor.at_end) {
+        source->prefix = bytes_sort_prefix(term_cursor_term(&source->cursor));
+        return VARVE_OK;
+    }
+    uint32_t left = 0;
+    for (uint32_t i = 0; i < merge->source_count; i++)
+        if (merge->sources[i] != source)
+            merge->sources[left++] = merge->sources[i];
+    merge->source_count = left;
+    return source->cursor.damaged ? fail_section(err, source->section) : VARVE_OK;
+}
+
+varve_status term_merge_start(struct term_merge *merge, struct rewrite *rewrite,
+                              const struct section *const *sections, varve_error *err)
+{
+    merge->rewrite = rewrite;
+    merge->source_count = 0;
+    for (uint32_t i = 0; i < rewrite->input_count; i++) {
+        if (!sections[i])
+            continue;
+        struct term_source *source = &merge->storage[i];
+        source->input = &rewrite->inputs[i];
+        source->section = sections[i];
+        merge->sources[merge->source_count++] = source;
+        term_cursor_seek(&source->cursor, sections[i], bytes_of(""));
+        TRY(settle(merge, source, err));
+    }
+    find_least(merge);
+    return VARVE_OK;
+}
+
+varve_status term_merge_next(struct term_merge *merge, varve_error *err)
+{
+    for (uint32_t i = 0; i < merge->least_count; i++) {
+        term_cursor_next(&merge->least[i]->cursor);
+        TRY(settle(merge, merge->least[i], err));
+    }
+    find_least(merge);
+    return VARVE_OK;
+}
+
+varve_status term_merge_each_block(struct term_merge *merge, posting_block_visitor *visit,
+                                   void *context, varve_error *err)
+{
+    for (uint32_t i = 0; i < merge->least_count; i++) {
+        const struct term_source *source = merge->least[i];
+        TRY(rewrite_reach(merge->rewrite, source->input, source->cursor.info.postings, err));
+        struct postings postings;
+        if (!postings_open(&postings, &source->cursor.info, source->section->rows))
+            return fail_section(err, source->section);
+        for (uint32_t index = 0; index < postings.block_count; index++) {
+            struct posting_block block;
+            if (!postings_read_block(&postings, index, &block))
+                return fail_section(err, source->section);
+            TRY(visit(context, source, &block, err));
+        }
+    }
+    return VARVE_OK;
+}

@@ -1,0 +1,41 @@
+/* Walks the dictionaries of a rewrite's inputs together, in order of term. */
+#pragma once
+
+#include "compaction/rewrite.h"
+#include "io/format/text/text.h"
+
+struct term_source {
+    struct rewrite_input *input;
+    const struct section *section;
+    struct term_cursor cursor;
+    /* Of the cursor's term; it settles most comparisons. */
+    uint64_t prefix;
+};
+
+struct term_merge {
+    struct rewrite *rewrite;
+    /* Those that stand at the least term, in the order of the inputs. None at the end. */
+    struct term_source *least[MOST_REWRITE_INPUTS];
+    uint32_t least_count;
+    /* Those that have terms left. */
+    struct term_source *sources[MOST_REWRITE_INPUTS];
+    uint32_t source_count;
+    struct term_source storage[MOST_REWRITE_INPUTS];
+};
+
+/* `sections` is as a section_rewriter gets it. */
+varve_status term_merge_start(struct term_merge *merge, struct rewrite *rewrite,
+                              const struct section *const *sections, varve_error *err);
+varve_status term_merge_next(struct term_merge *merge, varve_error *err);
+
+static inline struct bytes term_merge_term(const struct term_merge *merge)
+{
+    return term_cursor_term(&merge->least[0]->cursor);
+}
+
+typedef varve_status posting_block_visitor(void *context, const struct term_source *source,
+                                           const struct posting_block *block, varve_error *err);
+
+/* Visits every block of the least term's postings, input by input. */
+varve_status term_merge_each_block(struct term_merge *merge, posting_block_visitor *visit,
+                                   void *context, varve_error *err);

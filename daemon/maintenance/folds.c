@@ -1,0 +1,117 @@
+#include "daemon/maintenance/folds.h"
+
+#include "compaction/fold.h"
+#include "io/base/pause.h"
+
+#define MOST_FOLDS_AT_ONCE 32
+
+struct folds {
+    uint32_t count;
+    struct segment_state *states[MOST_FOLDS_AT_ONCE];
+    struct fold folds[MOST_FOLDS_AT_ONCE];
+};
+
+static void folds_clear(struct folds *folds)
+{
+    for (uint32_t i = 0; i < folds->count; i++) {
+        fold_clear(&folds->folds[i]);
+        segment_state_unref(folds->states[i]);
+    }
+}
+
+static void add_fold(struct folds *folds, struct segment_state *state, const struct fold *fold)
+{
+    if (folds->count == MOST_FOLDS_AT_ONCE)
+        return;
+    folds->states[folds->count] = segment_state_ref(state);
+    folds->folds[folds->count++] = *fold;
+}
+
+/* The caller holds `state_lock`. */
+static void plan_folds(const struct writer *writer, bool dense_only, struct folds *folds)
+{
+    for (uint32_t i = 0; i < writer->head->segment_count; i++) {
+        struct segment_state *state = writer->head->segments[i];
+        struct fold fold;
+        if (!dense_only && mask_fold_plan(state, &fold))
+            add_fold(folds, state, &fold);
+        if (ids_contain(&writer->upkeep.damaged, state->entry.id))
+            continue;
+        for (uint32_t number = 0; number < state->column_count; number++) {
+            const struct column_stack *stack = &state->columns[number];
+            if ((!dense_only || stack->field->max_overlays == 0) &&
+                column_fold_plan(state, stack, &fold))
+                add_fold(folds, state, &fold);
+        }
+    }
+}
+
+bool folds_are_due(const struct writer *writer)
+{
+    SCOPED(folds) folds;
+    folds.count = 0;
+    plan_folds(writer, false, &folds);
+    return folds.count > 0;
+}
+
+static varve_status build_folds(struct writer *writer, struct folds *folds, varve_error *err)
+{
+    for (uint32_t i = 0; i < folds->count; i++) {
+        struct fold *fold = &folds->folds[i];
+        varve_status status = (layer_is_of_column(&fold->layer) ? column_fold_run : mask_fold_run)(
+            fold, folds->states[i], &writer->volume, err);
+        if (status == VARVE_CORRUPT)
+            writer_set_aside(writer, folds->states[i]->entry.id);
+        TRY(status);
+    }
+    return VARVE_OK;
+}
+
+static varve_status publish_folds(struct writer *writer, struct folds *folds, varve_error *err)
+{
+    LOCKED(&writer->publish_lock);
+    AUTO(view) *head = writer_head(writer);
+    SCOPED(edit) edit;
+    edit_start(&edit, &writer->volume, head);
+    edit.is_essential = true;
+    bool changes = false;
+    for (uint32_t i = 0; i < folds->count; i++) {
+        /* Commits only add layers on top, so those that were read are where they were. */
+        struct fold *fold = &folds->folds[i];
+        uint64_t id = folds->states[i]->entry.id;
+        if (!view_segment(head, id))
+            continue;
+        edit_replace_layers(&edit, id, fold->first, fold->count, &fold->layer, &fold->draft);
+        changes = true;
+    }
+    return changes ? writer_publish(writer, &edit, err) : VARVE_OK;
+}
+
+static varve_status fold_some(struct writer *writer, bool dense_only, bool *may_be_more,
+                              varve_error *err)
+{
+    LOCKED(&writer->fold_lock);
+    SCOPED(folds) folds = {0};
+    pthread_mutex_lock(&writer->state_lock);
+    plan_folds(writer, dense_only, &folds);
+    pthread_mutex_unlock(&writer->state_lock);
+    *may_be_more = folds.count == MOST_FOLDS_AT_ONCE;
+    if (folds.count == 0)
+        return VARVE_OK;
+    TRY(build_folds(writer, &folds, err));
+    pause_at(PAUSE_FOLDS_BUILT);
+    return publish_folds(writer, &folds, err);
+}
+
+varve_status run_folds(struct writer *writer, varve_error *err)
+{
+    bool may_be_more = false;
+    return fold_some(writer, false, &may_be_more, err);
+}
+
+varve_status fold_dense_columns(struct writer *writer, varve_error *err)
+{
+    for (bool may_be_more = true; may_be_more;)
+        TRY(fold_some(writer, true, &may_be_more, err));
+    return VARVE_OK;
+}

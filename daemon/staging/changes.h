@@ -1,0 +1,61 @@
+/* The column values that a transaction has staged for the rows of one segment, in the order in
+ * which they came. They are sorted once, at the commit, and indexed only if one is read back. */
+#pragma once
+
+#include "daemon/commit/edit.h"
+#include "daemon/staging/row_set.h"
+
+struct changes {
+    /* One for each field, the hidden one last; each made when it is first needed. */
+    struct field_changes **fields;
+    uint32_t field_count;
+};
+
+void changes_clear(struct changes *changes);
+
+/* All that a transaction does to a segment's rows. */
+struct row_edits {
+    struct row_set deleted;
+    struct changes changes;
+};
+
+static inline void row_edits_clear(struct row_edits *edits)
+{
+    row_set_clear(&edits->deleted);
+    changes_clear(&edits->changes);
+}
+
+static inline bool changes_exist(const struct changes *changes)
+{
+    return changes->fields != NULL;
+}
+
+/* With no values the field is unset. Adds the memory that it takes to `*bytes`. */
+varve_status changes_add(struct changes *changes, const struct schema *schema,
+                         const struct field *field, uint32_t row, const struct column_value *values,
+                         size_t count, size_t *bytes, varve_error *err);
+
+/* Appends a struct column_value for each of the row's latest values, if `*found`. Strings last
+ * until the next change. */
+varve_status changes_find(struct changes *changes, const struct field *field, uint32_t row,
+                          struct buffer *values, bool *found, varve_error *err);
+varve_status changes_touch_row(struct changes *changes, uint32_t row, bool *touches,
+                               varve_error *err);
+
+/* Where a row has gone. With no `changes`, it has gone for good. */
+struct destination {
+    struct changes *changes;
+    uint32_t row;
+};
+
+typedef varve_status row_follower(void *context, uint32_t row, struct destination *destination,
+                                  varve_error *err);
+
+/* Copies each change to its row's destination, after those that are there already. */
+varve_status changes_copy(const struct changes *changes, const struct schema *schema,
+                          row_follower *follow, void *context, varve_error *err);
+
+/* Adds an overlay to the segment for each field, without the rows in `dead`. Afterwards the changes
+ * can only be cleared. */
+varve_status changes_write(struct changes *changes, const struct row_set *dead, struct edit *edit,
+                           uint64_t segment, uint32_t segment_rows, varve_error *err);

@@ -1,0 +1,148 @@
+/* Rebuilds a document from its stored form and its columns. It then takes the way of any upsert,
+ * through JSON and the encoder, so it is checked and indexed exactly as one would be. */
+#include "daemon/staging/update.h"
+
+/* Whether the update gives the field a new value, or takes its value away. */
+static bool is_replaced(const struct updater *updater, const struct field *field)
+{
+    for (size_t i = 0; i < ASSIGNMENT_COUNT(updater); i++) {
+        const struct assignment *assignment = &ASSIGNMENTS(updater)[i];
+        if (assignment->is_column ? assignment->field == field
+                                  : path_is_within(field->name, assignment->path))
+            return true;
+    }
+    return false;
+}
+
+static void patch_column(struct updater *updater, const struct field *field,
+                         const struct column_value *values, size_t count)
+{
+    patcher_start_column(&updater->patcher);
+    for (size_t i = 0; i < count; i++)
+        patcher_add_value(&updater->patcher, field, values[i]);
+    patcher_end_column(&updater->patcher, updater->transaction->base->schema, field);
+}
+
+/* Puts in what the stored document lacks: a staged change, or the values of an unstored column. */
+static varve_status restore_column(struct updater *updater, const struct field *field,
+                                   varve_error *err)
+{
+    const struct version *version = &updater->version;
+    struct buffer *values = &updater->old_values;
+    bool is_staged = false;
+    buffer_reset(values);
+    if (field->stored)
+        TRY(changes_find(&version->edits->changes, field, version->match.row, values, &is_staged,
+                         err));
+    else
+        TRY(version_values(version, field, values, &is_staged, err));
+    if (is_staged || values->size > 0)
+        patch_column(updater, field, BUFFER_ITEMS(values, struct column_value),
+                     BUFFER_COUNT(values, struct column_value));
+    return VARVE_OK;
+}
+
+static varve_status refuse_to_lose(struct updater *updater, const struct field *field,
+                                   varve_error *err)
+{
+    bool has_text = false;
+    TRY(version_has_text(&updater->version, field, &has_text, err));
+    if (!has_text)
+        return VARVE_OK;
+    return encoder_reject(&updater->transaction->encoder, REJECT_NOT_UPDATABLE, field,
+                          "it is not stored, so rebuilding the document would lose it; give it in "
+                          "the update too, or upsert the whole document",
+                          err);
+}
+
+static varve_status restore_fields(struct updater *updater, varve_error *err)
+{
+    const struct schema *schema = updater->transaction->base->schema;
+    for (const struct field *field = schema->fields; field < schema->fields + schema->field_count;
+         field++) {
+        if (is_replaced(updater, field))
+            continue;
+        if (field_column(field) != COLUMN_NONE)
+            TRY(restore_column(updater, field, err));
+        else if (field->type == FIELD_TEXT && !field->stored)
+            TRY(refuse_to_lose(updater, field, err));
+    }
+    return VARVE_OK;
+}
+
+static varve_status assign(struct updater *updater, const struct assignment *assignment,
+                           varve_error *err)
+{
+    if (assignment->is_column) {
+        patch_column(updater, assignment->field, assignment_values(updater, assignment),
+                     assignment->value_count);
+        return VARVE_OK;
+    }
+    struct member_change change = {.path = assignment->path, .may_nest = assignment->is_nested};
+    if (assignment->json->type != JSON_NULL)
+        TRY(document_encode_plain(&updater->transaction->encoder, assignment->json, &change.value,
+                                  err));
+    patcher_apply(&updater->patcher, &change);
+    return VARVE_OK;
+}
+
+/* `wanted` is as for document_write_json. */
+static varve_status encode_again(struct updater *updater, const char *const *wanted,
+                                 struct encoded_document *document, varve_error *err)
+{
+    struct transaction *transaction = updater->transaction;
+    TRY(patcher_check_memory(&updater->patcher, err));
+    buffer_reset(&updater->json);
+    if (updater->patcher.damaged ||
+        !document_write_json(updater->patcher.document, wanted, &updater->json))
+        return fail(err, VARVE_CORRUPT, "%s: damaged: the stored document %s is malformed",
+                    transaction->writer->volume.directory.path, QUOTED(updater->key));
+    TRY(buffer_check(&updater->json, err));
+    if (updater->json.size > MAX_DOCUMENT_BYTES)
+        return reject(transaction, REJECT_TOO_LARGE, err,
+                      "the document would be larger than the limit of %zu MiB",
+                      MAX_DOCUMENT_BYTES / MIB);
+
+    if (!updater->parser)
+        updater->parser = json_parser_new(1);
+    if (!updater->parser)
+        return fail_memory(err);
+    const struct json *json = NULL;
+    varve_error cause;
+    varve_status status =
+        json_parse(updater->parser, buffer_contents(&updater->json), &json, &cause);
+    if (status == VARVE_LIMIT)
+        return reject(transaction, REJECT_TOO_LARGE, err, "%s", cause.message);
+    return status == VARVE_OK ? document_encode(&transaction->encoder, json, document, err)
+                              : error_copy(err, &cause);
+}
+
+varve_status update_rebuild(struct updater *updater, varve_error *err)
+{
+    TRY(version_stored(&updater->version, &updater->documents, &updater->patcher.document, err));
+    TRY(restore_fields(updater, err));
+    for (size_t i = 0; i < ASSIGNMENT_COUNT(updater); i++)
+        TRY(assign(updater, &ASSIGNMENTS(updater)[i], err));
+
+    struct encoded_document document;
+    TRY(encode_again(updater, NULL, &document, err));
+    document.entry.content_hash = (struct bytes){0};
+    return stage_replacement(updater->transaction, &updater->version, &document, err);
+}
+
+varve_status update_read_unindexed(struct updater *updater, const struct field *field,
+                                   varve_error *err)
+{
+    const struct schema *schema = updater->transaction->base->schema;
+    const char *wanted[] = {field_name(&schema->fields[schema->key]), field_name(field), NULL};
+    struct encoded_document document;
+    TRY(version_stored(&updater->version, &updater->documents, &updater->patcher.document, err));
+    TRY(encode_again(updater, wanted, &document, err));
+    for (size_t i = 0; i < document.value_count; i++) {
+        if (document.values[i].field != field->number)
+            continue;
+        struct column_value value = column_value_from(COLUMN_NUMBERS, document.values[i].bytes);
+        BUFFER_PUSH(&updater->old_values, value);
+    }
+    return VARVE_OK;
+}

@@ -1,0 +1,156 @@
+/* Reads a column through its overlays, a window of rows at a time: the base is decoded, and then
+ * each overlay, oldest first, patches the rows that it has there. No row is looked for in any
+ * overlay, so the cost of overlays follows their size, not their number. */
+#pragma once
+
+#include "io/format/overlay/overlay.h"
+
+#define WINDOW_ROWS COLUMN_BLOCK_ROWS
+#define WINDOW_WORDS COLUMN_BLOCK_WORDS
+
+/* One field of one segment, as a generation has it. */
+struct column_source {
+    const struct field *field;
+    uint32_t rows;
+    /* A column, or for the key the key table. Each of the three sections may be NULL. */
+    const struct section *base;
+    /* The base's rows by value. */
+    const struct section *postings;
+    /* The rows of the base that differ from their stored documents. */
+    const struct section *updated;
+    /* Oldest first. */
+    struct column_overlay *const *overlays;
+    uint32_t overlay_count;
+};
+
+/* As the segment was written. */
+struct column_source column_source_of(const struct segment *segment, const struct field *field);
+
+/* Whether an update has changed the row since its stored document was written. */
+bool column_source_is_updated(const struct column_source *source, uint32_t row);
+/* Sets the bit of each row that an overlay has; with `folded_too`, of each updated row. */
+varve_status column_source_mark_rows(const struct column_source *source, bool folded_too,
+                                     uint64_t *bitmap, varve_error *err);
+
+/* Checks the checksums of all that reading the column can reach. */
+varve_status column_source_verify(const struct column_source *source, varve_error *err);
+
+struct block_reader {
+    const struct section *section;
+    uint32_t next_index;
+    struct column_block block;
+};
+
+struct overlay_reader {
+    struct row_list_cursor rows;
+    struct block_reader values;
+};
+
+/* Damage is remembered, and reads as rows with no value: see column_cursor_check. */
+struct column_cursor {
+    struct column_source source;
+    const struct section *damaged;
+    struct block_reader base;
+    /* Counts the blocks that the base has loaded, so that callers can cache by block. */
+    uint32_t base_loads;
+
+    /* For each row of this window that an overlay has, the newest such, and the row's place in it.
+     */
+    uint32_t window;
+    uint64_t patched[WINDOW_WORDS];
+    struct patch {
+        uint32_t overlay;
+        uint32_t index;
+    } * patches;
+    struct overlay_reader overlays[];
+};
+
+/* It lies in the arena; NULL on failure. */
+struct column_cursor *column_cursor_new(struct arena *arena, const struct column_source *source);
+
+varve_status column_cursor_check(const struct column_cursor *cursor, varve_error *err);
+
+void block_reader_load(struct column_cursor *cursor, struct block_reader *reader, uint32_t row);
+
+static inline struct column_block *block_reader_reach(struct column_cursor *cursor,
+                                                      struct block_reader *reader, uint32_t row)
+{
+    if (row - reader->block.first_row >= reader->block.rows)
+        block_reader_load(cursor, reader, row);
+    return &reader->block;
+}
+
+static inline struct row_values block_reader_row(struct column_cursor *cursor,
+                                                 struct block_reader *reader, uint32_t row)
+{
+    struct column_block *block = block_reader_reach(cursor, reader, row);
+    return column_block_row(block, row - block->first_row);
+}
+
+/* Fills in `patched` and `patches`. */
+void column_cursor_enter(struct column_cursor *cursor, uint32_t window);
+
+/* The first row from `row` on that any overlay has; NO_MORE_ROWS if none. */
+uint32_t column_cursor_next_patched(struct column_cursor *cursor, uint32_t row);
+
+static inline struct row_values column_cursor_patch(struct column_cursor *cursor, uint32_t place)
+{
+    struct patch patch = cursor->patches[place];
+    return block_reader_row(cursor, &cursor->overlays[patch.overlay].values, patch.index);
+}
+
+/* The values last until the cursor's next call. Ascending rows are the fast way. */
+static inline struct row_values column_cursor_get(struct column_cursor *cursor, uint32_t row)
+{
+    if (cursor->source.overlay_count > 0) {
+        if (cursor->window != row / WINDOW_ROWS)
+            column_cursor_enter(cursor, row / WINDOW_ROWS);
+        if (bitmap_get(cursor->patched, row % WINDOW_ROWS))
+            return column_cursor_patch(cursor, row % WINDOW_ROWS);
+    }
+    return block_reader_row(cursor, &cursor->base, row);
+}
+
+struct number_window {
+    /* The wanted rows that have a value. */
+    uint64_t present[WINDOW_WORDS];
+    uint64_t numbers[WINDOW_ROWS];
+};
+
+static inline bool field_has_one_number(const struct field *field)
+{
+    return field_column(field) == COLUMN_NUMBERS && !field->multi;
+}
+
+/* The quick way to read such a field. `wanted` has a bit for each row of the window to read. */
+void column_cursor_numbers(struct column_cursor *cursor, uint32_t window, const uint64_t *wanted,
+                           struct number_window *out);
+
+/* Copies a window's part of a segment's bitmap; NULL stands for every row. */
+void window_from_bitmap(uint64_t *bits, const uint64_t *bitmap, uint32_t window,
+                        uint32_t segment_rows);
+
+/* The bits of the places [first, end) that lie in one word of a window. Some do. */
+static inline uint64_t window_span(uint32_t word, uint32_t first, uint32_t end)
+{
+    uint32_t start = word * 64;
+    uint64_t bits = first > start ? UINT64_MAX << (first - start) : UINT64_MAX;
+    return end - start < 64 ? bits & ((UINT64_C(1) << (end - start)) - 1) : bits;
+}
+
+static inline uint32_t window_count(const uint64_t *bits)
+{
+    uint32_t count = 0;
+    for (size_t i = 0; i < WINDOW_WORDS; i++)
+        count += count_bits(bits[i]);
+    return count;
+}
+
+/* Runs its body with `place` set to that of each bit of a window, in order. `break` does not leave
+ * it. */
+// NOLINTBEGIN(bugprone-macro-parentheses): `place` is a name that is being declared.
+#define EACH_PLACE(place, bits)                                                          \
+    for (uint32_t word_start = 0, place = 0; word_start < WINDOW_ROWS; word_start += 64) \
+        for (uint64_t word_left = (bits)[word_start / 64];                               \
+             word_left != 0 && (place = word_start + take_lowest_bit(&word_left), true);)
+// NOLINTEND(bugprone-macro-parentheses)

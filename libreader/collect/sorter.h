@@ -1,0 +1,45 @@
+/* Keeps the first rows in the order of some fields. A missing value sorts last in either direction,
+ * and of equal rows the earlier wins. */
+#pragma once
+
+#include "libreader/search/plan.h"
+
+struct sort_key {
+    bool is_missing;
+    struct column_value value;
+};
+
+struct sorted_row {
+    uint32_t segment;
+    uint32_t row;
+    float score;
+    struct sort_key keys[];
+};
+
+struct sort_field {
+    /* NULL for the score. */
+    const struct field *field;
+    bool is_descending;
+    struct column_cursor *cursor;
+};
+
+struct sorter {
+    struct arena *arena;
+    uint32_t field_count;
+    struct sort_field fields[MAX_SORT_FIELDS];
+    /* A heap with the last row first. */
+    struct sorted_row **rows;
+    size_t count;
+    size_t capacity;
+    struct sorted_row *spare;
+};
+
+/* `sort` is as in a request. Its strings are borrowed from the view. */
+varve_status sorter_open(struct sorter *sorter, const struct schema *schema,
+                         const char *const *sort, size_t capacity, struct arena *arena,
+                         varve_error *err);
+varve_status sorter_enter(struct sorter *sorter, const struct pass *pass, varve_error *err);
+varve_status sorter_visit(struct sorter *sorter, const struct match_window *window,
+                          varve_error *err);
+/* Puts `rows` in order. */
+void sorter_finish(struct sorter *sorter);

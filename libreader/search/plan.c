@@ -1,0 +1,211 @@
+#include "libreader/search/plan.h"
+
+#include <unistr.h>
+
+#include "io/base/options.h"
+#include "libreader/query/columns.h"
+#include "libreader/query/weigh.h"
+
+static varve_status measure_text(const char *given, const char *subject, struct bytes *text,
+                                 varve_error *err)
+{
+    *text = given ? bytes_at(given, strnlen(given, MAX_QUERY_BYTES + 1)) : bytes_of("");
+    if (text->size > MAX_QUERY_BYTES)
+        return fail(err, VARVE_LIMIT, "the %s is longer than the limit of %zu bytes", subject,
+                    MAX_QUERY_BYTES);
+    return VARVE_OK;
+}
+
+static varve_status parse_strictly(struct query_builder *builder, const char *given,
+                                   const char *subject, struct query **query, varve_error *err)
+{
+    struct bytes text;
+    TRY(measure_text(given, subject, &text, err));
+    const uint8_t *bad = u8_check(text.data, text.size);
+    if (bad)
+        return fail(err, VARVE_BAD_QUERY, "%s: position %zu: this is not UTF-8", subject,
+                    u8_mbsnlen(text.data, (size_t)(bad - text.data)) + 1);
+    if (leading_space(text) == text.size)
+        return fail(err, VARVE_BAD_QUERY, "%s: position 1: it is empty; * matches everything",
+                    subject);
+    *query = query_from_language(builder, subject, text);
+    return VARVE_OK;
+}
+
+static varve_status parse_main(struct query_builder *builder, const varve_request *request,
+                               struct query **query, varve_error *err)
+{
+    if (request->text && *request->text && request->query)
+        return fail(err, VARVE_INVALID, "a request has \"text\" or \"query\", not both");
+    if (request->query)
+        return parse_strictly(builder, request->query, "query", query, err);
+    struct bytes text;
+    TRY(measure_text(request->text, "query", &text, err));
+    *query = query_from_search_box(builder, text, request->plain, request->match_all);
+    return VARVE_OK;
+}
+
+/* A part with no word in it matches nothing, and is never merely left out. */
+static void require(struct query_builder *builder, struct query *whole, struct query *part)
+{
+    query_add(whole, part ? part : query_new(builder, QUERY_BOOLEAN), OCCUR_MUST);
+}
+
+static varve_status add_filters(struct plan *plan, struct query_builder *builder, varve_error *err)
+{
+    const varve_request *request = &plan->request;
+    struct query *filters = query_new(builder, QUERY_BOOLEAN);
+    if (request->filter) {
+        struct query *parsed = NULL;
+        TRY(parse_strictly(builder, request->filter, "filter", &parsed, err));
+        require(builder, filters, parsed);
+    }
+    if (request->filter_tree)
+        require(builder, filters, query_from_tree(builder, request->filter_tree));
+    struct query *both = query_new(builder, QUERY_BOOLEAN);
+    bool matches_all = plan->scored && plan->scored->kind == QUERY_ALL;
+    require(builder, both, plan->scored);
+    require(builder, both, filters);
+    TRY(error_copy(err, &builder->error));
+    filters->boost = 0;
+    plan->scored = both;
+    plan->unscored = matches_all ? filters : both;
+    return VARVE_OK;
+}
+
+varve_status plan_open(struct plan *plan, const struct view *view, const varve_request *request,
+                       struct scratch *scratch, varve_error *err)
+{
+    *plan = (struct plan){.view = view, .scratch = scratch};
+    TRY(options_copy(&plan->request, sizeof plan->request, request, err));
+    SCOPED(query_builder) builder;
+    TRY(query_builder_open(&builder, &scratch->query_arena, view->schema,
+                           plan->request.search_fields, err));
+    TRY(parse_main(&builder, &plan->request, &plan->scored, err));
+    TRY(error_copy(err, &builder.error));
+    plan->unscored = plan->scored;
+    if (plan->request.filter || plan->request.filter_tree)
+        TRY(add_filters(plan, &builder, err));
+    return plan->scored ? query_weigh(plan->scored, view, &scratch->query_arena, err) : VARVE_OK;
+}
+
+varve_status pass_start(struct pass *pass, const struct plan *plan, uint32_t segment,
+                        varve_error *err)
+{
+    struct segment_state *state = plan->view->segments[segment];
+    struct scratch *scratch = plan->scratch;
+    arena_reset(&scratch->segment_arena);
+    pass->context = (struct match_context){
+        &scratch->segment_arena, state, state->segment, segment, &scratch->positions, &pass->error};
+    pass->error.status = VARVE_OK;
+    return (plan->request.soft_deleted ? segment_state_live_rows
+                                       : segment_state_visible_rows)(state, &pass->allowed, err);
+}
+
+varve_status pass_open_column(const struct pass *pass, const struct field *field,
+                              struct column_cursor **cursor, varve_error *err)
+{
+    struct column_source source = segment_state_column(pass->context.state, field);
+    *cursor = column_cursor_new(pass->context.arena, &source);
+    return *cursor ? VARVE_OK : fail_memory(err);
+}
+
+struct scan {
+    const struct pass *pass;
+    window_visitor *visit;
+    void *context;
+    struct match_window window;
+};
+
+/* Leaves the window empty. */
+static varve_status deliver(struct scan *scan, varve_error *err)
+{
+    struct match_window *window = &scan->window;
+    uint64_t allowed[WINDOW_WORDS];
+    window_from_bitmap(allowed, scan->pass->allowed, window->number,
+                       scan->pass->context.segment->rows);
+    uint64_t any = 0;
+    for (size_t i = 0; i < WINDOW_WORDS; i++)
+        any |= window->bits[i] &= allowed[i];
+    varve_status status = any != 0 ? scan->visit(scan->context, window, err) : VARVE_OK;
+    memset(window->bits, 0, sizeof window->bits);
+    return status;
+}
+
+static varve_status scan_everything(struct scan *scan, float score, varve_error *err)
+{
+    scores_fill(scan->window.scores, WINDOW_ROWS, score);
+    for (uint32_t number = 0; number < divide_up(scan->pass->context.segment->rows, WINDOW_ROWS);
+         number++) {
+        scan->window.number = number;
+        memset(scan->window.bits, 0xFF, sizeof scan->window.bits);
+        TRY(deliver(scan, err));
+    }
+    return VARVE_OK;
+}
+
+static varve_status add_matches(struct scan *scan, const struct matches *matches, varve_error *err)
+{
+    struct match_window *window = &scan->window;
+    for (uint32_t i = 0; i < matches->count; i++) {
+        uint32_t row = matches->rows[i];
+        if (row / WINDOW_ROWS != window->number) {
+            TRY(deliver(scan, err));
+            window->number = row / WINDOW_ROWS;
+        }
+        bitmap_set(window->bits, row % WINDOW_ROWS);
+        window->scores[row % WINDOW_ROWS] = matches->scores[i];
+    }
+    return VARVE_OK;
+}
+
+varve_status pass_scan(struct pass *pass, const struct plan *plan, bool scored,
+                       window_visitor *visit, void *context, varve_error *err)
+{
+    struct scan scan;
+    scan.pass = pass;
+    scan.visit = visit;
+    scan.context = context;
+    memset(&scan.window, 0, offsetof(struct match_window, scores));
+    scan.window.segment = pass->context.segment_number;
+    const struct query *query = scored ? plan->scored : plan->unscored;
+    if (query->kind == QUERY_ALL)
+        return scan_everything(&scan, query->bm25.weight, err);
+    struct matcher *matcher = matcher_new(&pass->context, query, scored);
+    uint32_t rows = pass->context.segment->rows;
+    for (uint32_t from = 0; matcher && from < rows && !match_failed(&pass->context);) {
+        struct matches matches;
+        from = matcher->ops->fill(matcher, from, rows, NO_SCORE, &matches);
+        TRY(add_matches(&scan, &matches, err));
+    }
+    TRY(error_copy(err, &pass->error));
+    return deliver(&scan, err);
+}
+
+static varve_status select_window(void *bitmap, const struct match_window *window, varve_error *err)
+{
+    (void)err;
+    memcpy((uint64_t *)bitmap + (size_t)window->number * WINDOW_WORDS, window->bits,
+           sizeof window->bits);
+    return VARVE_OK;
+}
+
+varve_status select_rows(const struct view *view, const varve_request *request,
+                         struct scratch *scratch, struct selection *selection, varve_error *err)
+{
+    struct plan plan;
+    TRY(plan_open(&plan, view, request, scratch, err));
+    selection->bitmaps = ARENA_ARRAY(&selection->arena, uint64_t *, view->segment_count);
+    for (uint32_t number = 0; selection->bitmaps && number < view->segment_count; number++) {
+        uint64_t *bitmap = arena_zeroed(
+            &selection->arena, round_up(view->segments[number]->entry.rows, WINDOW_ROWS) / 8);
+        if (!bitmap)
+            return fail_memory(err);
+        selection->bitmaps[number] = bitmap;
+        struct pass pass;
+        TRY(pass_start(&pass, &plan, number, err));
+        if (plan.unscored)
+            TRY(pass_scan(&pass, &plan, false, select_window, bitmap, err));
+    }
+    return selection->bitmaps ? VARVE_OK : fail_memory(err);
+}

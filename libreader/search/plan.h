@@ -1,0 +1,64 @@
+/* A request's text, query and filters as one query, and the rows of a segment that match it. */
+#pragma once
+
+#include <varve/reader.h>
+
+#include "libreader/match/matcher.h"
+#include "libreader/search/scratch.h"
+
+struct plan {
+    const struct view *view;
+    struct scratch *scratch;
+    varve_request request;
+    /* Both are NULL if nothing can match. The second matches the same rows, and may be quicker. */
+    struct query *scored;
+    struct query *unscored;
+};
+
+varve_status plan_open(struct plan *plan, const struct view *view, const varve_request *request,
+                       struct scratch *scratch, varve_error *err);
+
+/* One segment of a search. */
+struct pass {
+    struct match_context context;
+    /* The rows that may be returned; NULL if all. */
+    const uint64_t *allowed;
+    varve_error error;
+};
+
+/* Ends what any earlier pass allocated. */
+varve_status pass_start(struct pass *pass, const struct plan *plan, uint32_t segment,
+                        varve_error *err);
+
+/* The cursor lasts as long as the pass. */
+varve_status pass_open_column(const struct pass *pass, const struct field *field,
+                              struct column_cursor **cursor, varve_error *err);
+
+struct match_window {
+    uint32_t segment;
+    uint32_t number;
+    uint64_t bits[WINDOW_WORDS];
+    /* Only in a scored scan. */
+    float scores[WINDOW_ROWS];
+};
+
+typedef varve_status window_visitor(void *context, const struct match_window *window,
+                                    varve_error *err);
+
+/* Visits, in order, each window that has a match. */
+varve_status pass_scan(struct pass *pass, const struct plan *plan, bool scored,
+                       window_visitor *visit, void *context, varve_error *err);
+
+/* For each segment, a bitmap of the rows that match. */
+struct selection {
+    uint64_t **bitmaps;
+    struct arena arena;
+};
+
+varve_status select_rows(const struct view *view, const varve_request *request,
+                         struct scratch *scratch, struct selection *selection, varve_error *err);
+
+static inline void selection_clear(struct selection *selection)
+{
+    arena_clear(&selection->arena);
+}
