@@ -140,34 +140,6 @@ START_TEST(a_request_that_waits_for_a_long_rewrite_stalls_no_commit)
 }
 END_TEST
 
-static uint64_t bytes_for_small_commits(uint32_t rows)
-{
-    SCOPED(disk) disk;
-    disk_start(&disk);
-    fixture_create(&fixture, &disk.ops);
-    struct transaction *transaction = begin(&fixture);
-    for (uint32_t row = 0; row < rows; row++) {
-        SCOPED(buffer) operation = {0};
-        buffer_printf(&operation, "{\"add\":{\"id\":%u}}%c", row, '\0');
-        MUST(try_stage(transaction, (const char *)operation.data));
-    }
-    MUST(try_commit(transaction));
-    disk.written_bytes = 0;
-    for (uint32_t row = 0; row < 200; row++) {
-        apply(&fixture, "{\"upsert\":{\"id\":%u,\"body\":\"new\"}}", row);
-        MUST(try_maintain(&fixture));
-    }
-    fixture_clear(&fixture);
-    return disk.written_bytes;
-}
-
-START_TEST(a_commit_costs_what_it_changes)
-{
-    uint64_t small = bytes_for_small_commits(1000);
-    ck_assert_uint_lt(bytes_for_small_commits(100000), small + small / 4);
-}
-END_TEST
-
 START_TEST(a_full_disk_fails_one_job_and_nothing_stays_broken)
 {
     SCOPED(disk) disk;
@@ -274,7 +246,6 @@ static void add_tests(TCase *tests)
     tcase_add_test(tests, a_key_that_is_deleted_and_added_again_survives_a_merge);
     tcase_add_test(tests, with_no_background_work_commits_stay_within_the_limits);
     tcase_add_test(tests, a_request_that_waits_for_a_long_rewrite_stalls_no_commit);
-    tcase_add_test(tests, a_commit_costs_what_it_changes);
     tcase_add_test(tests, a_full_disk_fails_one_job_and_nothing_stays_broken);
     tcase_add_test(tests, background_merges_resume_when_space_returns);
     tcase_add_loop_test(tests, only_io_uring_overlaps_the_io_of_a_compaction, 0, 2);

@@ -13,7 +13,7 @@
 
 _Thread_local varve_error last_error;
 
-static const char schema_json[] =
+static const char usual_schema[] =
     "{\"key\":\"id\",\"fields\":{\"id\":{\"type\":\"keyword\"},"
     "\"title\":{\"type\":\"text\",\"boost\":2},\"body\":{\"type\":\"text\"},"
     "\"notes\":{\"type\":\"text\",\"positions\":false},"
@@ -67,7 +67,8 @@ varve_status fixture_try_create(struct fixture *fixture)
     AUTO(json_parser) *parser = json_parser_new(0);
     const struct json *json = NULL;
     AUTO(schema) *schema = NULL;
-    MUST(json_parse(parser, bytes_of(schema_json), &json, &last_error));
+    MUST(json_parse(parser, bytes_of(fixture->schema_json ? fixture->schema_json : usual_schema),
+                    &json, &last_error));
     MUST(schema_parse(json, &schema, &last_error));
     return index_create(&fixture->root, INDEX_NAME, schema, &last_error);
 }
@@ -80,7 +81,14 @@ varve_status fixture_try_open(struct fixture *fixture)
 
 void fixture_create(struct fixture *fixture, const struct file_ops *ops)
 {
+    fixture_create_with(fixture, ops, NULL);
+}
+
+void fixture_create_with(struct fixture *fixture, const struct file_ops *ops,
+                         const char *schema_json)
+{
     fixture_start(fixture, ops);
+    fixture->schema_json = schema_json;
     MUST(fixture_try_create(fixture));
     MUST(fixture_try_open(fixture));
 }

@@ -34,6 +34,8 @@ extern _Thread_local varve_error last_error;
 struct fixture {
     struct volume root;
     char path[PATH_MAX];
+    /* If set before the index is made, it takes the place of the usual schema. */
+    const char *schema_json;
     struct writer_settings settings;
     struct writer *writer;
     varve_reader *reader;
@@ -52,6 +54,8 @@ varve_status fixture_try_create(struct fixture *fixture);
 varve_status fixture_try_open(struct fixture *fixture);
 /* All three of those. */
 void fixture_create(struct fixture *fixture, const struct file_ops *ops);
+void fixture_create_with(struct fixture *fixture, const struct file_ops *ops,
+                         const char *schema_json);
 void fixture_close_writer(struct fixture *fixture);
 void fixture_restart(struct fixture *fixture);
 /* Closes everything, and removes the root. */
