@@ -129,6 +129,7 @@ static struct query *parse_parentheses(struct parser *parser, const struct field
 static struct query *parse_primary(struct parser *parser, const struct field *outer)
 {
     skip_space(parser);
+    size_t start = parser->at;
     const struct field *field = parse_field(parser, outer);
     struct query *query = NULL;
     if (peek(parser) == '(')
@@ -139,6 +140,9 @@ static struct query *parse_primary(struct parser *parser, const struct field *ou
         query = parse_phrase(parser, field);
     else
         query = parse_word(parser, field);
+    /* Leaving it out, as a query does, would let more through. */
+    if (!query && parser->is_filter)
+        mistake(parser, start, "this clause has no word to match");
     float boost = take(parser, '^') ? (float)take_number(parser, "a boost", MAX_BOOST) : 1;
     if (query)
         query->boost *= boost;
@@ -207,10 +211,9 @@ static struct query *parse_list(struct parser *parser, const struct field *field
     return query_close(parser->builder, list);
 }
 
-struct query *query_from_language(struct query_builder *builder, const char *subject,
-                                  struct bytes text)
+struct query *query_from_language(struct query_builder *builder, bool is_filter, struct bytes text)
 {
-    SCOPED(parser) parser = {.builder = builder, .subject = subject, .text = text};
+    SCOPED(parser) parser = {.builder = builder, .is_filter = is_filter, .text = text};
     struct query *query = parse_list(&parser, NULL);
     return peek(&parser) ? mistake(&parser, parser.at, "this ) closes nothing") : query;
 }

@@ -12,8 +12,9 @@ struct query *mistake(struct parser *parser, size_t at, const char *format, ...)
         va_start(arguments, format);
         vsnprintf(cause, sizeof cause, format, arguments);
         va_end(arguments);
-        error_set(&parser->builder->error, VARVE_BAD_QUERY, "%s: position %zu: %s", parser->subject,
-                  u8_mbsnlen(parser->text.data, at) + 1, cause);
+        error_set(&parser->builder->error, VARVE_BAD_QUERY, "%s: position %zu: %s",
+                  parser->is_filter ? "filter" : "query", u8_mbsnlen(parser->text.data, at) + 1,
+                  cause);
     }
     parser->at = parser->text.size;
     return NULL;

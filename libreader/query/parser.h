@@ -9,8 +9,7 @@
 
 struct parser {
     struct query_builder *builder;
-    /* "query" or "filter", for messages. */
-    const char *subject;
+    bool is_filter;
     struct bytes text;
     size_t at;
     unsigned depth;

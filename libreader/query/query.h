@@ -116,8 +116,7 @@ void query_add_words(struct query_builder *builder, struct query *parent, struct
 /* The two syntaxes: docs/queries.md. `text` is UTF-8. */
 struct query *query_from_search_box(struct query_builder *builder, struct bytes text, bool plain,
                                     bool match_all);
-struct query *query_from_language(struct query_builder *builder, const char *subject,
-                                  struct bytes text);
+struct query *query_from_language(struct query_builder *builder, bool is_filter, struct bytes text);
 
 /* How many bytes of white space begin `text`. */
 size_t leading_space(struct bytes text);

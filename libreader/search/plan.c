@@ -16,9 +16,10 @@ static varve_status measure_text(const char *given, const char *subject, struct 
     return VARVE_OK;
 }
 
-static varve_status parse_strictly(struct query_builder *builder, const char *given,
-                                   const char *subject, struct query **query, varve_error *err)
+static varve_status parse_strictly(struct query_builder *builder, const char *given, bool is_filter,
+                                   struct query **query, varve_error *err)
 {
+    const char *subject = is_filter ? "filter" : "query";
     struct bytes text;
     TRY(measure_text(given, subject, &text, err));
     const uint8_t *bad = u8_check(text.data, text.size);
@@ -28,7 +29,7 @@ static varve_status parse_strictly(struct query_builder *builder, const char *gi
     if (leading_space(text) == text.size)
         return fail(err, VARVE_BAD_QUERY, "%s: position 1: it is empty; * matches everything",
                     subject);
-    *query = query_from_language(builder, subject, text);
+    *query = query_from_language(builder, is_filter, text);
     return VARVE_OK;
 }
 
@@ -38,7 +39,7 @@ static varve_status parse_main(struct query_builder *builder, const varve_reques
     if (request->text && *request->text && request->query)
         return fail(err, VARVE_INVALID, "a request has \"text\" or \"query\", not both");
     if (request->query)
-        return parse_strictly(builder, request->query, "query", query, err);
+        return parse_strictly(builder, request->query, false, query, err);
     struct bytes text;
     TRY(measure_text(request->text, "query", &text, err));
     *query = query_from_search_box(builder, text, request->plain, request->match_all);
@@ -57,7 +58,7 @@ static varve_status add_filters(struct plan *plan, struct query_builder *builder
     struct query *filters = query_new(builder, QUERY_BOOLEAN);
     if (request->filter) {
         struct query *parsed = NULL;
-        TRY(parse_strictly(builder, request->filter, "filter", &parsed, err));
+        TRY(parse_strictly(builder, request->filter, true, &parsed, err));
         require(builder, filters, parsed);
     }
     if (request->filter_tree)
