@@ -1,5 +1,7 @@
 #include "tools/cli/command.h"
 
+#include <stdio.h>
+
 #include "tools/cli/verbs.h"
 
 struct scan {
@@ -14,6 +16,25 @@ static varve_status refuse_option(const char *argument, varve_error *err)
 {
     return fail(err, VARVE_INVALID, "unknown option %s; if it is not meant as one, put it after --",
                 QUOTED(bytes_of(argument)));
+}
+
+/* A second value never takes the place of the first. */
+static varve_status take_again(struct command *command, enum option_id id, const char *value,
+                               varve_error *err)
+{
+    const struct option_spec *option = &option_specs[id];
+    if (option->kind == TAKES_FILTER)
+        return fail(err, VARVE_INVALID, "--%s is given twice; join the filters with AND or OR",
+                    option->name);
+    if (option->kind != TAKES_LIST)
+        return fail(err, VARVE_INVALID, "--%s is given twice", option->name);
+    size_t size = strlen(command->values[id]) + strlen(value) + sizeof ",";
+    char *both = arena_alloc(&command->joined, size);
+    if (!both)
+        return fail_memory(err);
+    snprintf(both, size, "%s,%s", command->values[id], value);
+    command->values[id] = both;
+    return VARVE_OK;
 }
 
 /* Takes "--name", "--name=value" or "--name value". */
@@ -37,7 +58,7 @@ static varve_status take_option(struct scan *scan, const char *argument, varve_e
     if (!value)
         value = *scan->rest++;
     if (command->values[id])
-        return fail(err, VARVE_INVALID, "--%s is given twice", option->name);
+        return take_again(command, id, value, err);
     command->values[id] = value;
     return option_check_value(option, value, &command->numbers[id], err);
 }
@@ -134,4 +155,9 @@ varve_status command_parse(struct command *command, char **arguments, varve_erro
         return VARVE_OK;
     TRY(error_copy(err, &mistake));
     return check_usage(command, err);
+}
+
+void command_clear(struct command *command)
+{
+    arena_clear(&command->joined);
 }

@@ -1,6 +1,7 @@
 /* One command line, parsed and checked. All wrong usage is found here, before anything is done. */
 #pragma once
 
+#include "io/base/arena.h"
 #include "io/base/error.h"
 #include "tools/cli/options.h"
 
@@ -18,11 +19,14 @@ struct command {
     uint32_t numbers[OPTION_IDS];
     /* Set by a verb whose own output describes its failure, so that --json adds no {"error"}. */
     bool failure_shown;
+    /* Holds the values of lists that were given in several parts. */
+    struct arena joined;
 };
 
 /* Reorders `arguments`, and borrows from it. After a failure, the verb and the flags are still
  * set as far as they are known, so that the mistake is reported in the form that was asked for. */
 varve_status command_parse(struct command *command, char **arguments, varve_error *err);
+void command_clear(struct command *command);
 
 static inline bool command_has(const struct command *command, enum option_id id)
 {

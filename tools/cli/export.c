@@ -1,4 +1,5 @@
-/* export: every live document of one snapshot, as the JSON Lines that upsert reads. */
+/* export: the live documents of one snapshot, as the JSON Lines that upsert reads. */
+#include "tools/cli/filter.h"
 #include "tools/cli/handles.h"
 #include "tools/cli/meter.h"
 #include "tools/cli/print.h"
@@ -21,11 +22,15 @@ static varve_status refuse_loss(varve_snapshot *snapshot, varve_error *err)
                 (int)names.size, (const char *)names.data);
 }
 
-static varve_status print_documents(varve_snapshot *snapshot, varve_error *err)
+static varve_status print_documents(const struct command *command, varve_snapshot *snapshot,
+                                    varve_error *err)
 {
+    varve_request request = {.size = sizeof request};
+    AUTO(varve_filter) *tree = NULL;
     AUTO(varve_iterator) *iterator = NULL;
-    TRY(varve_snapshot_iterate(snapshot, &iterator, err));
-    uint64_t total = varve_snapshot_live_rows(snapshot);
+    TRY(filter_option_apply(command, &request, &tree, err));
+    TRY(varve_snapshot_select(snapshot, &request, &iterator, err));
+    uint64_t total = command_has(command, OPTION_FILTER) ? 0 : varve_snapshot_live_rows(snapshot);
     for (uint64_t done = 1;; done++) {
         const varve_hit *hit = NULL;
         TRY(varve_iterator_next(iterator, &hit, err));
@@ -45,7 +50,7 @@ varve_status run_export(struct command *command, varve_error *err)
     /* On a terminal the documents show the progress, and a bar would be drawn among them. */
     if (!isatty(STDOUT_FILENO))
         meter_start("exporting", METER_DOCUMENTS);
-    varve_status status = print_documents(snapshot, err);
+    varve_status status = print_documents(command, snapshot, err);
     meter_erase();
     return status;
 }

@@ -1,29 +1,11 @@
 /* create, list and drop: the verbs that treat an index as a whole. */
 #include <inttypes.h>
 
-#include "io/base/limits.h"
 #include "io/base/printable.h"
 #include "tools/cli/handles.h"
 #include "tools/cli/print.h"
-#include "tools/cli/sniff.h"
+#include "tools/cli/schema_file.h"
 #include "tools/cli/verbs.h"
-
-static varve_status read_schema(struct lines *lines, struct buffer *schema, varve_error *err)
-{
-    for (;;) {
-        struct bytes line;
-        TRY(lines_next(lines, &line, err));
-        if (!line.data)
-            return buffer_check(schema, err);
-        if (lines->number == 1)
-            TRY(sniff_text(lines, line, err));
-        if (lines->done_bytes > MAX_DOCUMENT_BYTES)
-            return fail(err, VARVE_LIMIT, "%s: larger than the limit of %zu MiB for a schema",
-                        lines->name, MAX_DOCUMENT_BYTES / MIB);
-        buffer_bytes(schema, line);
-        buffer_u8(schema, '\n');
-    }
-}
 
 static varve_status print_created(const struct command *command, uint64_t generation,
                                   varve_error *err)
@@ -48,20 +30,12 @@ varve_status check_create(const struct command *command, varve_error *err)
 
 varve_status run_create(struct command *command, varve_error *err)
 {
-    SCOPED(lines) lines = {0};
-    SCOPED(buffer) schema = {0};
-    TRY(lines_open(&lines, command->values[OPTION_SCHEMA], err));
-    TRY(read_schema(&lines, &schema, err));
-
+    SCOPED(schema_file) file = {0};
     AUTO(varve_client) *client = NULL;
-    TRY(open_client(command, &client, err));
-    struct bytes text = buffer_contents(&schema);
     uint64_t generation = 0;
-    varve_status status =
-        varve_client_create(client, (const char *)text.data, text.size, &generation, err);
-    if (status == VARVE_INVALID || status == VARVE_LIMIT)
-        return fail(err, status, "%s: %s", lines.name, err->message);
-    TRY(status);
+    TRY(schema_file_read(&file, command->values[OPTION_SCHEMA], err));
+    TRY(open_client(command, &client, err));
+    TRY(schema_file_send(&file, client, varve_client_create, &generation, err));
     return print_created(command, generation, err);
 }
 

@@ -35,7 +35,7 @@ static void report(const struct command *command, const varve_error *err)
 int main(int argc, char **argv)
 {
     fill_closed_streams();
-    struct command command;
+    SCOPED(command) command = {0};
     varve_error err = {0};
     if (command_parse(&command, argv + (argc > 0), &err) != VARVE_OK) {
         report(&command, &err);

@@ -7,14 +7,23 @@
 /* In the order that help lists them. */
 enum option_id {
     OPTION_SCHEMA,
+    OPTION_ADD,
     OPTION_KEYS,
+    OPTION_WHERE,
+    OPTION_SOFT,
     OPTION_LOSSY,
     OPTION_QUERY,
     OPTION_PLAIN,
     OPTION_MATCH,
+    OPTION_FILTER,
+    OPTION_SOFT_DELETED,
+    OPTION_SORT,
     OPTION_LIMIT,
     OPTION_OFFSET,
     OPTION_COUNT,
+    OPTION_FACET,
+    OPTION_FACET_LIMIT,
+    OPTION_STATS,
     OPTION_FIELDS,
     OPTION_SEARCH_FIELDS,
     OPTION_EXHAUSTIVE,
@@ -37,6 +46,10 @@ _Static_assert(OPTION_IDS <= 64, "a set of options is one word");
 enum option_kind {
     TAKES_NOTHING,
     TAKES_TEXT,
+    /* Names with commas between them. Given again, it adds to them. */
+    TAKES_LIST,
+    /* The query language, or a JSON tree. */
+    TAKES_FILTER,
     /* A whole number from `least` to UINT32_MAX. */
     TAKES_NUMBER,
     /* One of the words that `placeholder` separates with bars. */

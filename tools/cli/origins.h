@@ -4,8 +4,11 @@
 
 #include "io/base/buffer.h"
 
+/* Stands for --where. */
+#define WHERE_LINE 0
+
 struct origin {
-    /* NULL for an operand of the command line; `line` then counts those. */
+    /* NULL for an operand of the command line; `line` then counts those, or is WHERE_LINE. */
     const char *file;
     uint64_t line;
 };

@@ -20,6 +20,8 @@ static void list_rejections(const varve_client *client, const varve_commit *comm
         struct origin origin = origins_find(origins, rejection->index);
         if (origin.file)
             print_message("%s:%" PRIu64 ": %s", origin.file, origin.line, rejection->message);
+        else if (origin.line == WHERE_LINE)
+            print_message("--where: %s", rejection->message);
         else
             print_message("key %" PRIu64 ": %s", origin.line, rejection->message);
     }
@@ -56,6 +58,7 @@ static void write_result(struct buffer *out, const varve_client *client, const v
     json_write_number_member(out, "accepted", commit->accepted);
     json_write_number_member(out, "unchanged", commit->unchanged);
     json_write_number_member(out, "rejected", commit->rejected);
+    json_write_number_member(out, "matched", commit->matched);
     json_write_bool_member(out, "skipped", false);
     buffer_text(out, ",\"errors\":[");
     const varve_rejection *rejection = NULL;
@@ -64,11 +67,13 @@ static void write_result(struct buffer *out, const varve_client *client, const v
     buffer_text(out, "]}\n");
 }
 
-static void write_sentence(struct buffer *out, const varve_commit *commit)
+static void write_sentence(struct buffer *out, const varve_commit *commit, bool has_filter)
 {
     buffer_printf(out, "committed %s", spell_count(commit->accepted, "operation").text);
     if (commit->unchanged > 0)
         buffer_printf(out, " (%s unchanged)", spell_number(commit->unchanged).text);
+    if (has_filter || commit->matched > 0)
+        buffer_printf(out, " (%s matched)", spell_count(commit->matched, "document").text);
     buffer_printf(out, ", generation %" PRIu64 "\n", commit->generation);
 }
 
@@ -84,7 +89,7 @@ varve_status commit_and_report(struct command *command, varve_client *client,
     if (command_has(command, OPTION_JSON))
         write_result(&out, client, commit, origins);
     else if (status == VARVE_OK)
-        write_sentence(&out, commit);
+        write_sentence(&out, commit, command_has(command, OPTION_WHERE));
     TRY(print_buffer(&out, err));
     if (status == VARVE_OK)
         return VARVE_OK;

@@ -12,7 +12,7 @@ struct answerer {
     varve_snapshot *pinned;
     const varve_request *defaults;
     struct parsed json;
-    struct arena strings;
+    struct request_memory memory;
 };
 
 static void answerer_clear(struct answerer *answerer)
@@ -20,7 +20,7 @@ static void answerer_clear(struct answerer *answerer)
     varve_snapshot_release(answerer->pinned);
     varve_reader_close(answerer->reader);
     parsed_clear(&answerer->json);
-    arena_clear(&answerer->strings);
+    request_memory_clear(&answerer->memory);
 }
 
 varve_status print_reply(const varve_results *results, varve_error *err)
@@ -38,9 +38,9 @@ static varve_status search_line(struct answerer *answerer, struct bytes line,
         return fail(err, VARVE_LIMIT, "request: longer than the limit of %zu MiB",
                     MAX_DOCUMENT_BYTES / MIB);
     varve_request request = *answerer->defaults;
-    arena_reset(&answerer->strings);
+    request_memory_reset(&answerer->memory);
     TRY(parsed_read(&answerer->json, line, err));
-    TRY(request_apply_json(answerer->json.root, &answerer->strings, &request, err));
+    TRY(request_apply_json(answerer->json.root, &answerer->memory, &request, err));
     if (answerer->pinned)
         return varve_snapshot_search(answerer->pinned, &request, results, err);
 

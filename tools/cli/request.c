@@ -2,7 +2,21 @@
 
 #include <inttypes.h>
 
+#include "tools/cli/filter.h"
+
 #define DEFAULT_LIMIT 10
+
+void request_memory_reset(struct request_memory *memory)
+{
+    arena_reset(&memory->strings);
+    varve_filter_free(TAKE(memory->tree));
+}
+
+void request_memory_clear(struct request_memory *memory)
+{
+    arena_clear(&memory->strings);
+    varve_filter_free(TAKE(memory->tree));
+}
 
 static varve_status copy_string(struct arena *arena, struct bytes text, const char **string,
                                 varve_error *err)
@@ -44,9 +58,10 @@ static varve_status split_names(const char *list, struct arena *arena, const cha
     return VARVE_OK;
 }
 
-varve_status request_from_command(const struct command *command, struct arena *arena,
+varve_status request_from_command(const struct command *command, struct request_memory *memory,
                                   varve_request *request, varve_error *err)
 {
+    struct arena *arena = &memory->strings;
     const char *match = command->values[OPTION_MATCH];
     bool limited = command_has(command, OPTION_LIMIT);
     *request = (varve_request){
@@ -58,27 +73,47 @@ varve_status request_from_command(const struct command *command, struct arena *a
         .match_all = match && strcmp(match, "all") == 0,
         .count = command_has(command, OPTION_COUNT),
         .exhaustive = command_has(command, OPTION_EXHAUSTIVE),
+        .soft_deleted = command_has(command, OPTION_SOFT_DELETED),
+        .facet_limit = command->numbers[OPTION_FACET_LIMIT],
     };
+    TRY(filter_option_apply(command, request, &memory->tree, err));
     TRY(join_operands(command, arena, &request->text, err));
+    TRY(split_names(command->values[OPTION_SORT], arena, &request->sort, err));
+    TRY(split_names(command->values[OPTION_FACET], arena, &request->facets, err));
+    TRY(split_names(command->values[OPTION_STATS], arena, &request->stats, err));
     TRY(split_names(command->values[OPTION_FIELDS], arena, &request->fields, err));
     return split_names(command->values[OPTION_SEARCH_FIELDS], arena, &request->search_fields, err);
 }
 
 /* From JSON */
 
-static const struct json_rule request_rules[] = {
-    {"text", JSON_STRING, false},
-    {"query", JSON_STRING, false},
-    {"plain", JSON_BOOL, false},
-    {"match", JSON_STRING, false},
-    {"limit", JSON_NUMBER, false},
-    {"offset", JSON_NUMBER, false},
-    {"count", JSON_BOOL, false},
-    {"fields", JSON_ARRAY, false},
-    {"search_fields", JSON_ARRAY, false},
-    {"exhaustive", JSON_BOOL, false},
-    {0},
-};
+static varve_status check_members(const struct json *json, varve_error *err)
+{
+    const struct json *filter = json_member(json, "filter");
+    if (filter && filter->type != JSON_STRING && filter->type != JSON_OBJECT)
+        return fail(err, VARVE_INVALID, "request: \"filter\" must be a string or an object, not %s",
+                    json_type_name(filter->type));
+    const struct json_rule rules[] = {
+        {"text", JSON_STRING, false},
+        {"query", JSON_STRING, false},
+        {"plain", JSON_BOOL, false},
+        {"match", JSON_STRING, false},
+        {"filter", filter ? filter->type : JSON_STRING, false},
+        {"soft_deleted", JSON_BOOL, false},
+        {"sort", JSON_ARRAY, false},
+        {"limit", JSON_NUMBER, false},
+        {"offset", JSON_NUMBER, false},
+        {"count", JSON_BOOL, false},
+        {"facets", JSON_ARRAY, false},
+        {"facet_limit", JSON_NUMBER, false},
+        {"stats", JSON_ARRAY, false},
+        {"fields", JSON_ARRAY, false},
+        {"search_fields", JSON_ARRAY, false},
+        {"exhaustive", JSON_BOOL, false},
+        {0},
+    };
+    return json_check(json, rules, "request", err);
+}
 
 /* The library's strings end at a NUL. Search-box text never fails, and a NUL is no part of a word,
  * so there it becomes a space. */
@@ -125,14 +160,15 @@ static varve_status read_names(const struct json *json, const char *name, struct
     return VARVE_OK;
 }
 
-static varve_status read_number(const struct json *json, const char *name, uint32_t *number,
-                                varve_error *err)
+static varve_status read_number(const struct json *json, const char *name, uint32_t least,
+                                uint32_t *number, varve_error *err)
 {
     const struct json *member = json_member(json, name);
     uint64_t value = *number;
-    if (member && !json_to_u64(member, UINT32_MAX, &value))
-        return fail(err, VARVE_INVALID, "request: \"%s\" must be a whole number from 0 to %" PRIu32,
-                    name, UINT32_MAX);
+    if (member && (!json_to_u64(member, UINT32_MAX, &value) || value < least))
+        return fail(err, VARVE_INVALID,
+                    "request: \"%s\" must be a whole number from %" PRIu32 " to %" PRIu32, name,
+                    least, UINT32_MAX);
     *number = (uint32_t)value;
     return VARVE_OK;
 }
@@ -149,26 +185,50 @@ static varve_status read_match(const struct json *json, bool *match_all, varve_e
     return VARVE_OK;
 }
 
+/* --filter may be what keeps a caller from others' documents, so no request takes its place. */
+static varve_status read_filter(const struct json *json, struct request_memory *memory,
+                                varve_request *request, varve_error *err)
+{
+    const struct json *filter = json_member(json, "filter");
+    if (!filter)
+        return VARVE_OK;
+    if (request->filter || request->filter_tree)
+        return fail(err, VARVE_INVALID,
+                    "request: \"filter\" cannot replace --filter; give only one of them");
+    if (filter->type == JSON_STRING)
+        return read_exact(filter, "filter", &memory->strings, &request->filter, err);
+    TRY(filter_from_json(filter, &memory->tree, err));
+    request->filter_tree = memory->tree;
+    return VARVE_OK;
+}
+
 static void read_flag(const struct json *json, const char *name, bool *flag)
 {
     if (json_member(json, name))
         *flag = json_member_is_true(json, name);
 }
 
-varve_status request_apply_json(const struct json *json, struct arena *arena,
+varve_status request_apply_json(const struct json *json, struct request_memory *memory,
                                 varve_request *request, varve_error *err)
 {
-    TRY(json_check(json, request_rules, "request", err));
+    struct arena *arena = &memory->strings;
+    TRY(check_members(json, err));
     const struct json *query = json_member(json, "query");
     if (query)
         TRY(read_exact(query, "query", arena, &request->query, err));
     TRY(read_text(json, arena, &request->text, err));
     TRY(read_match(json, &request->match_all, err));
-    TRY(read_number(json, "limit", &request->limit, err));
-    TRY(read_number(json, "offset", &request->offset, err));
+    TRY(read_filter(json, memory, request, err));
+    TRY(read_number(json, "limit", 0, &request->limit, err));
+    TRY(read_number(json, "offset", 0, &request->offset, err));
+    TRY(read_number(json, "facet_limit", 1, &request->facet_limit, err));
+    TRY(read_names(json, "sort", arena, &request->sort, err));
+    TRY(read_names(json, "facets", arena, &request->facets, err));
+    TRY(read_names(json, "stats", arena, &request->stats, err));
     TRY(read_names(json, "fields", arena, &request->fields, err));
     TRY(read_names(json, "search_fields", arena, &request->search_fields, err));
     read_flag(json, "plain", &request->plain);
+    read_flag(json, "soft_deleted", &request->soft_deleted);
     read_flag(json, "count", &request->count);
     read_flag(json, "exhaustive", &request->exhaustive);
     return VARVE_OK;

@@ -9,6 +9,7 @@
 #include "tools/cli/print.h"
 #include "tools/cli/replies.h"
 #include "tools/cli/request.h"
+#include "tools/cli/summaries.h"
 #include "tools/cli/verbs.h"
 
 /* The members line up under the key, which follows the rank, a full stop and a space. */
@@ -77,6 +78,7 @@ static varve_status search_once(const struct command *command, const varve_reque
 
     SCOPED(buffer) out = {0};
     TRY(write_hits(&out, snapshot, results, request->offset, err));
+    TRY(write_summaries(&out, request, results, err));
     write_footing(&out, request, results, varve_snapshot_generation(snapshot), took_us);
     return print_buffer(&out, err);
 }
@@ -92,9 +94,9 @@ varve_status check_search(const struct command *command, varve_error *err)
 
 varve_status run_search(struct command *command, varve_error *err)
 {
-    SCOPED(arena) strings = {0};
+    SCOPED(request_memory) memory = {0};
     varve_request request;
-    TRY(request_from_command(command, &strings, &request, err));
+    TRY(request_from_command(command, &memory, &request, err));
     if (command_has(command, OPTION_REQUESTS))
         return answer_requests(command, &request, err);
     return search_once(command, &request, err);

@@ -8,6 +8,8 @@
 #include "tools/cli/verbs.h"
 
 #define NAME_COLUMNS 18
+/* A field's name is indented, and runs on under its segment's rows and deleted rows. */
+#define FIELD_COLUMNS 40
 
 static varve_status ask_daemon(const struct command *command, struct parsed *status,
                                varve_error *err)
@@ -50,11 +52,16 @@ static void write_totals(struct buffer *out, const struct json *status)
 {
     uint64_t physical = json_member_u64(status, "physical_rows");
     uint64_t deleted = json_member_u64(status, "deleted_rows");
+    uint64_t soft_deleted = json_member_u64(status, "soft_deleted_rows");
     struct bytes backend = json_member_text(status, "io_backend");
     write_label(out, "generation");
     buffer_printf(out, "%" PRIu64 "\n", json_member_u64(status, "generation"));
     write_label(out, "live rows");
     buffer_printf(out, "%s\n", number_of(status, "live_rows").text);
+    if (soft_deleted > 0) {
+        write_label(out, "soft-deleted");
+        buffer_printf(out, "%s of the live rows\n", spell_number(soft_deleted).text);
+    }
     write_label(out, "deleted rows");
     buffer_printf(out, "%s (%.1f%%)\n", spell_number(deleted).text,
                   physical > 0 ? 100.0 * (double)deleted / (double)physical : 0.0);
@@ -85,15 +92,39 @@ static void write_heading(struct buffer *out, const char *name, const char *cons
     buffer_text(out, "\n");
 }
 
+static uint64_t overlays_of(const struct json *field)
+{
+    uint64_t count = 0;
+    return json_to_u64(field, UINT32_MAX, &count) ? count : 0;
+}
+
 static uint64_t count_overlays(const struct json *segment)
 {
-    uint64_t total = json_member_u64(segment, "mask_overlays");
-    for (const struct json *field = first_within(segment, "overlays"); field; field = field->next) {
-        uint64_t count = 0;
-        if (json_to_u64(field, UINT32_MAX, &count))
-            total += count;
-    }
+    uint64_t total = json_member_u64(segment, "mask_overlays") +
+                     json_member_u64(segment, "soft_delete_overlays");
+    for (const struct json *field = first_within(segment, "overlays"); field; field = field->next)
+        total += overlays_of(field);
     return total;
+}
+
+static void write_overlay_count(struct buffer *out, struct bytes name, uint64_t count)
+{
+    write_style(out, STYLE_FAINT);
+    buffer_text(out, "  ");
+    size_t used = write_trimmed(out, name, FIELD_COLUMNS);
+    buffer_printf(out, "%*s %11" PRIu64, (int)(FIELD_COLUMNS - used), "", count);
+    write_style(out, STYLE_PLAIN);
+    buffer_text(out, "\n");
+}
+
+/* A line for each column that has overlays, with their number under the segment's total. */
+static void write_overlays(struct buffer *out, const struct json *segment)
+{
+    for (const struct json *field = first_within(segment, "overlays"); field; field = field->next)
+        write_overlay_count(out, field->name, overlays_of(field));
+    uint64_t soft = json_member_u64(segment, "soft_delete_overlays");
+    if (soft > 0)
+        write_overlay_count(out, bytes_of("(soft deletes)"), soft);
 }
 
 static void write_segments(struct buffer *out, const struct json *segment)
@@ -106,6 +137,7 @@ static void write_segments(struct buffer *out, const struct json *segment)
                       number_of(segment, "physical_rows").text,
                       number_of(segment, "deleted_rows").text, count_overlays(segment),
                       size_of(segment, "bytes").text);
+        write_overlays(out, segment);
     }
 }
 

@@ -4,6 +4,10 @@
     "FILE is JSON Lines; - or none means standard input. All of it is one\n" \
     "transaction: if any record is rejected, nothing is committed.\n"
 
+#define ABOUT_FILTERS                                                             \
+    "EXPR is the query language, such as 'year:>=2000 AND tags:fox', or, if it\n" \
+    "begins with {, a JSON tree, such as '{\"field\": \"year\", \"gte\": 2000}'.\n"
+
 const struct verb verbs[] = {
     {
         .name = "create",
@@ -20,9 +24,16 @@ const struct verb verbs[] = {
     {
         .name = "schema",
         .synopsis = "INDEX",
-        .summary = "Show the schema",
-        .details = "Every default is spelt out, in a form that `varve create` reads back.\n",
-        .example = "varve schema indexes/books > schema.json\n",
+        .summary = "Show the schema, or add fields to it",
+        .details = "Every default is spelt out, in a form that `varve create` reads back.\n"
+                   "\n"
+                   "--add rewrites nothing, so older documents are not indexed for the new fields\n"
+                   "until they are upserted again. It can also change a field's max_overlays, and\n"
+                   "soft_delete_retention_seconds. FILE may be - for standard input.\n",
+        .example = "varve schema indexes/books > schema.json\n"
+                   "echo '{\"fields\": {\"price\": {\"type\": \"i64\"}}}' |\n"
+                   "    varve schema indexes/books --add -\n",
+        .options = WITH(ADD),
         .run = run_schema,
     },
     {
@@ -45,22 +56,57 @@ const struct verb verbs[] = {
         .run = run_add,
     },
     {
+        .name = "update",
+        .synopsis = "INDEX [FILE...]",
+        .summary = "Change some fields of documents",
+        .details = "Each record has the key, and the fields to change: a value sets, null unsets,\n"
+                   "and {\"$inc\":N} adds. A key that is missing or soft-deleted is rejected.\n"
+                   "Columns change in place; any other field rebuilds the document.\n"
+                   "\n" ONE_TRANSACTION,
+        .example =
+            "echo '{\"id\": \"a\", \"price\": 12, \"sold\": {\"$inc\": 1}, \"tags\": null}' |\n"
+            "    varve update indexes/books\n",
+        .takes_operands = true,
+        .run = run_update,
+    },
+    {
         .name = "delete",
         .synopsis = "INDEX [KEY...]",
-        .summary = "Delete documents by key",
-        .details = "All the keys are one transaction. A missing key is accepted.\n",
+        .summary = "Delete documents by key or by filter",
+        .details =
+            "All of it is one transaction. A missing key is accepted. A soft delete becomes\n"
+            "a real one after the schema's soft_delete_retention_seconds.\n"
+            "\n" ABOUT_FILTERS,
         .example = "varve delete indexes/books a b\n"
-                   "varve delete indexes/books --keys withdrawn.txt\n",
-        .options = WITH(KEYS),
+                   "varve delete indexes/books --keys withdrawn.txt\n"
+                   "varve delete indexes/books --where 'year:<1900' --soft\n",
+        .options = WITH(KEYS) | WITH(WHERE) | WITH(SOFT),
         .takes_operands = true,
         .check = check_delete,
         .run = run_delete,
     },
     {
+        .name = "undelete",
+        .synopsis = "INDEX KEY...",
+        .summary = "Undo soft deletes",
+        .details = "All the keys are one transaction. A missing key is rejected.\n"
+                   "`varve search --soft-deleted` finds what can be brought back.\n",
+        .example = "varve undelete indexes/books a b\n",
+        .options = WITH(KEYS),
+        .takes_operands = true,
+        .check = check_undelete,
+        .run = run_undelete,
+    },
+    {
         .name = "apply",
         .synopsis = "INDEX [FILE...]",
         .summary = "Run mixed operations in order",
-        .details = "Each line is {\"upsert\":DOCUMENT}, {\"add\":DOCUMENT} or {\"delete\":KEY}.\n"
+        .details = "Each line is one of:\n"
+                   "  {\"upsert\":DOCUMENT}, {\"add\":DOCUMENT}, {\"update\":DOCUMENT}\n"
+                   "  {\"delete\":KEY}, {\"soft_delete\":KEY}, {\"undelete\":KEY}\n"
+                   "  {\"delete_where\":FILTER}, {\"soft_delete_where\":FILTER}\n"
+                   "A FILTER is a string or a tree. It cannot follow an upsert, add, update or\n"
+                   "undelete.\n"
                    "\n" ONE_TRANSACTION,
         .example = "printf '%s\\n' '{\"delete\": \"a\"}' '{\"upsert\": {\"id\": \"b\"}}' |\n"
                    "    varve apply indexes/books\n",
@@ -82,28 +128,35 @@ const struct verb verbs[] = {
         .synopsis = "INDEX",
         .summary = "Print every live document",
         .details = "The documents come from one snapshot, as JSON Lines that `varve upsert`\n"
-                   "reads back.\n",
-        .example = "varve export indexes/books > books.jsonl\n",
-        .options = WITH(LOSSY),
+                   "reads back. Soft-deleted ones are left out.\n"
+                   "\n" ABOUT_FILTERS,
+        .example = "varve export indexes/books > books.jsonl\n"
+                   "varve export indexes/books --filter 'year:[1990 TO 1999]'\n",
+        .options = WITH(LOSSY) | WITH(FILTER),
         .run = run_export,
     },
     {
         .name = "search",
         .synopsis = "INDEX [TEXT...]",
         .summary = "Find the documents that match best",
-        .details = "TEXT is what a person types into a search box: words, \"phrases\", +must and\n"
-                   "-not. It never fails to parse; without it, everything matches. Put text after\n"
-                   "-- if it is -h or begins with two dashes.\n"
-                   "\n"
-                   "A request's members are text, query, plain, match, limit, offset, count,\n"
-                   "fields, search_fields and exhaustive. The flags give their defaults.\n",
+        .details =
+            "TEXT is what a person types into a search box: words, \"phrases\", +must and\n"
+            "-not. It never fails to parse; without it, everything matches. Put text after\n"
+            "-- if it is -h or begins with two dashes.\n"
+            "\n" ABOUT_FILTERS "An option that takes a list may also be repeated.\n"
+            "\n"
+            "A request's members are text, query, plain, match, filter, soft_deleted, sort,\n"
+            "limit, offset, count, facets, facet_limit, stats, fields, search_fields and\n"
+            "exhaustive. The flags give their defaults, but --filter cannot be replaced.\n",
         .example = "varve search indexes/books red fox -arctic\n"
                    "varve search indexes/books --query 'title:\"red fox\"~2 AND den*' --count\n"
+                   "varve search indexes/books --filter 'price:<20' --sort year:desc --facet tags\n"
                    "echo '{\"text\": \"fox\", \"limit\": 3}' |\n"
                    "    varve search indexes/books --requests -\n",
         .options = WITH(QUERY) | WITH(PLAIN) | WITH(MATCH) | WITH(LIMIT) | WITH(OFFSET) |
-                   WITH(COUNT) | WITH(FIELDS) | WITH(SEARCH_FIELDS) | WITH(EXHAUSTIVE) |
-                   WITH(REQUESTS) | WITH(SAME_SNAPSHOT),
+                   WITH(FILTER) | WITH(SOFT_DELETED) | WITH(SORT) | WITH(FACET) |
+                   WITH(FACET_LIMIT) | WITH(STATS) | WITH(COUNT) | WITH(FIELDS) |
+                   WITH(SEARCH_FIELDS) | WITH(EXHAUSTIVE) | WITH(REQUESTS) | WITH(SAME_SNAPSHOT),
         .takes_operands = true,
         .takes_dashed_text = true,
         .check = check_search,

@@ -37,6 +37,7 @@ varve_status check_create(const struct command *command, varve_error *err);
 varve_status check_delete(const struct command *command, varve_error *err);
 varve_status check_get(const struct command *command, varve_error *err);
 varve_status check_search(const struct command *command, varve_error *err);
+varve_status check_undelete(const struct command *command, varve_error *err);
 
 varve_status run_add(struct command *command, varve_error *err);
 varve_status run_apply(struct command *command, varve_error *err);
@@ -51,6 +52,8 @@ varve_status run_merge(struct command *command, varve_error *err);
 varve_status run_schema(struct command *command, varve_error *err);
 varve_status run_search(struct command *command, varve_error *err);
 varve_status run_status(struct command *command, varve_error *err);
+varve_status run_undelete(struct command *command, varve_error *err);
+varve_status run_update(struct command *command, varve_error *err);
 varve_status run_upsert(struct command *command, varve_error *err);
 varve_status run_verify(struct command *command, varve_error *err);
 varve_status run_watch(struct command *command, varve_error *err);

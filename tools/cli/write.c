@@ -1,8 +1,9 @@
-/* upsert, add, apply and delete: each streams its input into one transaction. Any early return
- * closes the client, which aborts it. */
+/* upsert, add, update, apply, delete and undelete: each streams its input into one transaction.
+ * Any early return closes the client, which aborts it. */
 #include <errno.h>
 #include <sys/stat.h>
 
+#include "tools/cli/filter.h"
 #include "tools/cli/handles.h"
 #include "tools/cli/meter.h"
 #include "tools/cli/outcome.h"
@@ -124,25 +125,93 @@ varve_status run_add(struct command *command, varve_error *err)
     return load_json_lines(command, varve_client_add, err);
 }
 
+varve_status run_update(struct command *command, varve_error *err)
+{
+    return load_json_lines(command, varve_client_update, err);
+}
+
 varve_status run_apply(struct command *command, varve_error *err)
 {
     return load_json_lines(command, varve_client_apply, err);
 }
 
+/* A shell splits `--where a AND b`, and `a` alone could delete far more than was meant. */
+static varve_status refuse_split_filter(const struct command *command, varve_error *err)
+{
+    static const char *const operators[] = {"AND", "OR", "NOT", "&&", "||"};
+    for (size_t i = 0; i < command->operand_count; i++)
+        for (size_t j = 0; j < COUNT_OF(operators); j++)
+            if (strcmp(command->operands[i], operators[j]) == 0)
+                return fail(err, VARVE_INVALID,
+                            "%s would be taken for a key; put the whole of --where in quotes",
+                            operators[j]);
+    return VARVE_OK;
+}
+
+static bool has_keys(const struct command *command)
+{
+    return command->operand_count > 0 || command_has(command, OPTION_KEYS);
+}
+
 varve_status check_delete(const struct command *command, varve_error *err)
 {
-    if (command->operand_count == 0 && !command_has(command, OPTION_KEYS))
-        return fail(err, VARVE_INVALID, "delete needs a KEY, or --keys FILE");
+    if (command_has(command, OPTION_WHERE))
+        return refuse_split_filter(command, err);
+    if (!has_keys(command))
+        return fail(err, VARVE_INVALID, "delete needs a KEY, --keys FILE or --where EXPR");
     return VARVE_OK;
+}
+
+varve_status check_undelete(const struct command *command, varve_error *err)
+{
+    if (!has_keys(command))
+        return fail(err, VARVE_INVALID, "undelete needs a KEY, or --keys FILE");
+    return VARVE_OK;
+}
+
+static varve_status send_keys(struct load *load, const struct command *command, varve_error *err)
+{
+    for (size_t i = 0; i < command->operand_count; i++)
+        TRY(send_record(load, bytes_of(command->operands[i]), (struct origin){NULL, i + 1}, err));
+    if (command_has(command, OPTION_KEYS))
+        TRY(send_files(load, &command->values[OPTION_KEYS], 1, err));
+    return VARVE_OK;
+}
+
+static varve_status send_where(struct load *load, const struct command *command, varve_error *err)
+{
+    bool soft = command_has(command, OPTION_SOFT);
+    SCOPED(parsed) tree = {0};
+    TRY(filter_option_parse(command, OPTION_WHERE, &tree, err));
+    TRY(origins_add(&load->origins, (struct origin){NULL, WHERE_LINE}, err));
+    if (!tree.root)
+        return varve_client_delete_where(load->client, command->values[OPTION_WHERE], soft, err);
+
+    SCOPED(buffer) operation = {0};
+    buffer_text(&operation, soft ? "{\"soft_delete_where\":" : "{\"delete_where\":");
+    json_write_tree(&operation, tree.root);
+    buffer_text(&operation, "}");
+    TRY(buffer_check(&operation, err));
+    return varve_client_apply(load->client, (const char *)operation.data, operation.size, err);
 }
 
 varve_status run_delete(struct command *command, varve_error *err)
 {
-    SCOPED(load) load = {.send = varve_client_delete, .format = &key_lines};
+    SCOPED(load) load = {
+        .send = command_has(command, OPTION_SOFT) ? varve_client_soft_delete : varve_client_delete,
+        .format = &key_lines,
+    };
     TRY(open_client(command, &load.client, err));
-    for (size_t i = 0; i < command->operand_count; i++)
-        TRY(send_record(&load, bytes_of(command->operands[i]), (struct origin){NULL, i + 1}, err));
-    if (command_has(command, OPTION_KEYS))
-        TRY(send_files(&load, &command->values[OPTION_KEYS], 1, err));
+    TRY(send_keys(&load, command, err));
+    if (command_has(command, OPTION_WHERE))
+        TRY(send_where(&load, command, err));
+    return commit_and_report(command, load.client, &load.origins, err);
+}
+
+varve_status run_undelete(struct command *command, varve_error *err)
+{
+    SCOPED(load) load = {.send = varve_client_undelete, .format = &key_lines};
+    TRY(open_client(command, &load.client, err));
+    TRY(send_keys(&load, command, err));
     return commit_and_report(command, load.client, &load.origins, err);
 }
