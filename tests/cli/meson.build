@@ -8,17 +8,23 @@ cli_environment = {
 }
 
 foreach name : [
+  'added_fields',
   'backends',
   'bad_input',
   'contention',
   'daemon',
   'damage',
   'disturbed',
+  'filters',
   'install',
   'isolation',
+  'overlays',
   'public_data',
   'searching',
   'snapshots',
+  'soft_deletes',
+  'summaries',
+  'updates',
   'usage',
   'varlink',
   'verbs',

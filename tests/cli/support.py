@@ -260,6 +260,15 @@ class Case(unittest.TestCase):
     def upsert(self, documents):
         return self.json("upsert", stdin=to_lines(documents))
 
+    def update(self, changes):
+        return self.json("update", stdin=to_lines(changes))
+
+    def rejections(self, verb, records):
+        """The codes of a transaction that must fail."""
+        return [
+            error["code"] for error in self.json(verb, stdin=to_lines(records), status=1)["errors"]
+        ]
+
     def delete(self, keys):
         return self.json("delete", "--keys", "-", stdin="\n".join(keys))
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from support import BOOKS, SCHEMA, Case, main, to_lines
 
 EXAMPLE = Path(__file__).resolve().parents[2] / "docs/examples/reader.c"
+FILTER_BUILDER = Path(__file__).resolve().with_name("filter_builder.c")
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 LIBRARIES = ("reader", "client")
 
@@ -49,6 +50,16 @@ class Installed(Case):
         done = self.run_program(["./reader", "absent", "fox"], env=staged, status=1)
         self.assertIn("absent: no such index", done.stderr)
 
+    def test_a_program_builds_filters(self):
+        self.create(BOOKS)
+        self.run_program(["cc", *WARNINGS, FILTER_BUILDER, "-o", "filters", *self.flags("reader")])
+        staged = {"LD_LIBRARY_PATH": str(self.installed("libvarve-reader.so").parent)}
+        done = self.run_program(["./filters", self.index], env=staged)
+        *found, mistyped, empty = done.stdout.splitlines()
+        self.assertEqual(found, ["a", "b", "ac", "bc", "abc"])
+        self.assertIn('"year"', mistyped)
+        self.assertIn("empty", empty)
+
     def test_each_header_compiles_alone_and_links_as_cpp(self):
         for library in LIBRARIES:
             with self.subTest(library):
@@ -70,6 +81,8 @@ class Installed(Case):
                     {name for name in exported if not name.startswith("varve_")}, set()
                 )
                 header = self.installed(f"{library}.h").read_text()
+                if library == "reader":
+                    header += self.installed("filter.h").read_text()
                 declared = set(re.findall(r"^\w[\w *]*\b(varve_\w+)\(", header, re.M))
                 self.assertIn(f"varve_{library}_open", declared)
                 self.assertEqual(declared - exported, set())

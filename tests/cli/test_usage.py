@@ -9,8 +9,8 @@ import subprocess
 from support import BOOKS, DEADLINE_SECONDS, VARVE, VARVED, Case, main, prose, to_lines
 
 VERBS = (
-    "create schema upsert add delete apply get export search status watch merge compact verify "
-    "list drop"
+    "create schema upsert add update delete undelete apply get export search status watch merge "
+    "compact verify list drop"
 )
 
 
@@ -40,6 +40,15 @@ class Usage(Case):
             ("create root/books --schema", "--schema"),
             ("get root/books", "KEY"),
             ("delete root/books", "KEY"),
+            ("delete root/books --soft", "--where"),
+            ("delete root/books --where a --where b", "AND or OR"),
+            ("delete root/books --where a AND b", "quotes"),
+            ("delete root/books --where --soft", "--soft"),
+            ("undelete root/books", "KEY"),
+            ("schema root/books --add", "--add"),
+            ("export root/books --filter a --filter b", "twice"),
+            ("search root/books --filter a --filter=b", "twice"),
+            ("search root/books --facet-limit 0", "--facet-limit"),
             ("upsert root/books --limit 1", "--limit"),
             ("search root/books --limt 1", "--limt"),
             ("search root/books --limit ten", "ten"),

@@ -73,7 +73,7 @@ class Calls(Served):
         self.client.send("Commit", {})
         self.assertEqual(self.client.receive()["parameters"], {"generation": 1})
         result = {"committed": True, "generation": 2, "accepted": 3, "unchanged": 0}
-        result |= {"rejected": 0, "skipped": False, "errors": []}
+        result |= {"rejected": 0, "matched": 0, "skipped": False, "errors": []}
         self.assertEqual(self.client.receive()["parameters"], {"result": result})
 
     def test_progress_comes_only_with_more(self):

@@ -12,6 +12,7 @@ def result(generation, accepted, unchanged=0):
         "accepted": accepted,
         "unchanged": unchanged,
         "rejected": 0,
+        "matched": 0,
         "skipped": False,
         "errors": [],
     }
@@ -212,9 +213,10 @@ class PrivateDaemon(Case):
         self.assertEqual((self.index / "thesis").read_text(), "precious")
 
     def test_a_missing_index_is_named_and_not_made(self):
-        verbs = "schema add apply export search status watch merge compact verify drop"
-        for words in [*([verb] for verb in verbs.split()), ["get", "a"], ["delete", "a"]]:
-            with self.subTest(words[0]):
+        verbs = "schema add update apply export search status watch merge compact verify drop"
+        others = ["get a", "delete a", "delete --where *", "undelete a", "schema --add -"]
+        for words in map(str.split, [*verbs.split(), *others]):
+            with self.subTest(words):
                 refusal = self.json(*words, stdin='{"id": "a"}', status=1)
                 self.assertIn("books: no such index", refusal["error"])
         self.assertFalse(self.index.exists())
