@@ -34,9 +34,8 @@ static varve_status need_transaction(struct connection *connection, varve_error 
 
 static varve_status stage(struct connection *connection, varve_error *err)
 {
-    JSON_EACH (operation, json_member(connection->parameters, "operations"))
-        TRY(transaction_stage(connection->transaction, operation, err));
-    return VARVE_OK;
+    return transaction_stage_all(connection->transaction,
+                                 json_member(connection->parameters, "operations"), err);
 }
 
 static void write_rejections(const struct buffer *rejections, struct buffer *out)

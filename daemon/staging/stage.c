@@ -3,6 +3,9 @@
 
 #include "daemon/maintenance/expiry.h"
 
+/* The key table of a smaller segment stays in the processor's cache. */
+#define PREFETCH_FROM_ROWS 50000
+
 varve_status transaction_begin(struct writer *writer, struct transaction **out, varve_error *err)
 {
     AUTO(transaction) *transaction = calloc(1, sizeof *transaction);
@@ -94,4 +97,41 @@ varve_status transaction_stage(struct transaction *transaction, const struct jso
         return note_rejection(transaction, cause.message, err);
     transaction->accepted++;
     return status == VARVE_OK ? VARVE_OK : error_copy(err, &cause);
+}
+
+/* Only a guess: it misses a nested key, and does not mind a bad operation. */
+static struct bytes likely_key(const struct field *key, const struct json *operation)
+{
+    const struct json *json = operation->first ? operation->first : operation;
+    JSON_EACH (member, json)
+        if (bytes_equal(member->name, key->name))
+            return member->text;
+    return json->text;
+}
+
+static void prefetch_keys(const struct transaction *transaction, const struct json *operation)
+{
+    const struct view *base = transaction->base;
+    if (base->physical_rows < PREFETCH_FROM_ROWS)
+        return;
+    uint64_t hashes[KEY_PREFETCH_GROUP];
+    size_t count = 0;
+    for (; operation && count < KEY_PREFETCH_GROUP; operation = operation->next)
+        hashes[count++] = key_hash(&transaction->writer->volume.directory.id,
+                                   likely_key(&base->schema->fields[base->schema->key], operation));
+    for (uint32_t i = 0; i < base->segment_count; i++)
+        if (base->segments[i]->entry.rows >= PREFETCH_FROM_ROWS)
+            keys_prefetch(base->segments[i]->segment->keys, hashes, count);
+}
+
+varve_status transaction_stage_all(struct transaction *transaction, const struct json *operations,
+                                   varve_error *err)
+{
+    size_t done = 0;
+    JSON_EACH (operation, operations) {
+        if (done++ % KEY_PREFETCH_GROUP == 0 && operation->next)
+            prefetch_keys(transaction, operation);
+        TRY(transaction_stage(transaction, operation, err));
+    }
+    return VARVE_OK;
 }

@@ -48,6 +48,10 @@ DEFINE_AUTO(transaction, transaction_free)
 varve_status transaction_stage(struct transaction *transaction, const struct json *operation,
                                varve_error *err);
 
+/* The same for each item of an array, but quicker in a large index. */
+varve_status transaction_stage_all(struct transaction *transaction, const struct json *operations,
+                                   varve_error *err);
+
 /* Returns once the changes are durable and announced, or VARVE_REJECTED if any operation was.
  * Without changes it writes nothing. Afterwards the transaction can only be freed. */
 varve_status transaction_commit(struct transaction *transaction, uint64_t *generation,

@@ -64,7 +64,11 @@ static inline int bytes_compare(struct bytes a, struct bytes b)
 static inline uint64_t bytes_sort_prefix(struct bytes bytes)
 {
     uint64_t prefix = 0;
-    for (size_t i = 0; i < LESSER(bytes.size, sizeof prefix); i++)
+    if (bytes.size >= sizeof prefix) {
+        memcpy(&prefix, bytes.data, sizeof prefix);
+        return __builtin_bswap64(prefix);
+    }
+    for (size_t i = 0; i < bytes.size; i++)
         prefix |= (uint64_t)bytes.data[i] << (56 - 8 * i);
     return prefix;
 }
@@ -84,6 +88,14 @@ static inline uint64_t bytes_sort_prefix(struct bytes bytes)
 DEFINE_LOAD_AND_STORE(16)
 DEFINE_LOAD_AND_STORE(32)
 DEFINE_LOAD_AND_STORE(64)
+
+#define CACHE_LINE_BYTES 64
+
+/* It need not lie within the object: a prefetch never faults. */
+static inline void prefetch_past(const void *start, uint64_t offset)
+{
+    __builtin_prefetch((const void *)((uintptr_t)start + offset));
+}
 
 static inline uint64_t divide_up(uint64_t value, uint64_t unit)
 {

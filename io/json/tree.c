@@ -4,6 +4,8 @@
 
 #include "io/json/write.h"
 
+#define MOST_SAFE_DIGITS 19
+
 const struct json *json_member(const struct json *object, const char *name)
 {
     if (!object || object->type != JSON_OBJECT)
@@ -57,10 +59,29 @@ static bool append_digit(uint64_t *value, unsigned digit)
            !__builtin_add_overflow(*value, digit, value);
 }
 
+/* The usual spelling: digits alone, and too few to overflow. */
+static bool read_plain_digits(struct bytes text, uint64_t *magnitude)
+{
+    uint64_t value = 0;
+    bool are_digits = text.size <= MOST_SAFE_DIGITS;
+    for (size_t i = 0; i < text.size && are_digits; i++) {
+        unsigned digit = text.data[i] - (unsigned)'0';
+        are_digits = digit <= 9;
+        value = value * 10 + digit;
+    }
+    *magnitude = value;
+    return are_digits;
+}
+
 enum json_integer json_to_integer(const struct json *number, bool *negative, uint64_t *magnitude)
 {
     *negative = number->text.data[0] == '-';
     struct bytes text = bytes_from(number->text, *negative);
+    if (read_plain_digits(text, magnitude)) {
+        *negative &= *magnitude != 0;
+        return JSON_INTEGER_OK;
+    }
+
     size_t end = 0;
     while (end < text.size && (text.data[end] | 0x20) != 'e')
         end++;

@@ -1,14 +1,9 @@
 #include "libreader/collect/facet.h"
 
 #define FEWEST_SLOTS 64
+#define MOST_COUNTED_CODES 512
 #define ENTRIES(facet) BUFFER_ITEMS(&(facet)->entries, struct facet_entry)
 #define ENTRY_COUNT(facet) BUFFER_COUNT(&(facet)->entries, struct facet_entry)
-
-varve_status facet_enter(struct facet *facet, const struct pass *pass, varve_error *err)
-{
-    facet->cached_load = UINT32_MAX;
-    return pass_open_column(pass, facet->field, &facet->cursor, err);
-}
 
 static uint32_t *slot_for(const struct facet *facet, const struct column_value *value)
 {
@@ -51,38 +46,92 @@ static uint32_t find_or_add(struct facet *facet, struct column_value value)
     return *slot;
 }
 
-static inline uint32_t entry_of(struct facet *facet, struct row_values values, uint32_t index)
+/* The functions that count are false if memory ran out. */
+static bool count_row(struct facet *facet, struct row_values values)
 {
-    struct column_block *block = values.block;
-    if (block != &facet->cursor->base.block || !column_block_has_repeats(block) ||
-        block->string_count > FACET_CACHED_CODES)
-        return find_or_add(facet, row_value(values, index));
-    if (facet->cached_load != facet->cursor->base_loads) {
-        facet->cached_load = facet->cursor->base_loads;
-        memset(facet->by_code, 0, block->string_count * sizeof *facet->by_code);
+    uint64_t document = ++facet->documents;
+    for (uint32_t i = 0; i < values.count; i++) {
+        uint32_t found = find_or_add(facet, row_value(values, i));
+        if (found == 0)
+            return false;
+        struct facet_entry *entry = &ENTRIES(facet)[found - 1];
+        entry->count += entry->document != document;
+        entry->document = document;
     }
-    uint32_t *known = &facet->by_code[column_block_code(block, values.first + index)];
-    if (*known == 0)
-        *known = find_or_add(facet, row_value(values, index));
-    return *known;
+    return true;
+}
+
+/* `counts` has a place for every code that the block's width can hold. */
+static void tally_single_codes(struct piece piece, const uint64_t *bits, uint16_t *counts)
+{
+    struct packed_values packed = piece.block->codes;
+    uint32_t codes[COLUMN_BLOCK_ROWS + KERNEL_WRITE_SLACK];
+    kernels->unpack(packed.data, packed.width, piece.block->rows, codes);
+    EACH_PLACE (place, bits)
+        counts[codes[place + piece.shift]]++;
+    for (uint32_t code = piece.block->string_count; code >> packed.width == 0; code++)
+        piece.block->damaged |= counts[code] > 0;
+}
+
+static void tally_any_codes(struct piece piece, const uint64_t *bits, uint16_t *counts)
+{
+    uint16_t last_places[MOST_COUNTED_CODES];
+    memset(last_places, 0xFF, sizeof last_places);
+    EACH_PLACE (place, bits) {
+        struct row_values values = column_block_row(piece.block, place + piece.shift);
+        for (uint32_t i = 0; i < values.count; i++) {
+            uint32_t code = column_block_code(piece.block, values.first + i);
+            counts[code] += last_places[code] != place;
+            last_places[code] = (uint16_t)place;
+        }
+    }
+}
+
+/* Where strings repeat, their codes are counted, and each string is looked up once. */
+static bool count_codes(struct facet *facet, struct piece piece, const uint64_t *bits)
+{
+    struct column_block *block = piece.block;
+    uint16_t counts[MOST_COUNTED_CODES] = {0};
+    (block->shape == SHAPE_ONE_EACH ? tally_single_codes : tally_any_codes)(piece, bits, counts);
+    for (uint32_t code = 0; code < block->string_count; code++) {
+        if (counts[code] == 0)
+            continue;
+        uint32_t found =
+            find_or_add(facet, (struct column_value){.string = column_block_string(block, code)});
+        if (found == 0)
+            return false;
+        ENTRIES(facet)[found - 1].count += counts[code];
+    }
+    return true;
+}
+
+static bool count_piece(struct facet *facet, struct piece piece, const uint64_t *bits)
+{
+    if (column_block_has_repeats(piece.block) && piece.block->string_count <= MOST_COUNTED_CODES)
+        return count_codes(facet, piece, bits);
+    EACH_PLACE (place, bits)
+        if (!count_row(facet, column_block_row(piece.block, place + piece.shift)))
+            return false;
+    return true;
 }
 
 varve_status facet_visit(struct facet *facet, const struct match_window *window, varve_error *err)
 {
-    EACH_PLACE (place, window->bits) {
-        struct row_values values =
-            column_cursor_get(facet->cursor, window->number * WINDOW_ROWS + place);
-        uint64_t document = ++facet->documents;
-        for (uint32_t i = 0; i < values.count; i++) {
-            uint32_t found = entry_of(facet, values, i);
-            if (found == 0)
-                return fail_memory(err);
-            struct facet_entry *entry = &ENTRIES(facet)[found - 1];
-            entry->count += entry->document != document;
-            entry->document = document;
-        }
+    struct column_cursor *cursor = facet->cursor;
+    uint64_t bits[WINDOW_WORDS];
+    column_cursor_enter(cursor, window->number);
+    window_patched(cursor, window->bits, bits);
+    EACH_PLACE (place, bits)
+        if (!count_row(facet, column_cursor_patch(cursor, place)))
+            return fail_memory(err);
+
+    for (struct piece piece = {0};
+         column_cursor_next_piece(cursor, window->number, window->bits, &piece);) {
+        piece_unpatched(cursor, piece, window->bits, bits);
+        if (!count_piece(facet, piece, bits))
+            return fail_memory(err);
     }
-    return column_cursor_check(facet->cursor, err);
+    return column_cursor_check(cursor, err);
 }
 
 static int compare_entries(const void *left, const void *right)

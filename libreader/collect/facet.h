@@ -3,8 +3,6 @@
 
 #include "libreader/search/plan.h"
 
-#define FACET_CACHED_CODES 512
-
 struct facet_entry {
     struct column_value value;
     uint64_t count;
@@ -22,13 +20,8 @@ struct facet {
     /* Each holds an entry's place plus one. */
     uint32_t *slots;
     size_t slot_count;
-    /* The same for each string of the base's block, as of this many loads; 0 where not yet known.
-     */
-    uint32_t cached_load;
-    uint32_t by_code[FACET_CACHED_CODES];
 };
 
-varve_status facet_enter(struct facet *facet, const struct pass *pass, varve_error *err);
 varve_status facet_visit(struct facet *facet, const struct match_window *window, varve_error *err);
 /* Leaves the `limit` commonest entries, commonest first, and equal ones by value. */
 void facet_finish(struct facet *facet, size_t limit);

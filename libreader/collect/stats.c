@@ -47,25 +47,50 @@ static void visit_numbers(struct stats *stats, const struct match_window *window
     add_numbers(stats, read.numbers, count);
 }
 
-static void visit_row(struct stats *stats, uint32_t row)
+/* Nearly every string lies between the least and the greatest, and its first bytes show that. */
+static inline void add_string(struct stats *stats, struct bytes string)
 {
-    struct row_values values = column_cursor_get(stats->cursor, row);
+    uint64_t prefix = bytes_sort_prefix(string);
+    if (prefix > stats->least_prefix && prefix < stats->greatest_prefix) {
+        stats->count++;
+        return;
+    }
+    widen(stats, (struct column_value){.string = string}, (struct column_value){.string = string},
+          1);
+    stats->least_prefix = bytes_sort_prefix(stats->least.string);
+    stats->greatest_prefix = bytes_sort_prefix(stats->greatest.string);
+}
+
+static inline void add_row(struct stats *stats, struct row_values values)
+{
     for (uint32_t i = 0; i < values.count; i++) {
         struct column_value value = row_value(values, i);
         if (values.block->kind == COLUMN_NUMBERS)
             add_numbers(stats, &value.number, 1);
         else
-            widen(stats, value, value, 1);
+            add_string(stats, value.string);
     }
+}
+
+static void visit_rows(struct stats *stats, const struct match_window *window)
+{
+    struct column_cursor *cursor = stats->cursor;
+    uint64_t bits[WINDOW_WORDS];
+    column_cursor_enter(cursor, window->number);
+    for (struct piece piece = {0};
+         column_cursor_next_piece(cursor, window->number, window->bits, &piece);) {
+        piece_unpatched(cursor, piece, window->bits, bits);
+        EACH_PLACE (place, bits)
+            add_row(stats, column_block_row(piece.block, place + piece.shift));
+    }
+    window_patched(cursor, window->bits, bits);
+    EACH_PLACE (place, bits)
+        add_row(stats, column_cursor_patch(cursor, place));
 }
 
 varve_status stats_visit(struct stats *stats, const struct match_window *window, varve_error *err)
 {
-    if (field_has_one_number(stats->field))
-        visit_numbers(stats, window);
-    else
-        EACH_PLACE (place, window->bits)
-            visit_row(stats, window->number * WINDOW_ROWS + place);
+    (field_has_one_number(stats->field) ? visit_numbers : visit_rows)(stats, window);
     return column_cursor_check(stats->cursor, err);
 }
 

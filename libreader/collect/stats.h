@@ -9,6 +9,8 @@ struct stats {
     uint64_t count;
     struct column_value least;
     struct column_value greatest;
+    uint64_t least_prefix;
+    uint64_t greatest_prefix;
     /* Of the numbers as they are stored, which is exact; or for f64, of their values. */
     unsigned __int128 sum;
     long double real_sum;

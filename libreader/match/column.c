@@ -50,29 +50,35 @@ static enum verdict judge_block(const struct column_test *test, const struct col
     return is_within && test->value_count <= 1 && block->shape == SHAPE_ONE_EACH ? PASSES : UNKNOWN;
 }
 
-/* A piece is the places [first, end) of a window; a place plus `shift` is a row of the block. */
-struct piece {
-    struct column_block *block;
-    uint32_t first;
-    uint32_t end;
-    uint32_t shift;
+/* A test of numbers as one comparison: a number passes if it is at most `span` above `lower`. */
+struct number_range {
+    uint64_t lower;
+    uint64_t span;
+    bool is_empty;
 };
 
-/* The block has a value within the range, so neither end can wrap. */
+static struct number_range range_of(const struct column_test *test)
+{
+    uint64_t lower = test->lower.is_set ? test->lower.value.number : 0;
+    uint64_t upper = test->upper.is_set ? test->upper.value.number : UINT64_MAX;
+    bool is_empty = __builtin_add_overflow(
+        lower, test->lower.is_set && !test->lower.is_included ? 1U : 0U, &lower);
+    is_empty |= __builtin_sub_overflow(
+        upper, test->upper.is_set && !test->upper.is_included ? 1U : 0U, &upper);
+    return (struct number_range){lower, upper - lower, is_empty || lower > upper};
+}
+
 static void judge_numbers(struct column_matcher *column, struct piece piece)
 {
-    const struct column_test *test = column->test;
-    uint64_t lower = test->lower.is_set ? test->lower.value.number + !test->lower.is_included : 0;
-    uint64_t upper =
-        test->upper.is_set ? test->upper.value.number - !test->upper.is_included : UINT64_MAX;
+    struct number_range range = range_of(column->test);
     const struct column_block block = *piece.block;
-    for (uint32_t place = piece.first; place < piece.end && lower <= upper;) {
+    for (uint32_t place = piece.first; place < piece.end && !range.is_empty;) {
         uint32_t word_end = LESSER((place | 63) + 1, piece.end);
         uint64_t *word = &column->bits[place / 64];
         uint64_t bits = 0;
         for (; place < word_end; place++)
-            bits |= (uint64_t)(column_block_number(&block, place + piece.shift) - lower <=
-                               upper - lower)
+            bits |= (uint64_t)(column_block_number(&block, place + piece.shift) - range.lower <=
+                               range.span)
                     << (place % 64);
         *word |= bits;
     }
@@ -121,10 +127,17 @@ static void judge_patches(struct column_cursor *cursor, const struct column_test
     if (cursor->source.overlay_count == 0)
         return;
     column_cursor_enter(cursor, window);
+    for (size_t word = 0; word < WINDOW_WORDS; word++)
+        bits[word] &= ~cursor->patched[word];
+    bool is_range = field_has_one_number(cursor->source.field) && test->value_count <= 1;
+    struct number_range range = range_of(test);
     EACH_PLACE (place, cursor->patched) {
-        bitmap_unset(bits, place);
-        bits[place / 64] |= (uint64_t)any_passes(test, column_cursor_patch(cursor, place))
-                            << (place % 64);
+        struct row_values values = column_cursor_patch(cursor, place);
+        bool passes =
+            is_range && values.count > 0 && !range.is_empty
+                ? column_block_number(values.block, values.first) - range.lower <= range.span
+                : any_passes(test, values);
+        bits[place / 64] |= (uint64_t)passes << (place % 64);
     }
 }
 
@@ -133,17 +146,10 @@ static void judge_window(struct column_matcher *column, uint32_t window)
     if (column->window == window)
         return;
     struct column_cursor *cursor = column->cursor;
-    uint32_t start = window * WINDOW_ROWS;
-    uint32_t rows = LESSER(cursor->source.rows - start, WINDOW_ROWS);
     column->window = window;
     memset(column->bits, 0, sizeof column->bits);
-    for (struct piece piece = {0}; piece.end < rows;) {
-        piece.first = piece.end;
-        piece.block = block_reader_reach(cursor, &cursor->base, start + piece.first);
-        piece.end = LESSER(piece.block->first_row + piece.block->rows - start, rows);
-        piece.shift = start - piece.block->first_row;
+    for (struct piece piece = {0}; column_cursor_next_piece(cursor, window, NULL, &piece);)
         judge_piece(column, piece);
-    }
     judge_patches(cursor, column->test, window, column->bits);
     column_cursor_check(cursor, column->base.context->error);
 }

@@ -55,7 +55,7 @@ varve_status summaries_open(struct summaries *summaries, const struct plan *plan
 varve_status summaries_enter(struct summaries *summaries, const struct pass *pass, varve_error *err)
 {
     for (size_t i = 0; i < summaries->facet_count; i++)
-        TRY(facet_enter(&summaries->facets[i], pass, err));
+        TRY(pass_open_column(pass, summaries->facets[i].field, &summaries->facets[i].cursor, err));
     for (size_t i = 0; i < summaries->stats_count; i++)
         TRY(pass_open_column(pass, summaries->stats[i].field, &summaries->stats[i].cursor, err));
     return VARVE_OK;

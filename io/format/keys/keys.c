@@ -39,14 +39,19 @@ varve_status keys_get(const struct section *section, uint32_t row, struct key_en
     return in.failed ? fail_section(err, section) : VARVE_OK;
 }
 
+static bool bloom_passes(const struct key_table *table, uint64_t hash)
+{
+    uint64_t bits = key_bloom_bits(hash);
+    return (u64_at(table->bloom, key_bloom_word(&table->shape, hash)) & bits) == bits;
+}
+
 varve_status keys_find(const struct section *section, struct bytes key, uint64_t hash,
                        struct key_match *match, varve_error *err)
 {
     const struct key_table *table = section->decoded;
     const struct key_table_shape *shape = &table->shape;
     match->found = false;
-    uint64_t bits = key_bloom_bits(hash);
-    if ((u64_at(table->bloom, key_bloom_word(shape, hash)) & bits) != bits)
+    if (!bloom_passes(table, hash))
         return VARVE_OK;
     uint32_t slot = key_first_slot(shape, hash);
     for (uint32_t i = 0; i < shape->slot_count; i++, slot = key_next_slot(shape, slot)) {
@@ -63,6 +68,50 @@ varve_status keys_find(const struct section *section, struct bytes key, uint64_t
     }
     /* A sound table always has an empty slot. */
     return fail_section(err, section);
+}
+
+/* The first row whose slot has the hash's fingerprint; past the last row if there is none. */
+static uint32_t likely_row(const struct key_table *table, uint64_t hash)
+{
+    const struct key_table_shape *shape = &table->shape;
+    uint32_t slot = key_first_slot(shape, hash);
+    for (uint32_t i = 0; i < shape->slot_count; i++, slot = key_next_slot(shape, slot)) {
+        uint32_t held = u32_at(table->slots, slot);
+        if (held == 0 || (held & ~shape->row_mask) == key_fingerprint(shape, hash))
+            return (held & shape->row_mask) - 1;
+    }
+    return UINT32_MAX;
+}
+
+void keys_prefetch(const struct section *section, const uint64_t *hashes, size_t count)
+{
+    const struct key_table *table = section->decoded;
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(table->bloom +
+                           key_bloom_word(&table->shape, hashes[i]) * sizeof(uint64_t));
+
+    uint64_t passed[KEY_PREFETCH_GROUP];
+    size_t passed_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!bloom_passes(table, hashes[i]))
+            continue;
+        passed[passed_count++] = hashes[i];
+        __builtin_prefetch(table->slots +
+                           key_first_slot(&table->shape, hashes[i]) * sizeof(uint32_t));
+    }
+
+    uint32_t groups[KEY_PREFETCH_GROUP];
+    for (size_t i = 0; i < passed_count; i++) {
+        uint32_t row = likely_row(table, passed[i]);
+        groups[i] = row < section->rows ? row / KEY_GROUP_ROWS : 0;
+        __builtin_prefetch(table->group_offsets + groups[i] * sizeof(uint64_t));
+    }
+    for (size_t i = 0; i < passed_count; i++) {
+        uint64_t offset = u64_at(table->group_offsets, groups[i]);
+        /* A group of short keys often lies across two lines of the cache. */
+        prefetch_past(table->entries.data, offset);
+        prefetch_past(table->entries.data, offset + CACHE_LINE_BYTES * 3 / 4);
+    }
 }
 
 static varve_status verify_entry(const struct section *section, uint32_t row, struct bytes key,

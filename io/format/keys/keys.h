@@ -102,3 +102,10 @@ struct key_match {
 /* The row may have died since the segment was written: the caller checks the mask. */
 varve_status keys_find(const struct section *section, struct bytes key, uint64_t hash,
                        struct key_match *match, varve_error *err);
+
+#define KEY_PREFETCH_GROUP 32
+
+/* A lookup in a large table waits for memory four times in a row. This takes up to
+ * KEY_PREFETCH_GROUP keys through those steps side by side, so that their waits overlap, and
+ * keys_find then has none. */
+void keys_prefetch(const struct section *section, const uint64_t *hashes, size_t count);

@@ -122,7 +122,6 @@ static varve_status load_block(struct block_reader *reader, uint32_t row)
 void block_reader_load(struct column_cursor *cursor, struct block_reader *reader, uint32_t row)
 {
     const struct section *section = reader->section;
-    cursor->base_loads += reader == &cursor->base;
     if (section && !reader->block.damaged &&
         (section->representation == REPRESENTATION_KEYS ? load_key : load_block)(reader, row) ==
             VARVE_OK)
@@ -132,21 +131,60 @@ void block_reader_load(struct column_cursor *cursor, struct block_reader *reader
     reader->block = (struct column_block){.shape = SHAPE_EMPTY, .rows = cursor->source.rows};
 }
 
-void column_cursor_enter(struct column_cursor *cursor, uint32_t window)
+/* The rows that one overlay has in a window. The first is row `first_index` of its values. */
+struct overlay_window {
+    uint32_t first_index;
+    uint32_t count;
+    uint16_t places[WINDOW_ROWS];
+};
+
+static void read_places(struct overlay_reader *overlay, uint32_t window, struct overlay_window *out)
 {
     uint32_t start = window * WINDOW_ROWS;
+    row_list_seek(&overlay->rows, start);
+    out->first_index = overlay->rows.index;
+    out->count = row_list_read(&overlay->rows, start, start + WINDOW_ROWS, out->places);
+}
+
+void column_cursor_enter(struct column_cursor *cursor, uint32_t window)
+{
+    if (cursor->window == window)
+        return;
     cursor->window = window;
     memset(cursor->patched, 0, sizeof cursor->patched);
     for (uint32_t number = 0; number < cursor->source.overlay_count; number++) {
-        struct row_list_cursor *kept = &cursor->overlays[number].rows;
-        row_list_seek(kept, start);
-        struct row_list_cursor rows = *kept;
-        for (; rows.row < start + WINDOW_ROWS; row_list_next(&rows)) {
-            bitmap_set(cursor->patched, rows.row - start);
-            cursor->patches[rows.row - start] = (struct patch){number, rows.index};
+        struct overlay_window rows;
+        read_places(&cursor->overlays[number], window, &rows);
+        for (uint32_t i = 0; i < rows.count; i++) {
+            bitmap_set(cursor->patched, rows.places[i]);
+            cursor->patches[rows.places[i]] = (struct patch){number, rows.first_index + i};
         }
-        *kept = rows;
     }
+}
+
+/* The first wanted place from `place` on; WINDOW_ROWS if there is none. */
+static uint32_t next_wanted(const uint64_t *wanted, uint32_t place)
+{
+    for (; wanted && place < WINDOW_ROWS; place = (place | 63) + 1) {
+        uint64_t word = wanted[place / 64] >> (place % 64);
+        if (word != 0)
+            return place + take_lowest_bit(&word);
+    }
+    return place;
+}
+
+bool column_cursor_next_piece(struct column_cursor *cursor, uint32_t window, const uint64_t *wanted,
+                              struct piece *piece)
+{
+    uint32_t start = window * WINDOW_ROWS;
+    uint32_t rows = LESSER(cursor->source.rows - start, WINDOW_ROWS);
+    uint32_t first = next_wanted(wanted, piece->end);
+    if (first >= rows)
+        return false;
+    struct column_block *block = block_reader_reach(cursor, &cursor->base, start + first);
+    *piece = (struct piece){block, first, LESSER(block->first_row + block->rows - start, rows),
+                            start - block->first_row};
+    return true;
 }
 
 uint32_t column_cursor_next_patched(struct column_cursor *cursor, uint32_t row)
@@ -187,23 +225,22 @@ static void decode_all(const struct column_block *block, uint32_t first, uint32_
         numbers[i] = least + step * (load_u64(codes + bit / 8) >> (bit % 8) & mask);
 }
 
-/* Reads the places [first, end) of the window that starts at the row `start`, all from one block.
- */
-static void read_piece(struct column_block *block, uint32_t start, uint32_t first, uint32_t end,
-                       const uint64_t *wanted, bool is_dense, struct number_window *out)
+static void read_piece(struct piece piece, const uint64_t *wanted, bool is_dense,
+                       struct number_window *restrict out)
 {
-    uint32_t shift = start - block->first_row;
-    bool decodes_all = is_dense && block->shape == SHAPE_ONE_EACH;
+    struct column_block block = *piece.block;
+    bool decodes_all = is_dense && block.shape == SHAPE_ONE_EACH;
     if (decodes_all)
-        decode_all(block, first + shift, end - first, out->numbers + first);
-    for (uint32_t word = first / 64; word * 64 < end; word++) {
-        uint64_t bits = wanted[word] & window_span(word, first, end);
+        decode_all(&block, piece.first + piece.shift, piece.end - piece.first,
+                   out->numbers + piece.first);
+    for (uint32_t word = piece.first / 64; word * 64 < piece.end; word++) {
+        uint64_t bits = wanted[word] & window_span(word, piece.first, piece.end);
         uint64_t present = bits;
         while (!decodes_all && bits != 0) {
             uint32_t bit = take_lowest_bit(&bits);
-            struct row_values values = column_block_row(block, word * 64 + bit + shift);
+            struct row_values values = column_block_row(&block, word * 64 + bit + piece.shift);
             if (values.count > 0)
-                out->numbers[word * 64 + bit] = column_block_number(block, values.first);
+                out->numbers[word * 64 + bit] = column_block_number(&block, values.first);
             else
                 present ^= UINT64_C(1) << bit;
         }
@@ -211,41 +248,64 @@ static void read_piece(struct column_block *block, uint32_t start, uint32_t firs
     }
 }
 
-static void patch_numbers(struct column_cursor *cursor, struct overlay_reader *overlay,
-                          uint32_t start, const uint64_t *wanted,
-                          struct number_window *restrict out)
+static void scatter(const struct column_block *block, uint32_t first, const uint16_t *places,
+                    uint32_t count, uint64_t *restrict numbers)
 {
-    row_list_seek(&overlay->rows, start);
-    struct row_list_cursor rows = overlay->rows;
-    for (; rows.row < start + WINDOW_ROWS; row_list_next(&rows)) {
-        uint32_t place = rows.row - start;
-        if (!bitmap_get(wanted, place))
-            continue;
-        struct row_values values = block_reader_row(cursor, &overlay->values, rows.index);
-        if (values.count > 0) {
-            out->numbers[place] = column_block_number(values.block, values.first);
-            bitmap_set(out->present, place);
-        } else {
-            bitmap_unset(out->present, place);
-        }
+    const uint8_t *codes = block->codes.data;
+    size_t width = block->codes.width;
+    uint64_t least = block->least.number;
+    uint64_t step = block->step;
+    uint64_t mask = width < 64 ? (UINT64_C(1) << width) - 1 : UINT64_MAX;
+    size_t bit = first * width;
+    for (size_t i = 0; i < count; i++, bit += width)
+        numbers[places[i]] = least + step * (load_u64(codes + bit / 8) >> (bit % 8) & mask);
+    /* The overlays together are more streams than the processor follows by itself. */
+    for (size_t ahead = 0; ahead <= count * width / 8; ahead += CACHE_LINE_BYTES)
+        prefetch_past(codes, bit / 8 + ahead + CACHE_LINE_BYTES);
+}
+
+/* Patches from one block of an overlay's values, whose row `first` belongs to the first place. Rows
+ * that are not wanted are patched too: that is quicker than asking. */
+static void patch_from_block(struct column_block *block, uint32_t first, const uint16_t *places,
+                             uint32_t count, bool are_all_present,
+                             struct number_window *restrict out)
+{
+    if (block->shape == SHAPE_ONE_EACH) {
+        scatter(block, first, places, count, out->numbers);
+        for (uint32_t i = 0; !are_all_present && i < count; i++)
+            bitmap_set(out->present, places[i]);
+        return;
     }
-    overlay->rows = rows;
+    for (uint32_t i = 0; i < count; i++) {
+        struct row_values values = column_block_row(block, first + i);
+        (values.count > 0 ? bitmap_set : bitmap_unset)(out->present, places[i]);
+        out->numbers[places[i]] = values.count > 0 ? column_block_number(block, values.first) : 0;
+    }
 }
 
 void column_cursor_numbers(struct column_cursor *cursor, uint32_t window, const uint64_t *wanted,
                            struct number_window *out)
 {
-    uint32_t start = window * WINDOW_ROWS;
-    uint32_t rows = LESSER(cursor->source.rows - start, WINDOW_ROWS);
     bool is_dense = window_count(wanted) >= DECODE_ALL_FROM;
     memset(out->present, 0, sizeof out->present);
-    for (uint32_t place = 0; place < rows;) {
-        struct column_block *block = block_reader_reach(cursor, &cursor->base, start + place);
-        uint32_t end = LESSER(block->first_row + block->rows - start, rows);
-        if (block->shape != SHAPE_EMPTY)
-            read_piece(block, start, place, end, wanted, is_dense, out);
-        place = end;
+    for (struct piece piece = {0}; column_cursor_next_piece(cursor, window, wanted, &piece);)
+        if (piece.block->shape != SHAPE_EMPTY)
+            read_piece(piece, wanted, is_dense, out);
+
+    bool are_all_present = memcmp(out->present, wanted, sizeof out->present) == 0;
+    for (uint32_t number = 0; number < cursor->source.overlay_count; number++) {
+        struct overlay_window rows;
+        read_places(&cursor->overlays[number], window, &rows);
+        for (uint32_t done = 0; done < rows.count;) {
+            struct column_block *block = block_reader_reach(
+                cursor, &cursor->overlays[number].values, rows.first_index + done);
+            uint32_t first = rows.first_index + done - block->first_row;
+            uint32_t count = LESSER(rows.count - done, block->rows - first);
+            patch_from_block(block, first, rows.places + done, count, are_all_present, out);
+            are_all_present &= block->shape == SHAPE_ONE_EACH;
+            done += count;
+        }
     }
-    for (uint32_t i = 0; i < cursor->source.overlay_count; i++)
-        patch_numbers(cursor, &cursor->overlays[i], start, wanted, out);
+    for (size_t i = 0; i < WINDOW_WORDS; i++)
+        out->present[i] &= wanted[i];
 }

@@ -51,9 +51,6 @@ struct column_cursor {
     struct column_source source;
     const struct section *damaged;
     struct block_reader base;
-    /* Counts the blocks that the base has loaded, so that callers can cache by block. */
-    uint32_t base_loads;
-
     /* For each row of this window that an overlay has, the newest such, and the row's place in it.
      */
     uint32_t window;
@@ -86,6 +83,20 @@ static inline struct row_values block_reader_row(struct column_cursor *cursor,
     struct column_block *block = block_reader_reach(cursor, reader, row);
     return column_block_row(block, row - block->first_row);
 }
+
+/* The places [first, end) of a window, which one block of the base holds. A place plus `shift` is a
+ * row of the block. */
+struct piece {
+    struct column_block *block;
+    uint32_t first;
+    uint32_t end;
+    uint32_t shift;
+};
+
+/* `*piece` is zeroed for the first. False after the last. Blocks with no wanted place are passed
+ * over; with NULL, all are wanted. */
+bool column_cursor_next_piece(struct column_cursor *cursor, uint32_t window, const uint64_t *wanted,
+                              struct piece *piece);
 
 /* Fills in `patched` and `patches`. */
 void column_cursor_enter(struct column_cursor *cursor, uint32_t window);
@@ -136,6 +147,24 @@ static inline uint64_t window_span(uint32_t word, uint32_t first, uint32_t end)
     uint32_t start = word * 64;
     uint64_t bits = first > start ? UINT64_MAX << (first - start) : UINT64_MAX;
     return end - start < 64 ? bits & ((UINT64_C(1) << (end - start)) - 1) : bits;
+}
+
+/* The piece's wanted places that no overlay has, once the cursor has entered the window. */
+static inline void piece_unpatched(const struct column_cursor *cursor, struct piece piece,
+                                   const uint64_t *wanted, uint64_t *bits)
+{
+    memset(bits, 0, WINDOW_WORDS * sizeof *bits);
+    for (uint32_t word = piece.first / 64; word * 64 < piece.end; word++)
+        bits[word] =
+            wanted[word] & ~cursor->patched[word] & window_span(word, piece.first, piece.end);
+}
+
+/* The wanted places that some overlay has. */
+static inline void window_patched(const struct column_cursor *cursor, const uint64_t *wanted,
+                                  uint64_t *bits)
+{
+    for (size_t word = 0; word < WINDOW_WORDS; word++)
+        bits[word] = wanted[word] & cursor->patched[word];
 }
 
 static inline uint32_t window_count(const uint64_t *bits)
