@@ -1,10 +1,20 @@
 # The benchmark's C programs. Only `tools/bench` asks for them, through the target bench-programs.
-bench_driver = files('drivers/common/driver.c')
+bench_commands = files('drivers/common/commands.c')
+bench_driver = bench_commands + files('drivers/common/driver.c')
 bench_programs = [
   executable(
     'bench-varve',
     bench_driver,
     'drivers/varve/store.c',
+    dependencies: [io_base, varve_client, varve_reader],
+    build_by_default: false,
+  ),
+  executable(
+    'bench-columns',
+    bench_commands,
+    'drivers/varve/columns/changes.c',
+    'drivers/varve/columns/driver.c',
+    'drivers/varve/columns/reads.c',
     dependencies: [io_base, varve_client, varve_reader],
     build_by_default: false,
   ),

@@ -10,15 +10,19 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 
 from harness.bench import Bench
+from harness.columns.arms import ARM_NAMES
 from harness.engines import ENGINES
 from harness.engines.engine import Folders
 from harness.failure import BenchError
 from harness.machine import describe_machine
-from harness.measures import MEASURES
+from harness.measures import MEASURES, ONLY_ON_REQUEST
 from harness.report import print_section, print_table, print_targets, progress
 
-EPILOG = """example: tools/bench --quick --only search,load --engines varve,tantivy
+EPILOG = f"""examples: tools/bench --quick --only search,load --engines varve,tantivy
+          tools/bench --only column-updates --engines varve --arms overlay
 
+The column parts run Varve and Lucene; --arms chooses how they change rows.
+Run only if --only names it: {", ".join(ONLY_ON_REQUEST)}.
 Exits 1 if an engine fails or gives a wrong answer; a missed target is only reported."""
 
 
@@ -40,15 +44,15 @@ def parse_options() -> argparse.Namespace:
         epilog=EPILOG,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    for flag, known in (("--only", MEASURES), ("--engines", ENGINES)):
+    for flag, known in (("--only", MEASURES), ("--engines", ENGINES), ("--arms", ARM_NAMES)):
         parser.add_argument(
             flag,
             type=names_among(known),
-            default=list(known),
+            default=[name for name in known if name not in ONLY_ON_REQUEST],
             metavar="NAME,...",
             help=f"some of: {', '.join(known)}",
         )
-    parser.add_argument("--quick", action="store_true", help="fewer rounds, for rough figures")
+    parser.add_argument("--quick", action="store_true", help="less work, for rough figures")
     parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--cache", type=Path, required=True, help=argparse.SUPPRESS)
     return parser.parse_args()
@@ -70,7 +74,7 @@ def run(options: argparse.Namespace) -> None:
     engines = [ENGINES[name](folders) for name in options.engines]
     # Not in /tmp, which may be memory, where a sync costs nothing.
     with tempfile.TemporaryDirectory(prefix="run-", dir=folders.cache) as work:
-        bench = Bench(folders, Path(work), engines, options.quick)
+        bench = Bench(folders, Path(work), engines, options.quick, options.arms)
         print_setup(bench)
         targets = []
         for name in options.only:

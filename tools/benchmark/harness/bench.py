@@ -26,6 +26,8 @@ class Bench:
     work: Path
     engines: list[Engine]
     quick: bool
+    # The ways of changing a row that the column measures compare.
+    arms: list[str]
     corpus: Corpus = field(default_factory=Corpus)
     merged: dict[str, Path] = field(default_factory=dict)
 
@@ -70,8 +72,8 @@ class Bench:
         return self.merged[engine.name]
 
     @contextmanager
-    def scratch_index(self, copy_of: Path | None = None) -> Iterator[Path]:
+    def scratch_index(self, copy_of: Path | None = None, linked: bool = False) -> Iterator[Path]:
         """A place for a new index, or a copy of one; it is removed afterwards."""
         index = self.new_index_path()
-        yield copy_index(copy_of, index) if copy_of else index
+        yield copy_index(copy_of, index, linked) if copy_of else index
         shutil.rmtree(index.parent)

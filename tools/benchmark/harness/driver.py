@@ -1,31 +1,26 @@
-"""A long-lived process that holds one engine, and times its own work.
+"""The commands of a driver that holds the corpus, and their replies.
 
-A command is a line of tab-separated words on stdin, and its reply one such line on stdout. Times
-are in nanoseconds. A driver that fails says why on stderr, and exits.
-
-    version                 the engine's version
-    create DIR, open DIR    nothing; a driver has one index open at a time
-    close                   nothing, once background work has ended
-    load FILE               the time from a JSON Lines file to a durable commit
-    delete FILE             the time to delete the keys in the file and commit; dead rows stay
-    merge                   the time to merge to one segment, durably
-    compact                 the time to drop the dead rows, durably
-    upsert JSON...          for each, the time to replace the document and commit
-    shape                   live rows, then dead rows and segments if the engine can tell
-    count QUERY...          for each, the exact number of matches
-    search N QUERY...       for each query of each of N passes, the time to its top 10 with
-                            scores; then the number of hits in all
+version                 the engine's version
+create DIR, open DIR    nothing; a driver has one index open at a time
+close                   nothing, once background work has ended
+load FILE               the time from a JSON Lines file to a durable commit
+delete FILE             the time to delete the keys in the file and commit; dead rows stay
+merge                   the time to merge to one segment, durably
+compact                 the time to drop the dead rows, durably
+upsert JSON...          for each, the time to replace the document and commit
+shape                   live rows, then dead rows and segments if the engine can tell
+count QUERY...          for each, the exact number of matches
+search N QUERY...       for each query of each of N passes, the time to its top 10 with
+                        scores; then the number of hits in all
 """
 
-import subprocess
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
 
 from harness.failure import BenchError, expect
+from harness.process import DriverProcess
 
 MISMATCHES_SHOWN = 10
 
@@ -37,45 +32,7 @@ class Shape:
     segments: int | None = None
 
 
-class Driver:
-    def __init__(self, name: str, command: Sequence[str | Path]) -> None:
-        self.name = name
-        self.log_file = tempfile.TemporaryFile("a+", encoding="utf-8", errors="replace")
-        self.process = subprocess.Popen(
-            command,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=self.log_file,
-            encoding="utf-8",
-        )
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.process.kill()
-        self.process.communicate()
-        self.log_file.close()
-
-    def log(self) -> str:
-        self.log_file.seek(0)
-        return self.log_file.read().strip()
-
-    def ask(self, command: str, *arguments: object) -> str:
-        assert self.process.stdin and self.process.stdout
-        try:
-            print(command, *arguments, sep="\t", file=self.process.stdin, flush=True)
-            reply: str = self.process.stdout.readline()
-        except BrokenPipeError:
-            reply = ""
-        if not reply:
-            status = self.process.wait()
-            raise BenchError(f"{self.name} ended with status {status} in {command}: {self.log()}")
-        return reply.rstrip("\n")
-
-    def numbers(self, command: str, *arguments: object) -> list[int]:
-        return [int(word) for word in self.ask(command, *arguments).split("\t")]
-
+class Driver(DriverProcess):
     def spell(self, query: str) -> str:
         """The query as this engine wants it."""
         return query

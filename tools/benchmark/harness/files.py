@@ -1,9 +1,13 @@
 """Writing input files, and copying and sizing indexes."""
 
+import mmap
 import os
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
+
+# Journals, locks and rings, which change in place, are smaller than this.
+LEAST_LINKED_BYTES = 32 * 2**20
 
 
 def write_lines(path: Path, lines: Iterable[str]) -> Path:
@@ -23,8 +27,21 @@ def sync(path: Path) -> None:
         os.close(descriptor)
 
 
-def copy_index(source: Path, destination: Path) -> Path:
-    shutil.copytree(source, destination)
+def link_or_copy(source: str, destination: str) -> None:
+    if os.path.getsize(source) >= LEAST_LINKED_BYTES:
+        os.link(source, destination)
+        return
+    # Larger writes would be cached in larger units, and the kernel counts a whole unit among a
+    # process's written bytes when it changes any part.
+    with open(source, "rb") as old, open(destination, "wb", buffering=0) as new:
+        shutil.copyfileobj(old, new, mmap.PAGESIZE)
+    shutil.copymode(source, destination)
+
+
+def copy_index(source: Path, destination: Path, link_large_files: bool = False) -> Path:
+    """Linking suits only an engine that never changes a large file once it is written."""
+    copy = link_or_copy if link_large_files else shutil.copy2
+    shutil.copytree(source, destination, copy_function=copy)
     for path in destination.rglob("*"):
         sync(path)
     return destination

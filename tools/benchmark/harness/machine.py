@@ -19,6 +19,11 @@ def proc_kib(path: Path, label: str) -> int:
     return int(proc_value(path, label).removesuffix("kB"))
 
 
+def written_bytes(pid: int) -> int:
+    """The file pages that any thread has dirtied, io_uring's workers too, which wchar misses."""
+    return int(proc_value(Path(f"/proc/{pid}/io"), "write_bytes"))
+
+
 def filesystem(folder: Path) -> str:
     command = ["findmnt", "--noheadings", "--output", "FSTYPE", "--target", str(folder)]
     return subprocess.check_output(command, text=True).split()[-1]

@@ -1,21 +1,13 @@
 /* The driver of each engine with a C API: answers the commands that harness/driver.py describes,
  * and does all the timing, so that those engines are timed by the same code. */
-#include <inttypes.h>
 #include <stdio.h>
 
-#include "io/base/buffer.h"
+#include "io/base/cleanup.h"
+#include "tools/benchmark/drivers/common/commands.h"
 #include "tools/benchmark/drivers/common/measure.h"
 #include "tools/benchmark/drivers/common/store.h"
 
 #define READ_BUFFER_BYTES (256 * 1024)
-
-/* Collected in memory, so that no write to the harness falls between two timed steps. */
-static struct buffer reply;
-
-static void reply_number(uint64_t number)
-{
-    buffer_printf(&reply, "%s%" PRIu64, reply.size > 0 ? "\t" : "", number);
-}
 
 static void commit_lines(const char *path, void (*change)(struct bytes line))
 {
@@ -38,7 +30,7 @@ static void commit_lines(const char *path, void (*change)(struct bytes line))
 static void run_version(char **arguments)
 {
     (void)arguments;
-    buffer_text(&reply, store_version());
+    reply_text(store_version());
 }
 
 static void run_create(char **arguments)
@@ -93,7 +85,7 @@ static void run_upsert(char **documents)
 static void run_shape(char **arguments)
 {
     (void)arguments;
-    buffer_text(&reply, store_shape());
+    reply_text(store_shape());
 }
 
 static void run_count(char **queries)
@@ -115,14 +107,7 @@ static void run_search(char **arguments)
     reply_number(hits);
 }
 
-static const struct command {
-    const char *name;
-    /* The arguments end with NULL. */
-    void (*run)(char **arguments);
-    size_t least_arguments;
-    /* The reply is how long the whole command took. */
-    bool timed;
-} commands[] = {
+static const struct command commands[] = {
     {.name = "version", .run = run_version},
     {.name = "create", .run = run_create, .least_arguments = 1},
     {.name = "open", .run = run_open, .least_arguments = 1},
@@ -135,48 +120,11 @@ static const struct command {
     {.name = "shape", .run = run_shape},
     {.name = "count", .run = run_count},
     {.name = "search", .run = run_search, .least_arguments = 1},
+    {0},
 };
-
-static const struct command *find_command(const char *name, size_t argument_count)
-{
-    for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        if (strcmp(commands[i].name, name) == 0 && argument_count >= commands[i].least_arguments)
-            return &commands[i];
-    }
-    errx(EXIT_FAILURE, "no command \"%s\" takes %zu arguments", name, argument_count);
-}
-
-static void answer(char *line)
-{
-    varve_error error;
-    SCOPED(buffer) arguments = {0};
-    const char *name = strsep(&line, "\t");
-    char *argument;
-    do {
-        argument = strsep(&line, "\t");
-        BUFFER_PUSH(&arguments, argument);
-    } while (argument);
-    must(buffer_check(&arguments, &error), &error);
-
-    const struct command *command = find_command(name, BUFFER_COUNT(&arguments, char *) - 1);
-    buffer_reset(&reply);
-    uint64_t start_ns = monotonic_ns();
-    command->run(BUFFER_ITEMS(&arguments, char *));
-    if (command->timed)
-        reply_number(monotonic_ns() - start_ns);
-    buffer_u8(&reply, '\n');
-    must(buffer_check(&reply, &error), &error);
-    fwrite(reply.data, 1, reply.size, stdout);
-    fflush(stdout);
-}
 
 int main(void)
 {
-    AUTO_FREE char *line = NULL;
-    size_t capacity = 0;
-    while (getline(&line, &capacity, stdin) > 0) {
-        line[strcspn(line, "\n")] = '\0';
-        answer(line);
-    }
+    answer_commands(commands);
     return EXIT_SUCCESS;
 }

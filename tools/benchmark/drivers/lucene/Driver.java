@@ -1,36 +1,15 @@
-import java.io.BufferedReader;
-import java.io.InputStreamReader;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Collectors;
 import org.apache.lucene.util.VectorUtil;
 import org.apache.lucene.util.Version;
 
 /** Lucene's driver: answers the commands that harness/driver.py describes. */
 public final class Driver {
-    private interface Work {
-        void run() throws Exception;
-    }
-
     private Store store;
 
     public static void main(String[] arguments) {
-        var input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
-        var driver = new Driver();
-        try {
-            for (String line = input.readLine(); line != null; line = input.readLine()) {
-                List<String> words = List.of(line.split("\t"));
-                List<?> reply = driver.answer(words.get(0), words.subList(1, words.size()));
-                System.out.println(
-                        reply.stream().map(Object::toString).collect(Collectors.joining("\t")));
-            }
-        } catch (Exception failure) {
-            // Indexing threads would otherwise keep the process alive, and the harness waiting.
-            failure.printStackTrace();
-            System.exit(1);
-        }
+        Commands.serve(new Driver()::answer);
     }
 
     private List<?> answer(String command, List<String> arguments) throws Exception {
@@ -38,10 +17,10 @@ public final class Driver {
             case "version" -> List.of(version());
             case "create", "open" -> open(Path.of(arguments.get(0)));
             case "close" -> close();
-            case "load" -> List.of(timed(() -> store.load(Path.of(arguments.get(0)))));
-            case "delete" -> List.of(timed(() -> store.delete(Path.of(arguments.get(0)))));
-            case "merge" -> List.of(timed(store::merge));
-            case "compact" -> List.of(timed(store::compact));
+            case "load" -> List.of(Commands.timed(() -> store.load(Path.of(arguments.get(0)))));
+            case "delete" -> List.of(Commands.timed(() -> store.delete(Path.of(arguments.get(0)))));
+            case "merge" -> List.of(Commands.timed(store::merge));
+            case "compact" -> List.of(Commands.timed(store::compact));
             case "upsert" -> upsert(arguments);
             case "shape" -> store.shape();
             case "count" -> count(arguments);
@@ -55,12 +34,6 @@ public final class Driver {
         // Makes Lucene choose its vector code, and log the choice for the harness to read.
         VectorUtil.dotProduct(new float[1], new float[1]);
         return Version.LATEST + " on Java " + Runtime.version();
-    }
-
-    private static long timed(Work work) throws Exception {
-        long start = System.nanoTime();
-        work.run();
-        return System.nanoTime() - start;
     }
 
     private List<?> open(Path path) throws Exception {
@@ -77,7 +50,7 @@ public final class Driver {
     private List<Long> upsert(List<String> documents) throws Exception {
         var times = new ArrayList<Long>();
         for (String json : documents) {
-            times.add(timed(() -> store.upsert(json)));
+            times.add(Commands.timed(() -> store.upsert(json)));
         }
         return times;
     }

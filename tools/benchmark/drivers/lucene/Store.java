@@ -12,7 +12,6 @@ import org.apache.lucene.index.ConcurrentMergeScheduler;
 import org.apache.lucene.index.IndexReader;
 import org.apache.lucene.index.IndexWriter;
 import org.apache.lucene.index.IndexWriterConfig;
-import org.apache.lucene.index.MergePolicy;
 import org.apache.lucene.index.NoMergePolicy;
 import org.apache.lucene.index.Term;
 import org.apache.lucene.index.TieredMergePolicy;
@@ -45,7 +44,7 @@ final class Store {
         searchers = new SearcherManager(directory, null);
     }
 
-    private static IndexWriterConfig config() {
+    static IndexWriterConfig config() {
         var scheduler = new ConcurrentMergeScheduler();
         scheduler.disableAutoIOThrottle();
         var config = new IndexWriterConfig(new SplitAtSpaces());
@@ -59,7 +58,7 @@ final class Store {
         return config;
     }
 
-    private static MergePolicy mergePolicy() {
+    static TieredMergePolicy mergePolicy() {
         var policy = new TieredMergePolicy();
         policy.setNoCFSRatio(0);
         return policy;

@@ -20,6 +20,8 @@ JVM_OPTIONS = [
     "-XX:+UseParallelGC",
     "-Xms2g",
     "-Xmx2g",
+    # The JVM's own counters are a mapped file, which would count among the bytes written.
+    "-XX:-UsePerfData",
 ]
 
 
@@ -68,7 +70,7 @@ class Lucene(Engine):
             build(javac, folder)
             stamp.touch()
         class_path = f"{folder / 'classes'}{os.pathsep}{folder / 'jars' / '*'}"
-        self.command = [str(javac.with_name("java")), *JVM_OPTIONS, "-cp", class_path, "Driver"]
+        self.java = [str(javac.with_name("java")), *JVM_OPTIONS, "-cp", class_path]
 
     def start(self) -> Driver:
-        return LuceneDriver(self.name, self.command)
+        return LuceneDriver(self.name, [*self.java, "Driver"])

@@ -13,14 +13,18 @@ from harness.engines.varved import serving
 from harness.failure import BenchError
 
 
+def daemon_options(io_backend: str) -> list[str]:
+    """Dead rows must stay until a measure asks for them to go."""
+    return ["--compaction-threshold", "0", "--io-backend", io_backend]
+
+
 class VarveDriver(Driver):
     daemon_pid: int
 
     def __init__(self, folders: Folders, io_backend: str) -> None:
         super().__init__(Varve.name, [folders.program("bench-varve")])
         self.daemon_program = folders.build / "varved"
-        # Dead rows must stay until a measure asks for them to go.
-        self.daemon_options = ["--compaction-threshold", "0", "--io-backend", io_backend]
+        self.daemon_options = daemon_options(io_backend)
 
     @contextmanager
     def opened(self, index: Path) -> Iterator[None]:

@@ -6,7 +6,19 @@ Each prints its own section, and returns the targets that the chosen engines let
 from collections.abc import Callable
 
 from harness.bench import Bench
-from harness.measures import compaction, first_answer, load, memory, search, snapshot, upsert
+from harness.measures import (
+    column_commit,
+    column_coverage,
+    column_reads,
+    column_updates,
+    compaction,
+    first_answer,
+    load,
+    memory,
+    search,
+    snapshot,
+    upsert,
+)
 from harness.report import Target
 
 MEASURES: dict[str, Callable[[Bench], list[Target]]] = {
@@ -17,4 +29,10 @@ MEASURES: dict[str, Callable[[Bench], list[Target]]] = {
     "snapshot": snapshot.measure,
     "first-answer": first_answer.measure,
     "compaction": compaction.measure,
+    "column-updates": column_updates.measure,
+    "column-updates-queried": column_updates.measure_with_readers,
+    "column-reads": column_reads.measure,
+    "column-commit": column_commit.measure,
+    "column-coverage": column_coverage.measure,
 }
+ONLY_ON_REQUEST = ["column-coverage"]
