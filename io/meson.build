@@ -69,6 +69,7 @@ io_read = declare_dependency(
     'format/overlay/cursor.c',
     'format/overlay/overlay.c',
     'format/overlay/row_list.c',
+    'format/overlay/row_stream.c',
     'format/segment/segment.c',
     'format/store/store.c',
     'format/text/postings.c',

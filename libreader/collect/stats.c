@@ -4,34 +4,32 @@
 
 #include "io/json/write.h"
 
-static void widen(struct stats *stats, struct column_value least, struct column_value greatest,
-                  uint64_t count)
-{
-    if (stats->count == 0 || column_value_compare(&least, &stats->least) < 0)
-        stats->least = least;
-    if (stats->count == 0 || column_value_compare(&greatest, &stats->greatest) > 0)
-        stats->greatest = greatest;
-    stats->count += count;
-}
-
+/* A new least or greatest soon becomes rare, so one test that is well predicted serves for both. */
 static void add_numbers(struct stats *stats, const uint64_t *numbers, uint32_t count)
 {
-    uint64_t least = UINT64_MAX;
-    uint64_t greatest = 0;
+    if (count == 0)
+        return;
+    uint64_t least = stats->count > 0 ? stats->least.number : numbers[0];
+    uint64_t span = stats->count > 0 ? stats->greatest.number - least : 0;
     unsigned __int128 sum = 0;
+#pragma GCC unroll 4
     for (uint32_t i = 0; i < count; i++) {
-        least = LESSER(least, numbers[i]);
-        greatest = GREATER(greatest, numbers[i]);
         sum += numbers[i];
+        if (__builtin_expect(numbers[i] - least > span, 0)) {
+            uint64_t greatest = GREATER(least + span, numbers[i]);
+            least = LESSER(least, numbers[i]);
+            span = greatest - least;
+        }
     }
     stats->sum += sum;
+    stats->least.number = least;
+    stats->greatest.number = least + span;
+    stats->count += count;
+
     long double real_sum = 0;
     for (uint32_t i = 0; i < count && stats->field->type == FIELD_F64; i++)
         real_sum += number_as_double(numbers[i]);
     stats->real_sum += real_sum;
-    if (count > 0)
-        widen(stats, (struct column_value){.number = least},
-              (struct column_value){.number = greatest}, count);
 }
 
 static void visit_numbers(struct stats *stats, const struct match_window *window)
@@ -55,8 +53,11 @@ static inline void add_string(struct stats *stats, struct bytes string)
         stats->count++;
         return;
     }
-    widen(stats, (struct column_value){.string = string}, (struct column_value){.string = string},
-          1);
+    if (stats->count == 0 || bytes_compare(string, stats->least.string) < 0)
+        stats->least.string = string;
+    if (stats->count == 0 || bytes_compare(string, stats->greatest.string) > 0)
+        stats->greatest.string = string;
+    stats->count++;
     stats->least_prefix = bytes_sort_prefix(stats->least.string);
     stats->greatest_prefix = bytes_sort_prefix(stats->greatest.string);
 }

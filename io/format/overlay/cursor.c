@@ -58,18 +58,16 @@ varve_status column_source_verify(const struct column_source *source, varve_erro
 struct column_cursor *column_cursor_new(struct arena *arena, const struct column_source *source)
 {
     struct column_cursor *cursor =
-        arena_zeroed(arena, sizeof *cursor + source->overlay_count * sizeof(struct overlay_reader));
+        arena_alloc(arena, sizeof *cursor + source->overlay_count * sizeof(struct overlay_reader));
     struct patch *patches =
         ARENA_ARRAY(arena, struct patch, source->overlay_count > 0 ? WINDOW_ROWS : 0);
     if (!cursor || !patches)
         return NULL;
-    cursor->source = *source;
-    cursor->base.section = source->base;
-    cursor->window = NO_WINDOW;
-    cursor->patches = patches;
+    *cursor = (struct column_cursor){
+        .source = *source, .base.section = source->base, .window = NO_WINDOW, .patches = patches};
     for (uint32_t i = 0; i < source->overlay_count; i++) {
-        cursor->overlays[i].rows = row_list_start(&source->overlays[i]->rows);
-        cursor->overlays[i].values.section = &source->overlays[i]->values;
+        row_stream_start(&cursor->overlays[i].rows, &source->overlays[i]->rows);
+        cursor->overlays[i].values = (struct block_reader){.section = &source->overlays[i]->values};
     }
     return cursor;
 }
@@ -80,7 +78,7 @@ varve_status column_cursor_check(const struct column_cursor *cursor, varve_error
         cursor->base.block.damaged ? cursor->base.section : cursor->damaged;
     for (const struct overlay_reader *overlay = cursor->overlays;
          overlay < cursor->overlays + cursor->source.overlay_count; overlay++)
-        if (overlay->rows.damaged || overlay->values.block.damaged)
+        if (overlay->rows.list.damaged || overlay->values.block.damaged)
             damaged = overlay->values.section;
     return damaged ? fail_section(err, damaged) : VARVE_OK;
 }
@@ -131,21 +129,6 @@ void block_reader_load(struct column_cursor *cursor, struct block_reader *reader
     reader->block = (struct column_block){.shape = SHAPE_EMPTY, .rows = cursor->source.rows};
 }
 
-/* The rows that one overlay has in a window. The first is row `first_index` of its values. */
-struct overlay_window {
-    uint32_t first_index;
-    uint32_t count;
-    uint16_t places[WINDOW_ROWS];
-};
-
-static void read_places(struct overlay_reader *overlay, uint32_t window, struct overlay_window *out)
-{
-    uint32_t start = window * WINDOW_ROWS;
-    row_list_seek(&overlay->rows, start);
-    out->first_index = overlay->rows.index;
-    out->count = row_list_read(&overlay->rows, start, start + WINDOW_ROWS, out->places);
-}
-
 void column_cursor_enter(struct column_cursor *cursor, uint32_t window)
 {
     if (cursor->window == window)
@@ -153,11 +136,14 @@ void column_cursor_enter(struct column_cursor *cursor, uint32_t window)
     cursor->window = window;
     memset(cursor->patched, 0, sizeof cursor->patched);
     for (uint32_t number = 0; number < cursor->source.overlay_count; number++) {
-        struct overlay_window rows;
-        read_places(&cursor->overlays[number], window, &rows);
-        for (uint32_t i = 0; i < rows.count; i++) {
-            bitmap_set(cursor->patched, rows.places[i]);
-            cursor->patches[rows.places[i]] = (struct patch){number, rows.first_index + i};
+        struct row_stream *stream = &cursor->overlays[number].rows;
+        row_stream_seek(stream, window * WINDOW_ROWS);
+        for (struct row_run run; row_stream_take(stream, (window + 1) * WINDOW_ROWS, &run);) {
+            for (uint32_t i = 0; i < run.count; i++) {
+                uint32_t place = run.rows[i] % WINDOW_ROWS;
+                bitmap_set(cursor->patched, place);
+                cursor->patches[place] = (struct patch){number, run.first_index + i};
+            }
         }
     }
 }
@@ -191,8 +177,8 @@ uint32_t column_cursor_next_patched(struct column_cursor *cursor, uint32_t row)
 {
     uint32_t next = NO_MORE_ROWS;
     for (uint32_t i = 0; i < cursor->source.overlay_count && row < cursor->source.rows; i++) {
-        row_list_seek(&cursor->overlays[i].rows, row);
-        next = LESSER(next, cursor->overlays[i].rows.row);
+        row_stream_seek(&cursor->overlays[i].rows, row);
+        next = LESSER(next, row_stream_peek(&cursor->overlays[i].rows));
     }
     return next;
 }
@@ -248,7 +234,7 @@ static void read_piece(struct piece piece, const uint64_t *wanted, bool is_dense
     }
 }
 
-static void scatter(const struct column_block *block, uint32_t first, const uint16_t *places,
+static void scatter(const struct column_block *block, uint32_t first, const uint32_t *rows,
                     uint32_t count, uint64_t *restrict numbers)
 {
     const uint8_t *codes = block->codes.data;
@@ -258,29 +244,47 @@ static void scatter(const struct column_block *block, uint32_t first, const uint
     uint64_t mask = width < 64 ? (UINT64_C(1) << width) - 1 : UINT64_MAX;
     size_t bit = first * width;
     for (size_t i = 0; i < count; i++, bit += width)
-        numbers[places[i]] = least + step * (load_u64(codes + bit / 8) >> (bit % 8) & mask);
+        numbers[rows[i] % WINDOW_ROWS] =
+            least + step * (load_u64(codes + bit / 8) >> (bit % 8) & mask);
     /* The overlays together are more streams than the processor follows by itself. */
-    for (size_t ahead = 0; ahead <= count * width / 8; ahead += CACHE_LINE_BYTES)
-        prefetch_past(codes, bit / 8 + ahead + CACHE_LINE_BYTES);
+    prefetch_past(codes, bit / 8 + 2 * CACHE_LINE_BYTES);
+    prefetch_past(codes, bit / 8 + 3 * CACHE_LINE_BYTES);
 }
 
-/* Patches from one block of an overlay's values, whose row `first` belongs to the first place. Rows
- * that are not wanted are patched too: that is quicker than asking. */
-static void patch_from_block(struct column_block *block, uint32_t first, const uint16_t *places,
+/* Patches from one block of an overlay's values, whose row `first` belongs to the first of `rows`.
+ * Rows that are not wanted are patched too: that is quicker than asking. */
+static void patch_from_block(struct column_block *block, uint32_t first, const uint32_t *rows,
                              uint32_t count, bool are_all_present,
                              struct number_window *restrict out)
 {
     if (block->shape == SHAPE_ONE_EACH) {
-        scatter(block, first, places, count, out->numbers);
+        scatter(block, first, rows, count, out->numbers);
         for (uint32_t i = 0; !are_all_present && i < count; i++)
-            bitmap_set(out->present, places[i]);
+            bitmap_set(out->present, rows[i] % WINDOW_ROWS);
         return;
     }
     for (uint32_t i = 0; i < count; i++) {
         struct row_values values = column_block_row(block, first + i);
-        (values.count > 0 ? bitmap_set : bitmap_unset)(out->present, places[i]);
-        out->numbers[places[i]] = values.count > 0 ? column_block_number(block, values.first) : 0;
+        (values.count > 0 ? bitmap_set : bitmap_unset)(out->present, rows[i] % WINDOW_ROWS);
+        out->numbers[rows[i] % WINDOW_ROWS] =
+            values.count > 0 ? column_block_number(block, values.first) : 0;
     }
+}
+
+/* Returns whether every wanted row is still sure to have a value. */
+static bool patch_run(struct column_cursor *cursor, struct overlay_reader *overlay,
+                      struct row_run run, bool are_all_present, struct number_window *out)
+{
+    for (uint32_t done = 0; done < run.count;) {
+        struct column_block *block =
+            block_reader_reach(cursor, &overlay->values, run.first_index + done);
+        uint32_t first = run.first_index + done - block->first_row;
+        uint32_t count = LESSER(run.count - done, block->rows - first);
+        patch_from_block(block, first, run.rows + done, count, are_all_present, out);
+        are_all_present &= block->shape == SHAPE_ONE_EACH;
+        done += count;
+    }
+    return are_all_present;
 }
 
 void column_cursor_numbers(struct column_cursor *cursor, uint32_t window, const uint64_t *wanted,
@@ -294,17 +298,10 @@ void column_cursor_numbers(struct column_cursor *cursor, uint32_t window, const 
 
     bool are_all_present = memcmp(out->present, wanted, sizeof out->present) == 0;
     for (uint32_t number = 0; number < cursor->source.overlay_count; number++) {
-        struct overlay_window rows;
-        read_places(&cursor->overlays[number], window, &rows);
-        for (uint32_t done = 0; done < rows.count;) {
-            struct column_block *block = block_reader_reach(
-                cursor, &cursor->overlays[number].values, rows.first_index + done);
-            uint32_t first = rows.first_index + done - block->first_row;
-            uint32_t count = LESSER(rows.count - done, block->rows - first);
-            patch_from_block(block, first, rows.places + done, count, are_all_present, out);
-            are_all_present &= block->shape == SHAPE_ONE_EACH;
-            done += count;
-        }
+        struct overlay_reader *overlay = &cursor->overlays[number];
+        row_stream_seek(&overlay->rows, window * WINDOW_ROWS);
+        for (struct row_run run; row_stream_take(&overlay->rows, (window + 1) * WINDOW_ROWS, &run);)
+            are_all_present = patch_run(cursor, overlay, run, are_all_present, out);
     }
     for (size_t i = 0; i < WINDOW_WORDS; i++)
         out->present[i] &= wanted[i];

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "io/format/overlay/overlay.h"
+#include "io/format/overlay/row_stream.h"
 
 #define WINDOW_ROWS COLUMN_BLOCK_ROWS
 #define WINDOW_WORDS COLUMN_BLOCK_WORDS
@@ -42,8 +43,8 @@ struct block_reader {
 };
 
 struct overlay_reader {
-    struct row_list_cursor rows;
     struct block_reader values;
+    struct row_stream rows;
 };
 
 /* Damage is remembered, and reads as rows with no value: see column_cursor_check. */

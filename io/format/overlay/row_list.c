@@ -90,39 +90,3 @@ void row_list_jump(struct row_list_cursor *cursor, uint32_t row)
         row_list_next(cursor);
     cursor->gap_start = row;
 }
-
-/* The same steps as row_list_next takes, with everything in registers. Whatever ends the loop, the
- * end of the stretch or damage, is left for row_list_settle to judge. */
-uint32_t row_list_read(struct row_list_cursor *cursor, uint32_t start, uint32_t end,
-                       uint16_t *places)
-{
-    if (cursor->row >= end)
-        return 0;
-    const struct row_list list = *cursor->list;
-    end = LESSER(end, list.segment_rows);
-    uint64_t word = cursor->word;
-    uint64_t word_index = cursor->word_index;
-    uint64_t index = cursor->index;
-    uint64_t least = cursor->row;
-    while (index < list.count) {
-        while (word == 0 && word_index + 1 < list.high_words)
-            word = u64_at(list.high, ++word_index);
-        if (word == 0)
-            break;
-        uint64_t high = word_index * 64 + (uint64_t)__builtin_ctzll(word) - index;
-        uint64_t row = high << list.low_width | packed_get(list.low, list.low_width, index);
-        if (row >= end || row < least)
-            break;
-        *places++ = (uint16_t)(row - start);
-        least = row + 1;
-        word &= word - 1;
-        index++;
-    }
-    prefetch_past(list.high, word_index * sizeof word + CACHE_LINE_BYTES);
-    prefetch_past(list.low, index * list.low_width / 8 + CACHE_LINE_BYTES);
-    uint32_t count = (uint32_t)index - cursor->index;
-    *cursor = (struct row_list_cursor){cursor->list,         0,    (uint32_t)index, (uint32_t)least,
-                                       (uint32_t)word_index, word, cursor->damaged};
-    row_list_settle(cursor);
-    return count;
-}

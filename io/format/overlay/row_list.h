@@ -79,8 +79,3 @@ static inline void row_list_seek(struct row_list_cursor *cursor, uint32_t row)
     if (row < cursor->gap_start || row > cursor->row)
         row_list_jump(cursor, row);
 }
-
-/* Moves past the rows below `end`, and gives each less `start`, which is not above the first of
- * them. Returns how many there were. */
-uint32_t row_list_read(struct row_list_cursor *cursor, uint32_t start, uint32_t end,
-                       uint16_t *places);
