@@ -74,7 +74,7 @@ END_TEST
 START_TEST(options_survive_storage)
 {
     static const char text[] =
-        "{\"key\":\"id\",\"content_hash\":\"a.n\",\"fields\":{"
+        "{\"key\":\"id\",\"content_hash\":\"a.n\",\"soft_delete_retention_seconds\":90,\"fields\":{"
         "\"body\":{\"type\":\"text\",\"stored\":false,\"multi\":true,\"stemmer\":\"french\","
         "\"positions\":false,\"column\":true,\"boost\":0.3},"
         "\"id\":{\"type\":\"keyword\",\"stored\":true,\"multi\":false,\"max_overlays\":0},"
