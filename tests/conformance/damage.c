@@ -2,8 +2,7 @@
  * checksums have been made to fit, nothing reads out of bounds: run this under a sanitizer. */
 #include <fcntl.h>
 
-#include "io/base/hash.h"
-#include "tests/conformance/fixture.h"
+#include "tests/conformance/spoil.h"
 
 #define SMALL_ROWS 3
 /* Enough for several blocks of postings and several runs of terms. */
@@ -136,38 +135,6 @@ START_TEST(damage_to_a_large_file_is_caught)
 }
 END_TEST
 
-/* Sizes and tables lie at the ends of a section, so those get more than their share. */
-static void spoil(uint8_t *bytes, size_t size)
-{
-    static const uint8_t extremes[] = {0, 1, 0x7F, 0x80, 0xFF};
-    size_t reach = one_in(2) ? size : LESSER(size, 48);
-    size_t at = one_in(2) ? random_below(reach) : size - 1 - random_below(reach);
-    if (one_in(2))
-        flip_bit(bytes + at, random_below(8));
-    else
-        memset(bytes + at, ANY_OF(extremes), one_in(2) ? 1 : LESSER(size - at, 8));
-}
-
-/* Damages the subject's section, or the directory, and makes every checksum fit. */
-static struct artifact_ref reseal(const struct fixture *fixture, const struct segment *segment,
-                                  struct buffer *out)
-{
-    SCOPED(buffer) payload = {0};
-    buffer_bytes(&payload, segment->artifact.payload);
-    size_t covered = segment->section_count * sizeof(struct section_entry) +
-                     offsetof(struct segment_footer, checksum);
-    uint8_t *directory = payload.data + payload.size - sizeof(uint64_t) - covered;
-    struct bytes section = subject_section(fixture, segment)->bytes;
-    do {
-        if (one_in(10))
-            spoil(directory, covered);
-        else
-            spoil(payload.data + (section.data - segment->artifact.payload.data), section.size);
-    } while (one_in(4));
-    store_u64(directory + covered, hash_bytes(bytes_at(directory, covered), 0));
-    return artifact_wrap(out, &fixture->volume.directory.id, ARTIFACT_SEGMENT, &payload);
-}
-
 static void expect_same_values(const struct fixture *fixture, const struct decoded *before,
                                uint32_t dropped, struct specimen *output)
 {
@@ -220,7 +187,8 @@ START_TEST(resealed_damage_stays_in_bounds)
     size_t refused = 0;
     for (size_t round = 0; round < RESEALED_ROUNDS / variants; round++) {
         SCOPED(buffer) bytes = {0};
-        struct artifact_ref ref = reseal(&fixture, (one_in(3) ? &medium : &small)->segment, &bytes);
+        const struct segment *sound = (one_in(3) ? &medium : &small)->segment;
+        struct artifact_ref ref = spoil_segment(sound, subject_section(&fixture, sound), &bytes);
         SCOPED(heap_file) file = heap_file_of(buffer_contents(&bytes));
         AUTO(segment) *segment = NULL;
         varve_status status = open_segment(&fixture, file.mapping, &ref, &segment);

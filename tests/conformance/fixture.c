@@ -12,10 +12,10 @@ static int visit_cases(struct fixture *fixture, int wanted)
     int count = 0;
     for (enum representation kind = 0; kind < REPRESENTATION_COUNT; kind++) {
         const struct subject *subject = subjects[kind];
-        for (size_t i = 0; subject && subject->variants[i].options; i++)
+        for (size_t i = 0; subject && subject->variants && subject->variants[i].options; i++)
             if (count++ == wanted)
                 *fixture = (struct fixture){
-                    .representation = kind, .subject = subject, .variant = &subject->variants[i]};
+                    .representation = kind, .subject = subject, .variant = subject->variants[i]};
     }
     return count;
 }
@@ -37,18 +37,64 @@ static void open_volume(struct volume *volume)
     volume->next_number = 1;
 }
 
-void fixture_open(struct fixture *fixture, int case_number)
+static void open_variant(struct fixture *fixture)
 {
-    EXPECT(visit_cases(fixture, case_number) > case_number && fixture->variant, "no such case");
+    const struct recipe *recipe = fixture->variant.recipe;
     snprintf(fixture->name, sizeof fixture->name, "%s %s",
-             representations[fixture->representation]->name, fixture->variant->options);
+             recipe ? recipe->name : representations[fixture->representation]->name,
+             fixture->variant.options);
     char text[256];
     snprintf(text, sizeof text,
              "{\"key\":\"id\",%s\"fields\":{\"id\":{\"type\":\"keyword\"},\"value\":%s}}",
-             fixture->variant->is_content_hash ? "\"content_hash\":\"value\"," : "",
-             fixture->variant->options);
+             fixture->variant.is_content_hash ? "\"content_hash\":\"value\"," : "",
+             fixture->variant.options);
     fixture->schema = schema_from(text);
+    fixture->field = fixture->subject->belongs_to_key
+                         ? &fixture->schema->fields[fixture->schema->key]
+                         : value_field(fixture->schema);
     open_volume(&fixture->volume);
+}
+
+void fixture_open(struct fixture *fixture, int case_number)
+{
+    EXPECT(visit_cases(fixture, case_number) > case_number && fixture->subject, "no such case");
+    open_variant(fixture);
+}
+
+static void open_column_variant(struct fixture *fixture, struct variant variant)
+{
+    *fixture = (struct fixture){
+        .representation = REPRESENTATION_COLUMN, .subject = &column_subject, .variant = variant};
+    open_variant(fixture);
+}
+
+void fixture_open_recipe(struct fixture *fixture, const struct recipe *recipe, bool is_multi)
+{
+    open_column_variant(
+        fixture, (struct variant){.options = recipe_options(recipe, is_multi), .recipe = recipe});
+}
+
+/* The text variants come last, and take no overlays. */
+static int updatable_variant_count(void)
+{
+    int count = 0;
+    while (!strstr(column_subject.variants[count].options, "\"text\""))
+        count++;
+    return count;
+}
+
+int column_case_count(void)
+{
+    return updatable_variant_count() + 2 * recipe_count;
+}
+
+void fixture_open_column(struct fixture *fixture, int case_number)
+{
+    int beyond = case_number - updatable_variant_count();
+    if (beyond < 0)
+        open_column_variant(fixture, column_subject.variants[case_number]);
+    else
+        fixture_open_recipe(fixture, &recipes[beyond / 2], beyond % 2);
 }
 
 void fixture_clear(struct fixture *fixture)
@@ -108,9 +154,10 @@ void expect_refusal(varve_status status, const char *file, const char *what, siz
     error.message[0] = '\0';
 }
 
-static uint32_t add_sample(struct fixture *fixture, bool has_value)
+uint32_t fixture_add_sample(struct fixture *fixture, bool has_value)
 {
-    struct sample sample = {.serial = (uint32_t)BUFFER_COUNT(&fixture->samples, struct sample)};
+    struct sample sample = {.serial = (uint32_t)BUFFER_COUNT(&fixture->samples, struct sample),
+                            .variant = &fixture->variant};
     buffer_printf(&sample.key, "%u", sample.serial);
     append_random_letters(&sample.key, sample.serial % 100 == 99 ? 200 : random_below(4));
     buffer_text(&sample.json, "{\"id\":\"");
@@ -132,7 +179,7 @@ void specimen_generate(struct specimen *specimen, struct fixture *fixture, uint3
     static const uint32_t percentages[PRESENCE_COUNT] = {100, 80, 2, 0};
     for (uint32_t row = 0; row < rows; row++)
         buffer_u32(&specimen->serials,
-                   add_sample(fixture, random_below(100) < percentages[presence]));
+                   fixture_add_sample(fixture, random_below(100) < percentages[presence]));
     specimen_build(specimen, fixture);
 }
 
@@ -194,18 +241,20 @@ void specimen_open(struct specimen *specimen, const struct fixture *fixture)
 
 const struct section *subject_section(const struct fixture *fixture, const struct segment *segment)
 {
-    const struct schema *schema = fixture->schema;
-    const struct field *field =
-        fixture->subject->belongs_to_key ? &schema->fields[schema->key] : value_field(schema);
-    return segment_section(segment, field, fixture->representation);
+    return segment_section(segment, fixture->field, fixture->representation);
+}
+
+void decoded_start(struct decoded *decoded, uint32_t rows)
+{
+    decoded->values = calloc(rows, sizeof *decoded->values);
+    EXPECT(decoded->values, "out of memory");
+    decoded->rows = rows;
 }
 
 varve_status decode_segment(const struct fixture *fixture, const struct segment *segment,
                             const uint64_t *live, struct decoded *decoded)
 {
-    decoded->values = calloc(segment->rows, sizeof *decoded->values);
-    EXPECT(decoded->values, "out of memory");
-    decoded->rows = segment->rows;
+    decoded_start(decoded, segment->rows);
     const struct section *section = subject_section(fixture, segment);
     return section ? fixture->subject->decode(section, live, decoded, &error) : VARVE_OK;
 }
@@ -218,6 +267,23 @@ void decoded_clear(struct decoded *decoded)
     buffer_clear(&decoded->summary);
 }
 
+static void check_postings(const struct fixture *fixture, const struct segment *segment,
+                           const struct decoded *column)
+{
+    SCOPED(decoded) postings = {0};
+    decoded_start(&postings, segment->rows);
+    const struct section *section = segment_section(segment, fixture->field, REPRESENTATION_VALUES);
+    if (section)
+        EXPECT_OK(values_subject.decode(section, NULL, &postings, &error));
+    SCOPED(buffer) expected = {0};
+    for (uint32_t row = 0; row < segment->rows; row++) {
+        buffer_reset(&expected);
+        describe_postings(buffer_contents(&column->values[row]), &expected);
+        EXPECT(bytes_equal(buffer_contents(&postings.values[row]), buffer_contents(&expected)),
+               "%s: the postings disagree with the column on row %u", fixture->name, row);
+    }
+}
+
 void specimen_check(const struct specimen *specimen, const struct fixture *fixture,
                     struct buffer *summary)
 {
@@ -228,12 +294,14 @@ void specimen_check(const struct specimen *specimen, const struct fixture *fixtu
                decode_segment(fixture, segment, specimen->live, &decoded) == VARVE_OK,
            "%s: %s", fixture->name, error.message);
     for (uint32_t row = 0; row < segment->rows; row++) {
-        const struct sample *sample = fixture_sample(fixture, u32_at(specimen->serials.data, row));
+        const struct sample *sample = specimen_sample(specimen, fixture, row);
         struct bytes found = buffer_contents(&decoded.values[row]);
         EXPECT(bytes_equal(found, buffer_contents(&sample->expected)),
                "%s: row %u of %u, from %s, decodes to %s", fixture->name, row, segment->rows,
                QUOTED(buffer_contents(&sample->json)), QUOTED(found));
     }
+    if (fixture->representation == REPRESENTATION_COLUMN && fixture->field->type == FIELD_KEYWORD)
+        check_postings(fixture, segment, &decoded);
     if (summary)
         buffer_concat(summary, &decoded.summary);
 }

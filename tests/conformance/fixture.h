@@ -2,17 +2,19 @@
 #pragma once
 
 #include "compaction/rewrite.h"
-#include "tests/conformance/subjects/subjects.h"
+#include "tests/conformance/subjects/recipes.h"
 
 #define AMPLE_BUDGET_BYTES (64 * MIB)
 
 struct fixture {
     enum representation representation;
     const struct subject *subject;
-    const struct variant *variant;
+    struct variant variant;
     /* For messages. */
     char name[128];
     struct schema *schema;
+    /* The one whose section is read. */
+    const struct field *field;
     struct volume volume;
     /* Of struct sample: every document so far. */
     struct buffer samples;
@@ -23,12 +25,19 @@ struct fixture {
 /* Cases number the variants of all representations in turn. */
 int case_count(void);
 void fixture_open(struct fixture *fixture, int case_number);
+/* These number the columns that take overlays: the variants, then each recipe single and multi. */
+int column_case_count(void);
+void fixture_open_column(struct fixture *fixture, int case_number);
+void fixture_open_recipe(struct fixture *fixture, const struct recipe *recipe, bool is_multi);
 void fixture_clear(struct fixture *fixture);
 
 static inline struct sample *fixture_sample(const struct fixture *fixture, uint32_t serial)
 {
     return &BUFFER_ITEMS(&fixture->samples, struct sample)[serial];
 }
+
+/* Makes up a document, and returns its serial. */
+uint32_t fixture_add_sample(struct fixture *fixture, bool has_value);
 
 size_t fixture_file_count(const struct fixture *fixture);
 
@@ -73,6 +82,12 @@ enum presence {
     PRESENCE_COUNT,
 };
 
+static inline const struct sample *specimen_sample(const struct specimen *specimen,
+                                                   const struct fixture *fixture, uint32_t row)
+{
+    return fixture_sample(fixture, u32_at(specimen->serials.data, row));
+}
+
 /* Builds a segment of new documents. */
 void specimen_generate(struct specimen *specimen, struct fixture *fixture, uint32_t rows,
                        enum presence presence);
@@ -80,7 +95,8 @@ void specimen_generate(struct specimen *specimen, struct fixture *fixture, uint3
 void specimen_build(struct specimen *specimen, struct fixture *fixture);
 /* Opens the segment in `draft`. */
 void specimen_open(struct specimen *specimen, const struct fixture *fixture);
-/* It passes verification, and every row decodes to what went in. Appends the section's summary. */
+/* It passes verification, every row decodes to what went in, and a column's postings agree with it.
+ * Appends the section's summary. */
 void specimen_check(const struct specimen *specimen, const struct fixture *fixture,
                     struct buffer *summary);
 void specimen_clear(struct specimen *specimen);
@@ -88,6 +104,7 @@ void specimen_clear(struct specimen *specimen);
 const struct section *subject_section(const struct fixture *fixture, const struct segment *segment);
 varve_status decode_segment(const struct fixture *fixture, const struct segment *segment,
                             const uint64_t *live, struct decoded *decoded);
+void decoded_start(struct decoded *decoded, uint32_t rows);
 void decoded_clear(struct decoded *decoded);
 
 varve_status open_segment(const struct fixture *fixture, struct mapping *mapping,

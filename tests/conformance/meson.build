@@ -1,15 +1,32 @@
 conformance_fixture = static_library(
   'conformance-fixture',
   'fixture.c',
+  'reading.c',
+  'spoil.c',
+  'stack.c',
   'subjects/column.c',
   'subjects/keys.c',
+  'subjects/recipes.c',
   'subjects/store.c',
   'subjects/subjects.c',
   'subjects/text.c',
+  'subjects/updated.c',
+  'subjects/values.c',
   dependencies: unit_support,
 )
 
-foreach name : ['round_trip', 'rewrite', 'damage', 'metadata', 'journal']
+conformance_programs = [
+  'round_trip',
+  'rewrite',
+  'damage',
+  'encodings',
+  'layers',
+  'layer_damage',
+  'metadata',
+  'journal',
+]
+
+foreach name : conformance_programs
   program = executable(
     'conformance-' + name,
     name + '.c',

@@ -1,7 +1,8 @@
-/* Masks, overlays, manifests, lists of layers and schemas: round trip, truncation and bit flips,
- * both under the envelope's checksums and with those made to fit. */
+/* Masks and their overlays, manifests, lists of layers and schemas: round trip, truncation and bit
+ * flips, both under the envelope's checksums and with those made to fit. */
 #include "io/base/hash.h"
 #include "io/format/mask/mask.h"
+#include "io/schema/parse.h"
 #include "tests/conformance/fixture.h"
 
 static const struct index_id index_id = {{1, 2, 3}};
@@ -22,6 +23,8 @@ struct format {
                            struct buffer *out);
     /* Whether the payload alone shows every flipped bit. */
     bool checks_itself;
+    /* Whether a payload that is cut between two entries is just a shorter one. */
+    bool may_end_early;
 };
 
 static void encode_deaths(enum artifact_kind kind, const uint64_t *live, uint32_t rows,
@@ -135,16 +138,41 @@ static varve_status decode_manifest(const struct artifact *artifact, const struc
     return VARVE_OK;
 }
 
+static void describe_layer(const struct layer *layer, struct buffer *out)
+{
+    buffer_u32(out, layer->kind);
+    buffer_u32(out, layer->rows);
+    buffer_u32(out, layer->field);
+    BUFFER_PUSH(out, layer->ref);
+}
+
+static void add_layer(struct context *context, enum artifact_kind kind, uint32_t rows,
+                      uint32_t field, struct buffer *out)
+{
+    struct layer layer = {kind, rows, any_ref(), field};
+    layer_encode(&layer, out);
+    describe_layer(&layer, &context->expected);
+}
+
 static void generate_layers(struct context *context, struct buffer *out)
 {
-    struct layer data = {ARTIFACT_SEGMENT, context->rows, any_ref()};
-    layer_encode(&data, out);
-    BUFFER_PUSH(&context->expected, data);
+    add_layer(context, ARTIFACT_SEGMENT, context->rows, 1 + random_below(MAX_FIELDS), out);
     for (uint32_t i = 0; i < context->rows / 20; i++) {
-        struct layer layer = {i == 0 ? ARTIFACT_MASK : ARTIFACT_MASK_OVERLAY, 1 + i % 9, any_ref()};
-        context->dead_count += layer.rows;
-        layer_encode(&layer, out);
-        BUFFER_PUSH(&context->expected, layer);
+        add_layer(context, i == 0 ? ARTIFACT_MASK : ARTIFACT_MASK_OVERLAY, 1 + i % 9, 0, out);
+        context->dead_count += 1 + i % 9;
+    }
+}
+
+static void generate_column_layers(struct context *context, struct buffer *out)
+{
+    static const uint32_t fields[] = {0, 200, MAX_FIELDS - 1, SOFT_DELETE_FIELD};
+    generate_layers(context, out);
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        if (i % 2 == 0)
+            add_layer(context, ARTIFACT_COLUMN, context->rows, fields[i], out);
+        for (size_t left = i; left > 0; left--)
+            add_layer(context, ARTIFACT_COLUMN_OVERLAY, 1 + random_below(context->rows), fields[i],
+                      out);
     }
 }
 
@@ -152,7 +180,20 @@ static varve_status decode_layers(const struct artifact *artifact, const struct 
                                   struct buffer *out)
 {
     struct manifest_segment segment = {.rows = context->rows, .deleted_rows = context->dead_count};
-    return layers_decode(artifact, &segment, out, &error);
+    SCOPED(buffer) layers = {0};
+    TRY(layers_decode(artifact, &segment, &layers, &error));
+    for (size_t i = 0; i < BUFFER_COUNT(&layers, struct layer); i++)
+        describe_layer(&BUFFER_ITEMS(&layers, struct layer)[i], out);
+    return VARVE_OK;
+}
+
+static void describe_schema(const struct schema *schema, struct buffer *out)
+{
+    schema_write_json(schema, out);
+    EACH_FIELD (field, schema) {
+        buffer_u32(out, field->number);
+        buffer_u8(out, field->was_added);
+    }
 }
 
 static void generate_schema(struct context *context, struct buffer *out)
@@ -165,9 +206,13 @@ static void generate_schema(struct context *context, struct buffer *out)
     buffer_text(&text, "\"id\":{\"type\":\"keyword\"},\"hash\":{\"type\":\"u64\"},"
                        "\"body\":{\"type\":\"text\",\"stemmer\":\"english\",\"boost\":2.5}}}");
     buffer_u8(&text, 0);
-    AUTO(schema) *schema = schema_from((const char *)text.data);
+    AUTO(schema) *first = schema_from((const char *)text.data);
+    AUTO(schema) *schema = NULL;
+    struct bytes addition = bytes_of("{\"soft_delete_retention_seconds\":4294967295,"
+                                     "\"fields\":{\"late\":{\"type\":\"date\"}}}");
+    EXPECT_OK(schema_extend(first, parsed(addition), &schema, &error));
     schema_encode(schema, out);
-    schema_write_json(schema, &context->expected);
+    describe_schema(schema, &context->expected);
 }
 
 static varve_status decode_schema(const struct artifact *artifact, const struct context *context,
@@ -180,16 +225,17 @@ static varve_status decode_schema(const struct artifact *artifact, const struct 
     if (status == VARVE_INVALID || status == VARVE_TOO_NEW)
         return fail_damaged(&error, artifact, "the schema is malformed");
     if (status == VARVE_OK)
-        schema_write_json(schema, out);
+        describe_schema(schema, out);
     return status;
 }
 
 static const struct format formats[] = {
-    {ARTIFACT_MASK, generate_mask, decode_mask, true},
-    {ARTIFACT_MASK_OVERLAY, generate_overlay, decode_overlay, false},
-    {ARTIFACT_MANIFEST, generate_manifest, decode_manifest, false},
-    {ARTIFACT_LAYERS, generate_layers, decode_layers, false},
-    {ARTIFACT_SCHEMA, generate_schema, decode_schema, false},
+    {ARTIFACT_MASK, generate_mask, decode_mask, true, false},
+    {ARTIFACT_MASK_OVERLAY, generate_overlay, decode_overlay, false, false},
+    {ARTIFACT_MANIFEST, generate_manifest, decode_manifest, false, false},
+    {ARTIFACT_LAYERS, generate_layers, decode_layers, false, false},
+    {ARTIFACT_LAYERS, generate_column_layers, decode_layers, false, true},
+    {ARTIFACT_SCHEMA, generate_schema, decode_schema, false, false},
 };
 
 struct example {
@@ -258,8 +304,13 @@ START_TEST(truncation_is_refused)
             HEAP_FILE_NAME, "size", size);
     while (example.payload.size > 0) {
         example.payload.size--;
-        expect_refusal(read_resealed(&example, &values), HEAP_FILE_NAME, "payload size",
-                       example.payload.size);
+        varve_status status = read_resealed(&example, &values);
+        if (status == VARVE_OK && example.format->may_end_early)
+            ck_assert(values.size < example.context.expected.size &&
+                      bytes_start_with(buffer_contents(&example.context.expected),
+                                       buffer_contents(&values)));
+        else
+            expect_refusal(status, HEAP_FILE_NAME, "payload size", example.payload.size);
     }
 }
 END_TEST
@@ -291,6 +342,38 @@ START_TEST(resealed_flips_stay_in_bounds)
         flip_bit(example.payload.data, bit);
     }
     ck_assert_uint_gt(refused, 0);
+}
+END_TEST
+
+/* Each layer is a letter for its kind, and a digit for its field. */
+static varve_status read_layers(const char *layers)
+{
+    static const enum artifact_kind kinds[] = {
+        ['S'] = ARTIFACT_SEGMENT, ['M'] = ARTIFACT_MASK,           ['m'] = ARTIFACT_MASK_OVERLAY,
+        ['C'] = ARTIFACT_COLUMN,  ['c'] = ARTIFACT_COLUMN_OVERLAY, ['?'] = ARTIFACT_SCHEMA,
+    };
+    static const struct format format = {.kind = ARTIFACT_LAYERS, .decode = decode_layers};
+    SCOPED(example) example = {.format = &format, .context.rows = 9};
+    for (const char *at = layers; *at; at += 2) {
+        bool is_mask = *at == 'M' || *at == 'm';
+        add_layer(&example.context, kinds[(size_t)*at], is_mask ? 1 : 9, at[1] - '0',
+                  &example.payload);
+        example.context.dead_count += is_mask;
+    }
+    SCOPED(buffer) values = {0};
+    return read_resealed(&example, &values);
+}
+
+START_TEST(layers_keep_their_order)
+{
+    static const char *const sound[] = {"S3c0", "S3C0", "S3m0c1c1", "S3M0m0C1c1c2C3"};
+    static const char *const unsound[] = {"c1",     "C1S3",   "S3S3",   "S3?0",
+                                          "S3m0M0", "S3c1m0", "S3C1M0", "S3c1C1",
+                                          "S3C1C1", "S3c2c1", "S3C2C1"};
+    for (size_t i = 0; i < COUNT_OF(sound); i++)
+        EXPECT_OK(read_layers(sound[i]));
+    for (size_t i = 0; i < COUNT_OF(unsound); i++)
+        expect_refusal(read_layers(unsound[i]), HEAP_FILE_NAME, unsound[i], i);
 }
 END_TEST
 
@@ -336,6 +419,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, truncation_is_refused, 0, COUNT_OF(formats));
     tcase_add_loop_test(tests, every_flip_is_caught, 0, COUNT_OF(formats));
     tcase_add_loop_test(tests, resealed_flips_stay_in_bounds, 0, COUNT_OF(formats));
+    tcase_add_test(tests, layers_keep_their_order);
     tcase_add_test(tests, the_envelope_tells_artifacts_apart);
     tcase_add_test(tests, a_newer_version_is_told_from_damage);
 }

@@ -4,8 +4,8 @@
 START_TEST(every_representation_has_a_subject)
 {
     for (enum representation kind = 0; kind < REPRESENTATION_COUNT; kind++)
-        EXPECT(subjects[kind] && subjects[kind]->variants[0].options,
-               "the %s representation has no row in `subjects`", representations[kind]->name);
+        EXPECT(subjects[kind], "the %s representation has no row in `subjects`",
+               representations[kind]->name);
 }
 END_TEST
 

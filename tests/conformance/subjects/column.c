@@ -1,17 +1,19 @@
 /* A row's values are the indexed forms, in the order given. They are worked out here afresh. */
+#include <float.h>
 #include <time.h>
 
-#include "io/format/column/column.h"
-#include "tests/conformance/subjects/subjects.h"
+#include "tests/conformance/subjects/recipes.h"
 
-#define SIGN_BIT (UINT64_C(1) << 63)
 /* One string in so many fills a block by itself. */
 #define LARGE_EVERY 1500
+/* The first and the last second of the years 0 to 9999. */
+#define FIRST_SECOND INT64_C(-62167219200)
+#define LAST_SECOND INT64_C(253402300799)
 
-#define SINGLE_AND_MULTI(options)              \
-    {"{" options ",\"stored\":false}", false}, \
-    {                                          \
-        "{" options ",\"multi\":true}", false  \
+#define SINGLE_AND_MULTI(text)                  \
+    {.options = "{" text ",\"stored\":false}"}, \
+    {                                           \
+        .options = "{" text ",\"multi\":true}"  \
     }
 
 static const struct variant variants[] = {
@@ -40,11 +42,18 @@ static uint64_t some_bits(const struct sample *sample)
     return width == 64 && one_in(8) ? ANY_OF(ends) : random_bits(width);
 }
 
+/* Short ones repeat, and the long ones lie on both sides of the longest term. */
+static uint32_t some_size(const struct sample *sample)
+{
+    if (sample->serial % LARGE_EVERY == LARGE_EVERY - 1)
+        return COLUMN_BLOCK_BYTES;
+    return sample->serial % 32 == 31 ? MAX_TERM_BYTES - 1 + random_below(3) : random_below(12);
+}
+
 static void generate_string(struct sample *sample)
 {
     SCOPED(buffer) text = {0};
-    bool is_large = sample->serial % LARGE_EVERY == LARGE_EVERY - 1;
-    append_random_letters(&text, is_large ? COLUMN_BLOCK_BYTES : random_below(12));
+    append_random_letters(&text, some_size(sample));
     buffer_u8(&sample->json, '"');
     buffer_concat(&sample->json, &text);
     buffer_u8(&sample->json, '"');
@@ -67,7 +76,8 @@ static void generate_u64(struct sample *sample)
 
 static void generate_f64(struct sample *sample)
 {
-    double number = (double)(int64_t)some_bits(sample) / 8;
+    static const double ends[] = {-DBL_MAX, -DBL_TRUE_MIN, -0.0, DBL_TRUE_MIN, DBL_MAX};
+    double number = one_in(16) ? ANY_OF(ends) : (double)(int64_t)some_bits(sample) / 8;
     buffer_printf(&sample->json, "%.17g", number);
     expect_number(sample, number < 0 ? ~load_u64(&number) : load_u64(&number) | SIGN_BIT);
 }
@@ -83,10 +93,14 @@ static void generate_date(struct sample *sample)
 {
     time_t seconds = (time_t)random_bits(33) - UINT32_MAX;
     uint32_t fraction = random_below(1000000);
+    if (one_in(16)) {
+        seconds = one_in(2) ? FIRST_SECOND : LAST_SECOND;
+        fraction = seconds < 0 ? 0 : 999999;
+    }
     struct tm time;
     char text[32];
-    strftime(text, sizeof text, "%FT%T", gmtime_r(&seconds, &time));
-    buffer_printf(&sample->json, "\"%s.%06uZ\"", text, fraction);
+    strftime(text, sizeof text, "%m-%dT%T", gmtime_r(&seconds, &time));
+    buffer_printf(&sample->json, "\"%04d-%s.%06uZ\"", 1900 + time.tm_year, text, fraction);
     expect_number(sample, (uint64_t)(seconds * 1000000 + fraction) ^ SIGN_BIT);
 }
 
@@ -119,11 +133,28 @@ static void generate(const struct schema *schema, bool has_value, struct sample 
         return;
     const struct field *field = value_field(schema);
     buffer_text(&sample->json, field->multi ? ",\"value\":[" : ",\"value\":");
-    for (uint32_t i = 0, count = field->multi ? 1 + random_below(3) : 1; i < count; i++) {
+    const struct recipe *recipe = sample->variant->recipe;
+    uint32_t more = recipe ? recipe->more_values : 0;
+    for (uint32_t i = 0, count = field->multi ? 1 + more + random_below(3) : 1; i < count; i++) {
         buffer_text(&sample->json, i > 0 ? "," : "");
-        generators[field->type](sample);
+        if (recipe)
+            recipe_generate(recipe, sample->serial + i, sample);
+        else
+            generators[field->type](sample);
     }
     buffer_text(&sample->json, field->multi ? "]" : "");
+}
+
+void describe_value(enum column_kind kind, struct column_value value, struct buffer *out)
+{
+    buffer_sized(out, kind == COLUMN_NUMBERS ? bytes_at(&value.number, sizeof value.number)
+                                             : value.string);
+}
+
+void describe_row(struct row_values values, struct buffer *out)
+{
+    for (uint32_t i = 0; i < values.count; i++)
+        describe_value(values.block->kind, row_value(values, i), out);
 }
 
 static varve_status decode(const struct section *section, const uint64_t *live,
@@ -138,8 +169,10 @@ static varve_status decode(const struct section *section, const uint64_t *live,
         EXPECT(row - stored.first_row < stored.rows, "row %u is not in the block found", row);
         EXPECT(stored.first_row + stored.rows <= section->rows, "a block passes the last row");
         for (uint32_t place = 0; place < stored.rows; place++)
-            for (uint32_t left = column_block_count(&block, place); left > 0; left--)
-                buffer_sized(&decoded->values[stored.first_row + place], column_block_next(&block));
+            describe_row(column_block_row(&block, place),
+                         &decoded->values[stored.first_row + place]);
+        if (block.damaged)
+            return fail_section(err, section);
         row = stored.first_row + stored.rows;
     }
     return VARVE_OK;

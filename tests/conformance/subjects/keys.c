@@ -4,8 +4,8 @@
 #include "tests/conformance/subjects/subjects.h"
 
 static const struct variant variants[] = {
-    {"{\"type\":\"keyword\"}", true},
-    {"{\"type\":\"keyword\"}", false},
+    {.options = "{\"type\":\"keyword\"}", .is_content_hash = true},
+    {.options = "{\"type\":\"keyword\"}"},
     {0},
 };
 

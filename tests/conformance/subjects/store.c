@@ -6,7 +6,7 @@
 /* One document in so many is larger than a block. */
 #define LARGE_EVERY 700
 
-static const struct variant variants[] = {{"{\"type\":\"json\"}", false}, {0}};
+static const struct variant variants[] = {{.options = "{\"type\":\"json\"}"}, {0}};
 
 static void generate_value(struct buffer *out, unsigned depth_left)
 {

@@ -1,10 +1,9 @@
 #include "tests/conformance/subjects/subjects.h"
 
 const struct subject *const subjects[REPRESENTATION_COUNT] = {
-    [REPRESENTATION_KEYS] = &keys_subject,
-    [REPRESENTATION_STORE] = &store_subject,
-    [REPRESENTATION_TEXT] = &text_subject,
-    [REPRESENTATION_COLUMN] = &column_subject,
+    [REPRESENTATION_KEYS] = &keys_subject,     [REPRESENTATION_STORE] = &store_subject,
+    [REPRESENTATION_TEXT] = &text_subject,     [REPRESENTATION_COLUMN] = &column_subject,
+    [REPRESENTATION_VALUES] = &values_subject, [REPRESENTATION_UPDATED] = &updated_subject,
 };
 
 void append_random_letters(struct buffer *out, size_t count)

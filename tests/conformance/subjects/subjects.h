@@ -3,18 +3,21 @@
  * A new representation adds a file here and a row to `subjects`. */
 #pragma once
 
-#include "io/format/segment/segment.h"
+#include "io/format/column/column.h"
 #include "tests/unit/support.h"
 
 /* Every schema has the key "id", and the field "value" that a variant defines. */
 struct variant {
     const char *options;
     bool is_content_hash;
+    /* Unless NULL, a column's values follow this in place of the usual mix. */
+    const struct recipe *recipe;
 };
 
 struct sample {
     /* Unique among the documents of a test. */
     uint32_t serial;
+    const struct variant *variant;
     struct buffer key;
     struct buffer json;
     struct buffer expected;
@@ -28,7 +31,7 @@ struct decoded {
 };
 
 struct subject {
-    /* Ends with NULL options. */
+    /* Ends with NULL options. NULL itself for what only a fold writes: stack.c reads that. */
     const struct variant *variants;
     /* The section belongs to "id", not to "value". */
     bool belongs_to_key;
@@ -43,6 +46,8 @@ extern const struct subject keys_subject;
 extern const struct subject store_subject;
 extern const struct subject text_subject;
 extern const struct subject column_subject;
+extern const struct subject values_subject;
+extern const struct subject updated_subject;
 
 extern const struct subject *const subjects[REPRESENTATION_COUNT];
 
@@ -50,5 +55,11 @@ static inline const struct field *value_field(const struct schema *schema)
 {
     return schema_find(schema, bytes_of("value"));
 }
+
+/* Appends a row's values in the column subject's form. */
+void describe_row(struct row_values values, struct buffer *out);
+void describe_value(enum column_kind kind, struct column_value value, struct buffer *out);
+/* From a row in that form to the values subject's: what the postings should say of it. */
+void describe_postings(struct bytes row, struct buffer *out);
 
 void append_random_letters(struct buffer *out, size_t count);

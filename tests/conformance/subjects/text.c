@@ -12,10 +12,10 @@
 #define HUGE_WORDS 70000
 
 static const struct variant variants[] = {
-    {"{\"type\":\"text\",\"stored\":false}", false},
-    {"{\"type\":\"text\",\"positions\":false}", false},
-    {"{\"type\":\"text\",\"multi\":true}", false},
-    {"{\"type\":\"text\",\"multi\":true,\"positions\":false}", false},
+    {.options = "{\"type\":\"text\",\"stored\":false}"},
+    {.options = "{\"type\":\"text\",\"positions\":false}"},
+    {.options = "{\"type\":\"text\",\"multi\":true}"},
+    {.options = "{\"type\":\"text\",\"multi\":true,\"positions\":false}"},
     {0},
 };
 
