@@ -57,13 +57,7 @@ varve_status column_overlay_check(struct column_overlay *overlay, varve_error *e
 varve_status column_overlay_verify(const struct column_overlay *overlay, varve_error *err)
 {
     TRY(artifact_verify(&overlay->artifact, err));
-    struct row_list_cursor rows = row_list_start(&overlay->rows);
-    for (; rows.row != NO_MORE_ROWS; row_list_next(&rows)) {
-        struct row_list_cursor sought = row_list_start(&overlay->rows);
-        row_list_seek(&sought, rows.row);
-        if (sought.index != rows.index)
-            return fail_section(err, &overlay->values);
-    }
-    return rows.damaged ? fail_section(err, &overlay->values)
-                        : column_representation.verify(&overlay->values, NULL, err);
+    if (!row_list_is_sound(&overlay->rows))
+        return fail_section(err, &overlay->values);
+    return column_representation.verify(&overlay->values, NULL, err);
 }

@@ -90,3 +90,21 @@ void row_list_jump(struct row_list_cursor *cursor, uint32_t row)
         row_list_next(cursor);
     cursor->gap_start = row;
 }
+
+bool row_list_is_sound(const struct row_list *list)
+{
+    uint64_t ones = 0;
+    for (uint32_t i = 0; i < list->high_words; i++)
+        ones += count_bits(u64_at(list->high, i));
+
+    struct row_list_cursor cursor = row_list_start(list);
+    for (uint32_t sample = 0; sample < sample_count(list); sample++) {
+        while (cursor.row < sample * HIGHS_PER_SAMPLE << list->low_width)
+            row_list_next(&cursor);
+        if (u32_at(list->samples, sample) != cursor.index)
+            return false;
+    }
+    while (cursor.row != NO_MORE_ROWS)
+        row_list_next(&cursor);
+    return ones == list->count && !cursor.damaged;
+}

@@ -27,6 +27,9 @@ void row_list_encode(const uint32_t *rows, uint32_t count, uint32_t segment_rows
 /* Takes the list from the end of `in`. */
 struct row_list row_list_take(struct cursor *in, uint32_t count, uint32_t segment_rows);
 
+/* Checks every row and every sample. */
+bool row_list_is_sound(const struct row_list *list);
+
 /* Its rows always ascend and lie within the segment. If the list's do not, it ends, `damaged`. */
 struct row_list_cursor {
     const struct row_list *list;
