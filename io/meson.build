@@ -67,6 +67,7 @@ io_read = declare_dependency(
     'format/manifest/manifest.c',
     'format/mask/mask.c',
     'format/overlay/cursor.c',
+    'format/overlay/numbers.c',
     'format/overlay/overlay.c',
     'format/overlay/row_list.c',
     'format/overlay/row_stream.c',

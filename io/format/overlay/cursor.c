@@ -4,8 +4,6 @@
 #include "io/format/updated/updated.h"
 
 #define NO_WINDOW UINT32_MAX
-/* From this share of a window's rows on, decoding them all is quicker than picking some out. */
-#define DECODE_ALL_FROM (WINDOW_ROWS / 3)
 
 struct column_source column_source_of(const struct segment *segment, const struct field *field)
 {
@@ -67,6 +65,7 @@ struct column_cursor *column_cursor_new(struct arena *arena, const struct column
         .source = *source, .base.section = source->base, .window = NO_WINDOW, .patches = patches};
     for (uint32_t i = 0; i < source->overlay_count; i++) {
         row_stream_start(&cursor->overlays[i].rows, &source->overlays[i]->rows);
+        cursor->overlays[i].decoded_count = 0;
         cursor->overlays[i].values = (struct block_reader){.section = &source->overlays[i]->values};
     }
     return cursor;
@@ -137,13 +136,16 @@ void column_cursor_enter(struct column_cursor *cursor, uint32_t window)
     memset(cursor->patched, 0, sizeof cursor->patched);
     for (uint32_t number = 0; number < cursor->source.overlay_count; number++) {
         struct row_stream *stream = &cursor->overlays[number].rows;
-        row_stream_seek(stream, window * WINDOW_ROWS);
-        for (struct row_run run; row_stream_take(stream, (window + 1) * WINDOW_ROWS, &run);) {
-            for (uint32_t i = 0; i < run.count; i++) {
-                uint32_t place = run.rows[i] % WINDOW_ROWS;
+        uint32_t end = (window + 1) * WINDOW_ROWS;
+        for (row_stream_seek(stream, window * WINDOW_ROWS); row_stream_reach(stream, end);) {
+            uint32_t first_index = row_stream_first_index(stream);
+            uint32_t i = stream->next;
+            for (; stream->rows[i] < end; i++) {
+                uint32_t place = stream->rows[i] % WINDOW_ROWS;
                 bitmap_set(cursor->patched, place);
-                cursor->patches[place] = (struct patch){number, run.first_index + i};
+                cursor->patches[place] = (struct patch){number, first_index + i};
             }
+            row_stream_pass(stream, i);
         }
     }
 }
@@ -192,117 +194,4 @@ void window_from_bitmap(uint64_t *bits, const uint64_t *bitmap, uint32_t window,
         memcpy(bits, bitmap + (size_t)window * WINDOW_WORDS, bitmap_words(rows) * sizeof *bits);
     else
         bitmap_fill(bits, rows);
-}
-
-static void decode_all(const struct column_block *block, uint32_t first, uint32_t count,
-                       uint64_t *restrict numbers)
-{
-    const uint8_t *codes = block->codes.data;
-    size_t width = block->codes.width;
-    uint64_t least = block->least.number;
-    uint64_t step = block->step;
-    if (width == 64 && step == 1) {
-        for (uint32_t i = 0; i < count; i++)
-            numbers[i] = least + u64_at(codes, first + i);
-        return;
-    }
-    uint64_t mask = width < 64 ? (UINT64_C(1) << width) - 1 : UINT64_MAX;
-    for (size_t i = 0, bit = first * width; i < count; i++, bit += width)
-        numbers[i] = least + step * (load_u64(codes + bit / 8) >> (bit % 8) & mask);
-}
-
-static void read_piece(struct piece piece, const uint64_t *wanted, bool is_dense,
-                       struct number_window *restrict out)
-{
-    struct column_block block = *piece.block;
-    bool decodes_all = is_dense && block.shape == SHAPE_ONE_EACH;
-    if (decodes_all)
-        decode_all(&block, piece.first + piece.shift, piece.end - piece.first,
-                   out->numbers + piece.first);
-    for (uint32_t word = piece.first / 64; word * 64 < piece.end; word++) {
-        uint64_t bits = wanted[word] & window_span(word, piece.first, piece.end);
-        uint64_t present = bits;
-        while (!decodes_all && bits != 0) {
-            uint32_t bit = take_lowest_bit(&bits);
-            struct row_values values = column_block_row(&block, word * 64 + bit + piece.shift);
-            if (values.count > 0)
-                out->numbers[word * 64 + bit] = column_block_number(&block, values.first);
-            else
-                present ^= UINT64_C(1) << bit;
-        }
-        out->present[word] |= present;
-    }
-}
-
-static void scatter(const struct column_block *block, uint32_t first, const uint32_t *rows,
-                    uint32_t count, uint64_t *restrict numbers)
-{
-    const uint8_t *codes = block->codes.data;
-    size_t width = block->codes.width;
-    uint64_t least = block->least.number;
-    uint64_t step = block->step;
-    uint64_t mask = width < 64 ? (UINT64_C(1) << width) - 1 : UINT64_MAX;
-    size_t bit = first * width;
-    for (size_t i = 0; i < count; i++, bit += width)
-        numbers[rows[i] % WINDOW_ROWS] =
-            least + step * (load_u64(codes + bit / 8) >> (bit % 8) & mask);
-    /* The overlays together are more streams than the processor follows by itself. */
-    prefetch_past(codes, bit / 8 + 2 * CACHE_LINE_BYTES);
-    prefetch_past(codes, bit / 8 + 3 * CACHE_LINE_BYTES);
-}
-
-/* Patches from one block of an overlay's values, whose row `first` belongs to the first of `rows`.
- * Rows that are not wanted are patched too: that is quicker than asking. */
-static void patch_from_block(struct column_block *block, uint32_t first, const uint32_t *rows,
-                             uint32_t count, bool are_all_present,
-                             struct number_window *restrict out)
-{
-    if (block->shape == SHAPE_ONE_EACH) {
-        scatter(block, first, rows, count, out->numbers);
-        for (uint32_t i = 0; !are_all_present && i < count; i++)
-            bitmap_set(out->present, rows[i] % WINDOW_ROWS);
-        return;
-    }
-    for (uint32_t i = 0; i < count; i++) {
-        struct row_values values = column_block_row(block, first + i);
-        (values.count > 0 ? bitmap_set : bitmap_unset)(out->present, rows[i] % WINDOW_ROWS);
-        out->numbers[rows[i] % WINDOW_ROWS] =
-            values.count > 0 ? column_block_number(block, values.first) : 0;
-    }
-}
-
-/* Returns whether every wanted row is still sure to have a value. */
-static bool patch_run(struct column_cursor *cursor, struct overlay_reader *overlay,
-                      struct row_run run, bool are_all_present, struct number_window *out)
-{
-    for (uint32_t done = 0; done < run.count;) {
-        struct column_block *block =
-            block_reader_reach(cursor, &overlay->values, run.first_index + done);
-        uint32_t first = run.first_index + done - block->first_row;
-        uint32_t count = LESSER(run.count - done, block->rows - first);
-        patch_from_block(block, first, run.rows + done, count, are_all_present, out);
-        are_all_present &= block->shape == SHAPE_ONE_EACH;
-        done += count;
-    }
-    return are_all_present;
-}
-
-void column_cursor_numbers(struct column_cursor *cursor, uint32_t window, const uint64_t *wanted,
-                           struct number_window *out)
-{
-    bool is_dense = window_count(wanted) >= DECODE_ALL_FROM;
-    memset(out->present, 0, sizeof out->present);
-    for (struct piece piece = {0}; column_cursor_next_piece(cursor, window, wanted, &piece);)
-        if (piece.block->shape != SHAPE_EMPTY)
-            read_piece(piece, wanted, is_dense, out);
-
-    bool are_all_present = memcmp(out->present, wanted, sizeof out->present) == 0;
-    for (uint32_t number = 0; number < cursor->source.overlay_count; number++) {
-        struct overlay_reader *overlay = &cursor->overlays[number];
-        row_stream_seek(&overlay->rows, window * WINDOW_ROWS);
-        for (struct row_run run; row_stream_take(&overlay->rows, (window + 1) * WINDOW_ROWS, &run);)
-            are_all_present = patch_run(cursor, overlay, run, are_all_present, out);
-    }
-    for (size_t i = 0; i < WINDOW_WORDS; i++)
-        out->present[i] &= wanted[i];
 }

@@ -45,6 +45,12 @@ struct block_reader {
 struct overlay_reader {
     struct block_reader values;
     struct row_stream rows;
+    /* For a field with one number: the values of a batch of `rows`, if this is the batch. */
+    uint32_t decoded_first;
+    uint32_t decoded_count;
+    bool has_unsets;
+    bool is_set[MOST_STREAM_ROWS];
+    uint64_t numbers[MOST_STREAM_ROWS];
 };
 
 /* Damage is remembered, and reads as rows with no value: see column_cursor_check. */

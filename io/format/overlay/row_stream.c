@@ -12,10 +12,8 @@ void row_stream_start(struct row_stream *stream, const struct row_list *list)
     stream->count = 0;
 }
 
-void row_stream_seek(struct row_stream *stream, uint32_t row)
+void row_stream_jump(struct row_stream *stream, uint32_t row)
 {
-    if (row >= stream->gap_start && row <= row_stream_peek(stream))
-        return;
     if (row >= stream->gap_start && row < stream->list.gap_start) {
         while (stream->next < stream->count && stream->rows[stream->next] < row)
             stream->next++;
@@ -61,7 +59,7 @@ void row_stream_refill(struct row_stream *stream)
     uint32_t count = read_ones(cursor, stream->batch_words, rows);
 
     uint32_t skipped = first % UNPACK_ALIGNMENT;
-    uint32_t lows[UNPACK_ALIGNMENT + MOST_BATCH_WORDS * 64 + KERNEL_WRITE_SLACK];
+    uint32_t lows[UNPACK_ALIGNMENT + MOST_STREAM_ROWS + KERNEL_WRITE_SLACK];
     /* Vector kernels read past their input, and only the high bits are sure to follow it. */
     bool has_slack = list.high_words * sizeof(uint64_t) >= KERNEL_READ_SLACK_BYTES;
     (has_slack ? kernels : &portable_kernels)
@@ -78,6 +76,5 @@ void row_stream_refill(struct row_stream *stream)
     stream->next = 0;
     stream->count = is_sound ? count : 0;
     stream->batch_words = LESSER(2 * stream->batch_words, MOST_BATCH_WORDS);
-    for (size_t i = 0; i < MOST_RUN_ROWS; i++)
-        rows[stream->count + i] = INT32_MAX;
+    rows[stream->count] = NO_MORE_ROWS;
 }

@@ -5,7 +5,7 @@
 #include "io/format/overlay/row_list.h"
 
 #define MOST_BATCH_WORDS 8
-#define MOST_RUN_ROWS 32
+#define MOST_STREAM_ROWS (MOST_BATCH_WORDS * 64)
 
 struct row_stream {
     /* At the first row that is not in the batch. */
@@ -15,21 +15,11 @@ struct row_stream {
     uint32_t batch_words;
     uint32_t next;
     uint32_t count;
-    /* After the batch come MOST_RUN_ROWS of INT32_MAX. */
-    uint32_t rows[MOST_BATCH_WORDS * 64 + MOST_RUN_ROWS];
-};
-
-/* Rows that follow one another in the list. */
-struct row_run {
-    const uint32_t *rows;
-    uint32_t first_index;
-    uint32_t count;
+    /* NO_MORE_ROWS follows the batch. */
+    uint32_t rows[MOST_STREAM_ROWS + 1];
 };
 
 void row_stream_start(struct row_stream *stream, const struct row_list *list);
-
-/* Moves, either way, to the first row that is not below `row`, which lies within the segment. */
-void row_stream_seek(struct row_stream *stream, uint32_t row);
 
 /* NO_MORE_ROWS at the end. */
 static inline uint32_t row_stream_peek(const struct row_stream *stream)
@@ -37,24 +27,33 @@ static inline uint32_t row_stream_peek(const struct row_stream *stream)
     return stream->next < stream->count ? stream->rows[stream->next] : stream->list.row;
 }
 
+void row_stream_jump(struct row_stream *stream, uint32_t row);
 void row_stream_refill(struct row_stream *stream);
 
-/* Takes the next few of the rows below `end`. They last until the next call. False if none is left.
- */
-static inline bool row_stream_take(struct row_stream *stream, uint32_t end, struct row_run *run)
+/* Moves, either way, to the first row that is not below `row`, which lies within the segment. */
+static inline void row_stream_seek(struct row_stream *stream, uint32_t row)
 {
-    if (row_stream_peek(stream) >= end)
-        return false;
-    if (stream->next == stream->count)
+    if (row < stream->gap_start || row > row_stream_peek(stream))
+        row_stream_jump(stream, row);
+}
+
+/* Whether a row below `end` is left. If so, it is rows[next], and the caller goes through the batch
+ * from there and then calls row_stream_pass. */
+static inline bool row_stream_reach(struct row_stream *stream, uint32_t end)
+{
+    if (stream->next == stream->count && stream->list.row < end)
         row_stream_refill(stream);
-    const uint32_t *rows = stream->rows + stream->next;
-    /* With a fixed length and signed numbers, this becomes a few vector instructions and no branch.
-     */
-    uint32_t count = 0;
-    for (size_t i = 0; i < MOST_RUN_ROWS; i++)
-        count += (int32_t)rows[i] < (int32_t)end;
-    *run = (struct row_run){rows, stream->list.index - stream->count + stream->next, count};
-    stream->next += count;
-    stream->gap_start = count > 0 ? rows[count - 1] + 1 : stream->gap_start;
-    return count > 0;
+    return row_stream_peek(stream) < end;
+}
+
+static inline void row_stream_pass(struct row_stream *stream, uint32_t next)
+{
+    stream->next = next;
+    stream->gap_start = stream->rows[next - 1] + 1;
+}
+
+/* The place in the list of the batch's first row. */
+static inline uint32_t row_stream_first_index(const struct row_stream *stream)
+{
+    return stream->list.index - stream->count;
 }

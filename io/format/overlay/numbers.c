@@ -1,0 +1,110 @@
+/* Reads a window of a column that has at most one number in a row. */
+#include "io/format/overlay/cursor.h"
+
+/* From this share of a window's rows on, decoding them all is quicker than picking some out. */
+#define DECODE_ALL_FROM (WINDOW_ROWS / 3)
+
+static void decode_all(const struct column_block *block, uint32_t first, uint32_t count,
+                       uint64_t *restrict numbers)
+{
+    const uint8_t *codes = block->codes.data;
+    size_t width = block->codes.width;
+    uint64_t least = block->least.number;
+    uint64_t step = block->step;
+    if (width == 64 && step == 1) {
+        for (size_t i = 0; i < count; i++)
+            numbers[i] = least + u64_at(codes, first + i);
+        return;
+    }
+    uint64_t mask = width < 64 ? (UINT64_C(1) << width) - 1 : UINT64_MAX;
+    for (size_t i = 0, bit = first * width; i < count; i++, bit += width)
+        numbers[i] = least + step * (load_u64(codes + bit / 8) >> (bit % 8) & mask);
+}
+
+static void read_piece(struct piece piece, const uint64_t *wanted, bool is_dense,
+                       struct number_window *restrict out)
+{
+    struct column_block block = *piece.block;
+    bool decodes_all = is_dense && block.shape == SHAPE_ONE_EACH;
+    if (decodes_all)
+        decode_all(&block, piece.first + piece.shift, piece.end - piece.first,
+                   out->numbers + piece.first);
+    for (uint32_t word = piece.first / 64; word * 64 < piece.end; word++) {
+        uint64_t bits = wanted[word] & window_span(word, piece.first, piece.end);
+        uint64_t present = bits;
+        while (!decodes_all && bits != 0) {
+            uint32_t bit = take_lowest_bit(&bits);
+            struct row_values values = column_block_row(&block, word * 64 + bit + piece.shift);
+            if (values.count > 0)
+                out->numbers[word * 64 + bit] = column_block_number(&block, values.first);
+            else
+                present ^= UINT64_C(1) << bit;
+        }
+        out->present[word] |= present;
+    }
+}
+
+static void decode_batch(struct column_cursor *cursor, struct overlay_reader *overlay)
+{
+    uint32_t first_index = row_stream_first_index(&overlay->rows);
+    if (overlay->decoded_count == overlay->rows.count && overlay->decoded_first == first_index)
+        return;
+    overlay->decoded_first = first_index;
+    overlay->decoded_count = overlay->rows.count;
+    overlay->has_unsets = false;
+    memset(overlay->is_set, true, overlay->decoded_count);
+    for (uint32_t done = 0; done < overlay->decoded_count;) {
+        struct column_block *block =
+            block_reader_reach(cursor, &overlay->values, first_index + done);
+        uint32_t first = first_index + done - block->first_row;
+        uint32_t count = LESSER(overlay->decoded_count - done, block->rows - first);
+        if (block->shape == SHAPE_ONE_EACH)
+            decode_all(block, first, count, overlay->numbers + done);
+        for (uint32_t i = 0; block->shape != SHAPE_ONE_EACH && i < count; i++) {
+            struct row_values values = column_block_row(block, first + i);
+            overlay->is_set[done + i] = values.count > 0;
+            overlay->numbers[done + i] =
+                values.count > 0 ? column_block_number(block, values.first) : 0;
+        }
+        overlay->has_unsets |= block->shape != SHAPE_ONE_EACH;
+        done += count;
+    }
+}
+
+/* Rows that are not wanted are patched too: that is quicker than asking. While every wanted row is
+ * known to have a value, `present` needs no care. */
+static void patch_numbers(struct column_cursor *cursor, struct overlay_reader *overlay,
+                          uint32_t end, bool *are_all_present, struct number_window *restrict out)
+{
+    struct row_stream *stream = &overlay->rows;
+    for (row_stream_seek(stream, end - WINDOW_ROWS); row_stream_reach(stream, end);) {
+        decode_batch(cursor, overlay);
+        *are_all_present &= !overlay->has_unsets;
+        size_t past = stream->next;
+        for (; stream->rows[past] < end; past++)
+            out->numbers[stream->rows[past] % WINDOW_ROWS] = overlay->numbers[past];
+        for (size_t i = stream->next; !*are_all_present && i < past; i++) {
+            uint32_t place = stream->rows[i] % WINDOW_ROWS;
+            bitmap_unset(out->present, place);
+            out->present[place / 64] |= (uint64_t)overlay->is_set[i] << (place % 64);
+        }
+        row_stream_pass(stream, (uint32_t)past);
+    }
+}
+
+void column_cursor_numbers(struct column_cursor *cursor, uint32_t window, const uint64_t *wanted,
+                           struct number_window *out)
+{
+    bool is_dense = window_count(wanted) >= DECODE_ALL_FROM;
+    memset(out->present, 0, sizeof out->present);
+    for (struct piece piece = {0}; column_cursor_next_piece(cursor, window, wanted, &piece);)
+        if (piece.block->shape != SHAPE_EMPTY)
+            read_piece(piece, wanted, is_dense, out);
+
+    bool are_all_present = memcmp(out->present, wanted, sizeof out->present) == 0;
+    for (uint32_t i = 0; i < cursor->source.overlay_count; i++)
+        patch_numbers(cursor, &cursor->overlays[i], (window + 1) * WINDOW_ROWS, &are_all_present,
+                      out);
+    for (size_t i = 0; i < WINDOW_WORDS; i++)
+        out->present[i] &= wanted[i];
+}
