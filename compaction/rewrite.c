@@ -60,7 +60,7 @@ varve_status rewrite_updated_rows(const struct rewrite_input *input, bool stored
     *bitmap = NULL;
     for (uint32_t i = 0; input->state && i < input->state->column_count; i++) {
         struct column_source source = rewrite_input_column(input, input->state->columns[i].field);
-        if (source.field->stored || !stored_only)
+        if (field_may_be_in_documents(source.field) || !stored_only)
             TRY(mark_rows(&source, true, bitmap, err));
     }
     return VARVE_OK;

@@ -81,7 +81,7 @@ static inline struct column_source rewrite_input_column(const struct rewrite_inp
 /* The rows that the field's overlays have; with `folded_too`, all that updates have changed. */
 varve_status rewrite_changed_rows(const struct rewrite_input *input, const struct field *field,
                                   bool folded_too, uint64_t **bitmap, varve_error *err);
-/* The rows that updates have changed in any field, or in any stored one. */
+/* The rows that updates have changed in any field, or in any that documents may hold. */
 varve_status rewrite_updated_rows(const struct rewrite_input *input, bool stored_only,
                                   uint64_t **bitmap, varve_error *err);
 

@@ -138,7 +138,7 @@ varve_status changes_find(struct changes *changes, const struct field *field, ui
     struct field_changes *column = changes->fields ? *link_to(changes, field) : NULL;
     uint32_t latest = 0;
     TRY(find_latest(column, row, &latest, err));
-    *found = latest != 0;
+    *found = column && latest != 0;
     if (!*found)
         return VARVE_OK;
     struct cursor in = log_at(column, LIST(column)[latest - 1]);

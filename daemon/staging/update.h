@@ -51,11 +51,18 @@ static inline const struct column_value *assignment_values(const struct updater 
                : NULL;
 }
 
-/* Whether `path` names `outer` itself, or a member inside it. */
-static inline bool path_is_within(struct bytes path, struct bytes outer)
+/* A field with a value of its own holds no other, whatever their names: "title" does not hold
+ * "title.raw". */
+static inline bool may_hold_members(const struct field *field)
 {
-    return bytes_start_with(path, outer) &&
-           (path.size == outer.size || path.data[outer.size] == '.');
+    return !field || field->type == FIELD_JSON;
+}
+
+/* Whether it gives the member at `path` a new value, or takes its value away. */
+static inline bool assignment_covers(const struct assignment *assignment, struct bytes path)
+{
+    return may_hold_members(assignment->field) ? path_is_within(path, assignment->path)
+                                               : bytes_equal(path, assignment->path);
 }
 
 /* Sets the key and the assignments. */

@@ -2,15 +2,11 @@
  * through JSON and the encoder, so it is checked and indexed exactly as one would be. */
 #include "daemon/staging/update.h"
 
-/* Whether the update gives the field a new value, or takes its value away. */
 static bool is_replaced(const struct updater *updater, const struct field *field)
 {
-    for (size_t i = 0; i < ASSIGNMENT_COUNT(updater); i++) {
-        const struct assignment *assignment = &ASSIGNMENTS(updater)[i];
-        if (assignment->is_column ? assignment->field == field
-                                  : path_is_within(field->name, assignment->path))
+    for (size_t i = 0; i < ASSIGNMENT_COUNT(updater); i++)
+        if (assignment_covers(&ASSIGNMENTS(updater)[i], field->name))
             return true;
-    }
     return false;
 }
 
@@ -78,7 +74,9 @@ static varve_status assign(struct updater *updater, const struct assignment *ass
                      assignment->value_count);
         return VARVE_OK;
     }
-    struct member_change change = {.path = assignment->path, .may_nest = assignment->is_nested};
+    struct member_change change = {.path = assignment->path,
+                                   .may_nest = assignment->is_nested,
+                                   .takes_dotted = may_hold_members(assignment->field)};
     if (assignment->json->type != JSON_NULL)
         TRY(document_encode_plain(&updater->transaction->encoder, assignment->json, &change.value,
                                   err));
@@ -113,8 +111,11 @@ static varve_status encode_again(struct updater *updater, const char *const *wan
         json_parse(updater->parser, buffer_contents(&updater->json), &json, &cause);
     if (status == VARVE_LIMIT)
         return reject(transaction, REJECT_TOO_LARGE, err, "%s", cause.message);
-    return status == VARVE_OK ? document_encode(&transaction->encoder, json, document, err)
-                              : error_copy(err, &cause);
+    if (status == VARVE_OK)
+        status = document_encode(&transaction->encoder, json, document, &cause);
+    if (status == VARVE_REJECTED)
+        return fail(err, status, "%s (in the document with its stored members)", cause.message);
+    return status == VARVE_OK ? VARVE_OK : as_failure(error_copy(err, &cause));
 }
 
 varve_status update_rebuild(struct updater *updater, varve_error *err)
@@ -135,7 +136,7 @@ varve_status update_read_unindexed(struct updater *updater, const struct field *
 {
     const struct schema *schema = updater->transaction->base->schema;
     const char *wanted[] = {field_name(&schema->fields[schema->key]), field_name(field), NULL};
-    struct encoded_document document;
+    struct encoded_document document = {0};
     TRY(version_stored(&updater->version, &updater->documents, &updater->patcher.document, err));
     TRY(encode_again(updater, wanted, &document, err));
     for (size_t i = 0; i < document.value_count; i++) {

@@ -29,6 +29,14 @@ static varve_status read_key(struct updater *updater, const struct field *field,
                                    : document_encode_key(encoder, json, &updater->key, err);
 }
 
+static bool holds_increment(const struct json *json)
+{
+    JSON_EACH (child, json)
+        if (bytes_are(child->name, "$inc") || holds_increment(child))
+            return true;
+    return false;
+}
+
 static varve_status check_target(struct updater *updater, const struct assignment *assignment,
                                  varve_error *err)
 {
@@ -36,15 +44,14 @@ static varve_status check_target(struct updater *updater, const struct assignmen
     const struct schema *schema = encoder->schema;
     const struct field *key = &schema->fields[schema->key];
     const struct field *hash = schema_field(schema, schema->content_hash);
-    if (path_is_within(key->name, assignment->path))
+    if (assignment_covers(assignment, key->name))
         return encoder_reject(encoder, REJECT_NOT_UPDATABLE, key,
                               "the key cannot be updated; delete the document and add it anew",
                               err);
-    if (hash && path_is_within(hash->name, assignment->path))
+    if (hash && assignment_covers(assignment, hash->name))
         return encoder_reject(encoder, REJECT_NOT_UPDATABLE, hash,
                               "the content hash cannot be updated; only an upsert sets it", err);
-    const struct json *first = assignment->json->first;
-    if (first && bytes_are(first->name, "$inc"))
+    if (holds_increment(assignment->json))
         return reject(updater->transaction, REJECT_WRONG_TYPE, err,
                       "field %s: \"$inc\" needs a field of the type i64, u64 or f64",
                       QUOTED(assignment->path));
@@ -63,7 +70,8 @@ static varve_status read_member(struct updater *updater, const struct json *memb
         return read_key(updater, field, member, err);
 
     struct bytes inside = bytes_at(path.data, path.size + 1);
-    if (!field && member->type == JSON_OBJECT && schema_has_name_starting(schema, inside))
+    if (may_hold_members(field) && member->type == JSON_OBJECT &&
+        schema_has_name_starting(schema, inside))
         return read_object(updater, member, inside, err);
 
     struct assignment assignment = {path, field, member, .is_nested = prefix.size > 0,
@@ -96,8 +104,7 @@ static varve_status check_distinct(struct updater *updater, varve_error *err)
             const struct assignment *outer =
                 all[i].path.size < all[j].path.size ? &all[i] : &all[j];
             const struct assignment *inner = outer == &all[i] ? &all[j] : &all[i];
-            if (outer->is_column ? outer->field == inner->field
-                                 : path_is_within(inner->path, outer->path))
+            if (assignment_covers(outer, inner->path))
                 return reject(updater->transaction, REJECT_MALFORMED, err,
                               "field %s: it is changed twice", QUOTED(inner->path));
         }

@@ -120,6 +120,12 @@ static inline const char *field_name(const struct field *field)
     return (const char *)field->name.data;
 }
 
+/* A document that is older than its field may hold the member, stored or not. */
+static inline bool field_may_be_in_documents(const struct field *field)
+{
+    return field->stored || field->was_added;
+}
+
 static inline enum column_kind field_column(const struct field *field)
 {
     return field->column ? COLUMN_STRINGS : field_types[field->type].column;

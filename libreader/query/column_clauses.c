@@ -106,7 +106,8 @@ static struct query *starting_with(struct parser *parser, const struct field *fi
     uint8_t *end = query_allocate(parser->builder, prefix.string.size + 1);
     if (!end)
         return NULL;
-    memcpy(end, prefix.string.data, prefix.string.size);
+    if (prefix.string.size > 0)
+        memcpy(end, prefix.string.data, prefix.string.size);
     end[prefix.string.size] = 0xFF;
     struct column_bound upper = {.is_set = true,
                                  .value.string = bytes_at(end, prefix.string.size + 1)};

@@ -106,3 +106,67 @@ bool view_has_soft_deletes(const struct view *view)
             return true;
     return false;
 }
+
+static bool has_only_gained(const struct segment_state *state, const struct segment_state *before,
+                            const struct column_source *soft,
+                            const struct column_source *soft_before)
+{
+    if (before->mask_count > state->mask_count ||
+        soft_before->overlay_count > soft->overlay_count || soft_before->base != soft->base)
+        return false;
+    for (uint32_t i = 0; i < before->mask_count; i++)
+        if (!artifact_ref_equal(&before->masks[i].layer.ref, &state->masks[i].layer.ref))
+            return false;
+    for (uint32_t i = 0; i < soft_before->overlay_count; i++)
+        if (soft_before->overlays[i] != soft->overlays[i])
+            return false;
+    return before->mask_count > 0 || segment_state_mask_overlays(state) == state->mask_count;
+}
+
+static varve_status apply_soft_deletes(const struct segment_state *state,
+                                       const struct column_source *gained, uint64_t *visible,
+                                       varve_error *err)
+{
+    SCOPED(arena) arena = {0};
+    struct column_cursor *cursor = column_cursor_new(&arena, gained);
+    if (!cursor)
+        return fail_memory(err);
+    for (uint32_t row = column_cursor_next_patched(cursor, 0); row != NO_MORE_ROWS;) {
+        uint32_t start = row - row % WINDOW_ROWS;
+        column_cursor_enter(cursor, row / WINDOW_ROWS);
+        EACH_PLACE (place, cursor->patched) {
+            bool shows = column_cursor_patch(cursor, place).count == 0 &&
+                         segment_state_is_live(state, start + place);
+            (shows ? bitmap_set : bitmap_unset)(visible, start + place);
+        }
+        row = column_cursor_next_patched(cursor, start + WINDOW_ROWS);
+    }
+    return column_cursor_check(cursor, err);
+}
+
+varve_status segment_state_inherit_visible(struct segment_state *state,
+                                           const struct segment_state *before, varve_error *err)
+{
+    const uint64_t *known = atomic_load(&before->visible);
+    const struct field *field = &state->segment->schema->soft_delete;
+    struct column_source gained = segment_state_column(state, field);
+    struct column_source had = segment_state_column(before, field);
+    if (!known || !has_only_gained(state, before, &gained, &had))
+        return VARVE_OK;
+
+    size_t size = bitmap_words(state->entry.rows) * sizeof *known;
+    AUTO_FREE uint64_t *visible = malloc(size);
+    if (!visible)
+        return fail_memory(err);
+    memcpy(visible, known, size);
+    for (uint32_t i = before->mask_count; i < state->mask_count; i++)
+        for (uint32_t dead = 0; dead < state->masks[i].mask.dead_count; dead++)
+            bitmap_unset(visible, state->masks[i].mask.dead_rows[dead]);
+    if (gained.overlay_count > had.overlay_count) {
+        gained.overlays += had.overlay_count;
+        gained.overlay_count -= had.overlay_count;
+        TRY(apply_soft_deletes(state, &gained, visible, err));
+    }
+    state->visible = TAKE(visible);
+    return VARVE_OK;
+}

@@ -23,3 +23,8 @@ varve_status segment_state_count_soft_deleted(struct segment_state *state, uint3
 
 /* False only if no row is soft-deleted. */
 bool view_has_soft_deletes(const struct view *view);
+
+/* If `before` has its visible rows, and `state` has only gained layers since, works out those of
+ * `state` from them. That costs what has changed, and a copy. */
+varve_status segment_state_inherit_visible(struct segment_state *state,
+                                           const struct segment_state *before, varve_error *err);

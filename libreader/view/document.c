@@ -23,13 +23,13 @@ static varve_status patch_column(struct document_reader *reader, const struct se
 {
     const struct field *field = state->columns[number].field;
     struct column_source source = segment_state_column(state, field);
-    if (!field->stored || !column_source_is_updated(&source, row))
+    if (!field_may_be_in_documents(field) || !column_source_is_updated(&source, row))
         return VARVE_OK;
     struct column_cursor *cursor = NULL;
     TRY(find_cursor(reader, state, number, &source, &cursor, err));
     struct row_values values = column_cursor_get(cursor, row);
     patcher_start_column(&reader->patcher);
-    for (uint32_t i = 0; i < values.count; i++)
+    for (uint32_t i = 0; i < values.count && field->stored; i++)
         patcher_add_value(&reader->patcher, field, row_value(values, i));
     patcher_end_column(&reader->patcher, state->segment->schema, field);
     TRY(column_cursor_check(cursor, err));

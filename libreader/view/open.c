@@ -178,7 +178,8 @@ static varve_status open_layers(const struct opening *opening, size_t column_lay
                                                                              before, state, err));
     struct column_source soft = segment_state_column(state, &opening->view->schema->soft_delete);
     state->has_soft_deletes = soft.base || soft.overlay_count > 0;
-    return VARVE_OK;
+    return before && state->has_soft_deletes ? segment_state_inherit_visible(state, before, err)
+                                             : VARVE_OK;
 }
 
 static varve_status add_changed_segment(const struct opening *opening,

@@ -18,6 +18,7 @@ foreach name : [
   'filters',
   'install',
   'isolation',
+  'nested_updates',
   'overlays',
   'public_data',
   'searching',

@@ -66,7 +66,7 @@ static void check_examples(const struct example *examples, size_t count, bool ma
         SCOPED(buffer) after = {0};
         struct member_change change = {
             bytes_of(example->path),
-            example->value ? stored_form(example->value, &value) : bytes_of(""), may_nest};
+            example->value ? stored_form(example->value, &value) : bytes_of(""), may_nest, false};
         ck_assert(document_patch(stored_form(example->before, &before), &change, &after));
         expect_document(buffer_contents(&after), example->after);
     }
@@ -101,7 +101,7 @@ START_TEST(a_path_reaches_nested_and_dotted_members)
         {"{'a':{}}", "ab.c", "9", "{'a':{},'ab':{'c':9}}"},
         /* What is in the way stays, and is not given a twin. */
         {"{'a':5}", "a.b", "9", "{'a':5,'a.b':9}"},
-        {"{'a':{'b':null}}", "a.b.c", "9", "{'a':{'b':null,'b.c':9}}"},
+        {"{'a':{'b':null}}", "a.b.c", "9", "{'a':{'b':{'c':9}}}"},
     };
     check_examples(examples, COUNT_OF(examples), true);
 }
@@ -179,7 +179,7 @@ END_TEST
 static bool patch_copy(struct bytes document, struct buffer *out)
 {
     static const uint8_t value[] = {1 << DOCUMENT_TAG_BITS | DOCUMENT_LITERAL, '9'};
-    struct member_change change = {bytes_of("a.b"), bytes_at(value, sizeof value), true};
+    struct member_change change = {bytes_of("a.b"), bytes_at(value, sizeof value), true, false};
     AUTO_FREE uint8_t *copy = exact_copy(document);
     buffer_reset(out);
     return document_patch(bytes_at(copy, document.size), &change, out);

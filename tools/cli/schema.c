@@ -97,9 +97,9 @@ static void warn_of_old_documents(const char *path, const struct json *added,
     print_message("varve: the existing documents are not indexed for %.*s", (int)list.size,
                   (const char *)list.data);
     if (stores_everything(schema))
-        print_message(
-            "varve: to index them, export and upsert them again: varve export %s | varve upsert %s",
-            path, path);
+        print_message("varve: to index all but soft-deleted ones, export and upsert them again: "
+                      "varve export %s | varve upsert %s",
+                      path, path);
     else
         print_message("varve: to index them, upsert them again from their source, since an export "
                       "would lose the fields that are not stored");

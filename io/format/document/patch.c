@@ -46,6 +46,16 @@ static void place(struct patching *patching, struct bytes path, bool nests)
 
 static void patch_value(struct patching *patching, struct bytes path, bool is_in_array);
 
+/* A null where an object is needed is as good as no member. */
+static bool gives_way(const struct patching *patching, bool is_in_array)
+{
+    struct cursor ahead = patching->in;
+    struct document_item item = document_next_item(&ahead);
+    const struct member_change *change = patching->change;
+    return item.tag == DOCUMENT_LITERAL && bytes_are(item.bytes, "null") && !is_in_array &&
+           change->may_nest && change->value.size > 0 && !patching->is_placed;
+}
+
 /* Returns whether the member lies on the way to the path's end. */
 static bool patch_member(struct patching *patching, struct bytes name, struct bytes path,
                          bool is_in_array)
@@ -55,8 +65,14 @@ static bool patch_member(struct patching *patching, struct bytes name, struct by
         place(patching, path, false);
         return false;
     }
+    bool is_on_the_way = path_is_within(path, name);
+    bool goes = is_on_the_way ? gives_way(patching, is_in_array)
+                              : patching->change->takes_dotted && path_is_within(name, path);
+    if (goes) {
+        take_value(&patching->in);
+        return false;
+    }
     document_write_item(patching->out, DOCUMENT_NAME, name);
-    bool is_on_the_way = bytes_start_with(path, name) && path.data[name.size] == '.';
     if (is_on_the_way)
         patch_value(patching, bytes_from(path, name.size + 1), is_in_array);
     else
@@ -148,8 +164,9 @@ void patcher_end_column(struct patcher *patcher, const struct schema *schema,
 {
     if (field->multi && patcher->value.size > 0)
         buffer_u8(&patcher->value, DOCUMENT_END);
-    struct member_change change = {field->name, buffer_contents(&patcher->value),
-                                   field->stored && may_nest(schema, field->name)};
+    struct member_change change = {.path = field->name,
+                                   .value = buffer_contents(&patcher->value),
+                                   .may_nest = field->stored && may_nest(schema, field->name)};
     patcher_apply(patcher, &change);
 }
 

@@ -4,6 +4,13 @@
 #include "io/format/document/document.h"
 #include "io/schema/column_value.h"
 
+/* Whether `path` names `outer` itself, or a member inside it. */
+static inline bool path_is_within(struct bytes path, struct bytes outer)
+{
+    return bytes_start_with(path, outer) &&
+           (path.size == outer.size || path.data[outer.size] == '.');
+}
+
 struct member_change {
     /* With dots for a nested member. */
     struct bytes path;
@@ -12,6 +19,8 @@ struct member_change {
     /* If the document lacks the objects on the way to it, they may be made. Otherwise the member's
      * own name keeps its dots. */
     bool may_nest;
+    /* It also replaces members that lie inside it by their dotted names, as "a.b" does in "a". */
+    bool takes_dotted;
 };
 
 /* A path may name several places, as through an array of objects: the first gets the value, and the

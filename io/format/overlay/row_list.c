@@ -8,7 +8,7 @@ static struct row_list shape_of(uint32_t count, uint32_t segment_rows)
 {
     struct row_list list = {.count = count,
                             .segment_rows = segment_rows,
-                            .low_width = bit_width(segment_rows / count) - 1};
+                            .low_width = bit_width(segment_rows / count >> 1)};
     list.high_words = (uint32_t)bitmap_words(count + ((segment_rows - 1) >> list.low_width));
     return list;
 }
