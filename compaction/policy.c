@@ -1,5 +1,8 @@
 #include "compaction/policy.h"
 
+#include "compaction/ids.h"
+#include "compaction/setbacks.h"
+
 /* Segments fall into tiers of size, each this many times the last; so many of one tier merge. */
 #define TIER_FACTOR 8
 #define FIRST_TIER_BYTES (32 * KIB)
@@ -7,78 +10,124 @@
 #define FIRST_HEAVY_TIER 3
 /* Segments of 1 GiB and more are left as they are. */
 #define TIER_COUNT 6
+/* Once most of an index is dead, so few segments past the threshold merge, whatever their tiers. */
+#define FEWEST_CHURNED_SEGMENTS 3
+#define FEWEST_CHURNED_BYTES (16 * MIB)
 
-static unsigned tier_of(const struct segment_state *state)
+static unsigned tier_of_size(uint64_t bytes)
 {
     unsigned tier = 0;
-    for (uint64_t limit = FIRST_TIER_BYTES; segment_state_bytes(state) >= limit;
-         limit *= TIER_FACTOR)
+    for (uint64_t limit = FIRST_TIER_BYTES; bytes >= limit; limit *= TIER_FACTOR)
         tier++;
     return tier;
 }
 
+static uint64_t dead_bytes(const struct segment_state *state)
+{
+    return (uint64_t)((double)segment_state_bytes(state) * state->entry.deleted_rows /
+                      state->entry.rows);
+}
+
+/* A segment counts as what a merge would leave of it, so it sinks through the tiers as it dies. A
+ * large one still takes long to read, and stays out of the light lane. */
+static unsigned tier_of(const struct policy *policy, const struct segment_state *state)
+{
+    unsigned whole = tier_of_size(segment_state_bytes(state));
+    if (!passes_threshold(policy->threshold, &state->entry))
+        return whole;
+    unsigned left = tier_of_size(segment_state_bytes(state) - dead_bytes(state));
+    return whole > FIRST_HEAVY_TIER ? GREATER(left, FIRST_HEAVY_TIER) : left;
+}
+
 static bool is_free(const struct policy *policy, const struct manifest_segment *entry)
 {
-    return !ids_contain(policy->claimed, entry->id) && !ids_contain(policy->damaged, entry->id);
+    return !ids_contain(policy->claimed, entry->id) &&
+           setbacks_retry_at(policy->setbacks, entry->id) <= policy->now_us;
 }
 
-static bool is_affordable(const struct policy *policy, uint64_t rows)
+/* Adds the segment to a merge that has `*rows` so far, if it is free and fits. */
+static void offer(const struct policy *policy, const struct manifest_segment *entry,
+                  struct rewrite_plan *plan, uint64_t *rows)
 {
-    return rows <= MAX_SEGMENT_ROWS && rewrite_least_budget(rows) <= policy->budget_bytes;
+    uint64_t total = *rows + entry->rows;
+    if (plan->count == MOST_REWRITE_INPUTS || !is_free(policy, entry) || total > MAX_SEGMENT_ROWS ||
+        budget_least_for(total) > policy->budget_bytes)
+        return;
+    plan->segments[plan->count++] = entry->id;
+    *rows = total;
 }
 
-static bool passes_threshold(const struct policy *policy, uint64_t deleted_rows, uint64_t rows)
+static bool choose_removal(const struct policy *policy, const struct view *view,
+                           struct rewrite_plan *plan)
 {
-    return policy->threshold > 0 && (double)deleted_rows / (double)rows >= policy->threshold;
+    *plan = (struct rewrite_plan){.kind = REWRITE_REMOVAL};
+    for (uint32_t i = 0; i < view->segment_count && plan->count < MOST_REWRITE_INPUTS; i++) {
+        const struct manifest_segment *entry = &view->segments[i]->entry;
+        if (entry->deleted_rows == entry->rows && !ids_contain(policy->claimed, entry->id))
+            plan->segments[plan->count++] = entry->id;
+    }
+    return plan->count > 0 && policy->threshold > 0;
 }
 
 static bool choose_merge(const struct policy *policy, const struct view *view, unsigned tier,
                          struct rewrite_plan *plan)
 {
+    *plan = (struct rewrite_plan){.kind = REWRITE_MERGE};
     uint64_t rows = 0;
-    uint64_t deleted_rows = 0;
-    plan->count = 0;
-    plan->needs_cooldown = false;
-    for (uint32_t i = 0; i < view->segment_count && plan->count < MOST_REWRITE_INPUTS; i++) {
-        const struct manifest_segment *entry = &view->segments[i]->entry;
-        if (tier_of(view->segments[i]) != tier || !is_free(policy, entry) ||
-            !is_affordable(policy, rows + entry->rows))
-            continue;
-        plan->segments[plan->count++] = entry->id;
-        rows += entry->rows;
-        deleted_rows += entry->deleted_rows;
-    }
-    plan->drops_dead_rows = rows > 0 && passes_threshold(policy, deleted_rows, rows);
+    for (uint32_t i = 0; i < view->segment_count; i++)
+        if (tier_of(policy, view->segments[i]) == tier)
+            offer(policy, &view->segments[i]->entry, plan, &rows);
     return plan->count >= TIER_FACTOR;
 }
 
-/* The segment with the most dead rows, of those past the threshold. */
+/* One compaction for each cooldown cannot keep up with an index that turns over in minutes. */
+static bool choose_churned(const struct policy *policy, const struct view *view,
+                           struct rewrite_plan *plan)
+{
+    if (view->live_rows > view->physical_rows / 2)
+        return false;
+    *plan = (struct rewrite_plan){.kind = REWRITE_MERGE};
+    uint64_t rows = 0;
+    uint64_t dead = 0;
+    for (uint32_t i = 0; i < view->segment_count; i++) {
+        const struct segment_state *state = view->segments[i];
+        uint32_t before = plan->count;
+        if (passes_threshold(policy->threshold, &state->entry) &&
+            tier_of(policy, state) < TIER_COUNT)
+            offer(policy, &state->entry, plan, &rows);
+        dead += plan->count > before ? dead_bytes(state) : 0;
+    }
+    return plan->count >= FEWEST_CHURNED_SEGMENTS && dead >= FEWEST_CHURNED_BYTES;
+}
+
+/* The segment that gives most space back, of those past the threshold. */
 static bool choose_compaction(const struct policy *policy, const struct view *view,
                               struct rewrite_plan *plan)
 {
-    const struct manifest_segment *best = NULL;
+    const struct segment_state *best = NULL;
     for (uint32_t i = 0; i < view->segment_count; i++) {
-        const struct manifest_segment *entry = &view->segments[i]->entry;
-        /* Dropping a large segment that is wholly dead costs nothing, so it need not wait. */
-        bool is_free_gain = entry->deleted_rows == entry->rows && tier_of(view->segments[i]) > 0;
-        if ((policy->has_cooled_down || is_free_gain) &&
-            passes_threshold(policy, entry->deleted_rows, entry->rows) && is_free(policy, entry) &&
-            is_affordable(policy, entry->rows - entry->deleted_rows) &&
-            (!best || entry->deleted_rows > best->deleted_rows))
-            best = entry;
+        const struct segment_state *state = view->segments[i];
+        if (state->entry.deleted_rows < state->entry.rows &&
+            passes_threshold(policy->threshold, &state->entry) && is_free(policy, &state->entry) &&
+            (!best || dead_bytes(state) > dead_bytes(best)))
+            best = state;
     }
     if (best)
-        *plan = (struct rewrite_plan){1, {best->id}, true, best->deleted_rows < best->rows};
+        *plan = (struct rewrite_plan){REWRITE_COMPACTION, 1, {best->entry.id}};
     return best != NULL;
 }
 
 bool policy_choose(const struct policy *policy, const struct view *view, enum lane lane,
                    struct rewrite_plan *plan)
 {
+    if (lane == LANE_LIGHT && choose_removal(policy, view, plan))
+        return true;
+    if (lane == LANE_HEAVY && choose_churned(policy, view, plan))
+        return true;
     unsigned first = lane == LANE_LIGHT ? 0 : FIRST_HEAVY_TIER;
     unsigned end = lane == LANE_LIGHT ? FIRST_HEAVY_TIER : TIER_COUNT;
     for (unsigned tier = first; tier < end && view->segment_count >= TIER_FACTOR; tier++)
         if (choose_merge(policy, view, tier, plan))
             return true;
-    return lane == LANE_HEAVY && choose_compaction(policy, view, plan);
+    return lane == LANE_HEAVY && policy->may_compact && choose_compaction(policy, view, plan);
 }

@@ -17,20 +17,33 @@ struct policy {
     /* The share of dead rows at which a segment is compacted; 0 never drops any. */
     double threshold;
     uint64_t budget_bytes;
-    /* Whether the pause after the last compaction is over. */
-    bool has_cooled_down;
-    /* Both hold the IDs of segments that must be left alone. */
+    uint64_t now_us;
+    /* Whether no compaction is running, and the pause after the last is over. */
+    bool may_compact;
+    /* The IDs of the segments that other work owns. */
     const struct buffer *claimed;
-    const struct buffer *damaged;
+    const struct buffer *setbacks;
+};
+
+enum rewrite_kind {
+    REWRITE_MERGE,
+    REWRITE_COMPACTION,
+    /* Of segments with no live row. It reads nothing, so nothing holds it back. */
+    REWRITE_REMOVAL,
 };
 
 struct rewrite_plan {
+    enum rewrite_kind kind;
     uint32_t count;
     uint64_t segments[MOST_REWRITE_INPUTS];
-    bool drops_dead_rows;
-    /* It is a compaction, so the next one must wait. */
-    bool needs_cooldown;
 };
+
+/* Whether the segment is due for compaction, and so loses its dead rows in a background merge too.
+ */
+static inline bool passes_threshold(double threshold, const struct manifest_segment *entry)
+{
+    return threshold > 0 && (double)entry->deleted_rows / (double)entry->rows >= threshold;
+}
 
 /* False if nothing is due. */
 bool policy_choose(const struct policy *policy, const struct view *view, enum lane lane,

@@ -8,7 +8,7 @@ varve_status row_map_open(struct row_map *map, const uint64_t *kept, uint32_t ro
     *map = (struct row_map){.kept = kept, .first_place = first_place, .kept_rows = kept ? 0 : rows};
     if (!kept)
         return VARVE_OK;
-    map->ranks = malloc(bitmap_words(rows) * sizeof *map->ranks);
+    map->ranks = malloc(row_map_bytes(rows));
     if (!map->ranks)
         return fail_memory(err);
     for (size_t i = 0; i < bitmap_words(rows); i++) {

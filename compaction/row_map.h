@@ -18,6 +18,11 @@ varve_status row_map_open(struct row_map *map, const uint64_t *kept, uint32_t ro
                           uint32_t first_place, varve_error *err);
 void row_map_clear(struct row_map *map);
 
+static inline uint64_t row_map_bytes(uint64_t rows)
+{
+    return bitmap_words(rows) * sizeof(uint32_t);
+}
+
 static inline bool row_map_keeps(const struct row_map *map, uint32_t row)
 {
     return !map->kept || bitmap_get(map->kept, row);

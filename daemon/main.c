@@ -12,6 +12,7 @@
 #define DEFAULT_THRESHOLD 0.3
 #define DEFAULT_COOLDOWN_SECONDS 60
 #define DEFAULT_BUDGET_MB 256
+#define DEFAULT_RATE_MB 256
 #define LONGEST_COOLDOWN_SECONDS 1e9
 #define BATCH_BYTES (32 * MIB)
 
@@ -26,6 +27,8 @@ static const char usage[] =
     "  --compaction-cooldown SECONDS    the pause between two such compactions of an index\n"
     "                                   (default 60)\n"
     "  --compaction-memory-budget-mb N  the working memory of one rewrite (default 256)\n"
+    "  --compaction-rate-mb N           the most MiB a second that large background rewrites\n"
+    "                                   read; 0 for no limit (default 256)\n"
     "  --io-backend auto|uring|posix    auto takes io_uring unless the kernel refuses it\n"
     "  --private NAME                   serve only this index, to the socket that is standard\n"
     "                                   input; clients start such a daemon themselves\n"
@@ -38,6 +41,7 @@ static const struct option known_options[] = {
     {"compaction-threshold", required_argument, NULL, 't'},
     {"compaction-cooldown", required_argument, NULL, 'c'},
     {"compaction-memory-budget-mb", required_argument, NULL, 'm'},
+    {"compaction-rate-mb", required_argument, NULL, 's'},
     {"io-backend", required_argument, NULL, 'i'},
     {"private", required_argument, NULL, 'p'},
     {"help", no_argument, NULL, 'h'},
@@ -50,6 +54,7 @@ struct arguments {
     const char *backend;
     double cooldown_seconds;
     double budget_mb;
+    double rate_mb;
     /* Set for --help and --version. */
     const char *only_print;
 };
@@ -77,6 +82,8 @@ static varve_status read_option(struct arguments *arguments, const struct option
                            err);
     case 'm':
         return read_number(option->name, 1, UINT32_MAX, &arguments->budget_mb, err);
+    case 's':
+        return read_number(option->name, 0, UINT32_MAX, &arguments->rate_mb, err);
     case 'r':
         arguments->server.root = optarg;
         return VARVE_OK;
@@ -117,6 +124,7 @@ static varve_status read_arguments(struct arguments *arguments, int count, char 
     arguments->server.settings.compaction_cooldown_us =
         (uint64_t)(arguments->cooldown_seconds * US_PER_SECOND);
     arguments->server.settings.budget_bytes = (uint64_t)(arguments->budget_mb * MIB);
+    arguments->server.settings.rate_bytes = (uint64_t)(arguments->rate_mb * MIB);
     return VARVE_OK;
 }
 
@@ -139,15 +147,26 @@ static void raise_descriptor_limit(void)
     setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+/* A private daemon keeps nobody waiting but other private ones, and its client may be reading from
+ * a slow pipe. That client waits for its maintenance, and shares its standard error. */
+static void suit_one_client(struct server_options *options)
+{
+    options->idle_transaction_us = NEVER / 2;
+    options->settings.rate_bytes = 0;
+    options->settings.log = NULL;
+}
+
 int main(int count, char **words)
 {
     struct arguments arguments = {
         .server = {.settings = {.batch_bytes = BATCH_BYTES,
-                                .compaction_threshold = DEFAULT_THRESHOLD},
+                                .compaction_threshold = DEFAULT_THRESHOLD,
+                                .log = log_line},
                    .idle_transaction_us = MAX_IDLE_TRANSACTION_SECONDS * US_PER_SECOND},
         .backend = "auto",
         .cooldown_seconds = DEFAULT_COOLDOWN_SECONDS,
         .budget_mb = DEFAULT_BUDGET_MB,
+        .rate_mb = DEFAULT_RATE_MB,
     };
     varve_error error;
     if (read_arguments(&arguments, count, words, &error) != VARVE_OK) {
@@ -156,10 +175,8 @@ int main(int count, char **words)
     }
     if (arguments.only_print)
         return fputs(arguments.only_print, stdout) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
-    /* A private daemon keeps nobody waiting but other private ones, and its client may be reading
-     * from a slow pipe. */
     if (arguments.server.private_index)
-        arguments.server.idle_transaction_us = NEVER / 2;
+        suit_one_client(&arguments.server);
     raise_descriptor_limit();
     if (choose_backend(arguments.backend, &arguments.server.settings.ops, &error) == VARVE_OK &&
         server_run(&arguments.server, &error) == VARVE_OK)

@@ -29,6 +29,7 @@ client_objects = static_library(
   'client',
   'client/client.c',
   'client/link.c',
+  'client/operations.c',
   'client/spawn.c',
   'client/transaction.c',
   c_args: '-DVARVE_INSTALLED_DAEMON="@0@"'.format(installed_daemon),

@@ -1,5 +1,8 @@
 #include "compaction/rewriters/blocks.h"
 
+/* Decoded, patched, gathered, and encoded again. */
+#define COPIES_OF_GATHERED_BLOCK 4
+
 static bool has_changed(const uint64_t *changed, const struct row_block *block)
 {
     uint32_t end = block->first_row + block->rows;
@@ -9,6 +12,28 @@ static bool has_changed(const uint64_t *changed, const struct row_block *block)
     return false;
 }
 
+static varve_status rewrite_block(struct rewrite *rewrite, struct rewrite_input *input,
+                                  const struct section *section, const struct row_block *block,
+                                  const struct block_rewriter *rewriter, varve_error *err)
+{
+    uint32_t kept =
+        row_map_count(&input->map, block->first_row, block->first_row + block->rows - 1);
+    if (kept == 0)
+        return rewrite_skip(rewrite, input, block->bytes, err);
+    TRY(rewrite_reach(rewrite, input, block->bytes, err));
+    uint64_t held_bytes = CODEC_BYTES + row_blocks_writer_bytes(rewriter->blocks);
+    if (kept == block->rows && rewriter->is_full(block) && !has_changed(rewriter->changed, block)) {
+        TRY(rewrite_afford(rewrite, held_bytes, err));
+        TRY(rewriter->flush(rewriter->context, err));
+        return row_blocks_writer_copy(rewriter->blocks, block, err);
+    }
+    uint64_t plain_bytes = rewriter->plain_bytes(block);
+    if (plain_bytes > UINT32_MAX)
+        return fail_section(err, section);
+    TRY(rewrite_afford(rewrite, held_bytes + COPIES_OF_GATHERED_BLOCK * plain_bytes, err));
+    return rewriter->gather(rewriter->context, section, block, &input->map, err);
+}
+
 varve_status rewrite_blocks(struct rewrite *rewrite, struct rewrite_input *input,
                             const struct section *section, const struct block_rewriter *rewriter,
                             varve_error *err)
@@ -16,16 +41,7 @@ varve_status rewrite_blocks(struct rewrite *rewrite, struct rewrite_input *input
     for (uint32_t index = 0; index < row_blocks_of(section)->count; index++) {
         struct row_block block;
         TRY(row_blocks_get(section, index, &block, err));
-        TRY(rewrite_reach(rewrite, input, block.bytes, err));
-        uint32_t kept =
-            row_map_count(&input->map, block.first_row, block.first_row + block.rows - 1);
-        if (kept == block.rows && rewriter->is_full(&block) &&
-            !has_changed(rewriter->changed, &block)) {
-            TRY(rewriter->flush(rewriter->context, err));
-            TRY(row_blocks_writer_copy(rewriter->blocks, &block, err));
-        } else if (kept > 0) {
-            TRY(rewriter->gather(rewriter->context, section, &block, &input->map, err));
-        }
+        TRY(rewrite_block(rewrite, input, section, &block, rewriter, err));
     }
     return VARVE_OK;
 }

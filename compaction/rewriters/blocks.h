@@ -2,13 +2,15 @@
  * the rows of mixed, changed or small ones are gathered into new blocks. */
 #pragma once
 
-#include "compaction/rewrite.h"
+#include "compaction/rewriters/rewriter.h"
 #include "io/format/blocks/row_blocks.h"
 
 struct block_rewriter {
     struct row_blocks_writer *blocks;
     /* Whether a block is large enough to be worth keeping as it is. */
     bool (*is_full)(const struct row_block *block);
+    /* About how large the block is once decoded. */
+    uint64_t (*plain_bytes)(const struct row_block *block);
     /* Adds the block's kept rows to the block that is being filled. */
     varve_status (*gather)(void *context, const struct section *section,
                            const struct row_block *block, const struct row_map *map,

@@ -29,6 +29,12 @@ static bool is_full(const struct row_block *block)
     return block->rows >= COLUMN_BLOCK_ROWS / 2 || block->bytes.size >= COLUMN_BLOCK_BYTES / 2;
 }
 
+/* CODEC_BYTES covers an ordinary block. Only one long row makes a larger one. */
+static uint64_t plain_bytes(const struct row_block *block)
+{
+    return block->bytes.size > 2 * COLUMN_BLOCK_BYTES ? block->bytes.size : 0;
+}
+
 static varve_status gather(void *context, const struct section *section,
                            const struct row_block *block, const struct row_map *map,
                            varve_error *err)
@@ -58,7 +64,8 @@ static varve_status add_input(struct column_copy *copy, struct rewrite *rewrite,
 
     AUTO_FREE uint64_t *changed = NULL;
     TRY(rewrite_changed_rows(input, field, false, &changed, err));
-    struct block_rewriter rewriter = {&copy->writer.blocks, is_full, gather, flush, copy, changed};
+    struct block_rewriter rewriter = {
+        &copy->writer.blocks, is_full, plain_bytes, gather, flush, copy, changed};
     return rewrite_blocks(rewrite, input, base, &rewriter, err);
 }
 

@@ -58,8 +58,9 @@ varve_status store_rewrite(struct rewrite *rewrite, const struct field *field,
         copy.state = input->state;
         free(copy.updated);
         TRY(rewrite_updated_rows(input, true, &copy.updated, err));
-        struct block_rewriter rewriter = {&copy.writer.blocks, is_full, gather, flush, &copy,
-                                          copy.updated};
+        struct block_rewriter rewriter = {
+            &copy.writer.blocks, is_full, store_block_plain_bytes, gather, flush, &copy,
+            copy.updated};
         TRY(rewrite_blocks(rewrite, input, sections[i], &rewriter, err));
     }
     TRY(flush(&copy, err));

@@ -45,6 +45,7 @@ varve_status term_merge_start(struct term_merge *merge, struct rewrite *rewrite,
         struct term_source *source = &merge->storage[i];
         source->input = &rewrite->inputs[i];
         source->section = sections[i];
+        source->map = &source->input->map;
         merge->sources[merge->source_count++] = source;
         term_cursor_seek(&source->cursor, sections[i], bytes_of(""));
         TRY(settle(merge, source, err));
@@ -63,21 +64,44 @@ varve_status term_merge_next(struct term_merge *merge, varve_error *err)
     return VARVE_OK;
 }
 
+/* The skip table shows it, so the block itself need not be read. */
+static bool spans_only_dead_rows(const struct postings *postings, uint32_t index,
+                                 const struct row_map *map)
+{
+    if (!map->kept || !postings->last_rows)
+        return false;
+    uint32_t first = index > 0 ? u32_at(postings->last_rows, index - 1) + 1 : 0;
+    uint32_t last = u32_at(postings->last_rows, index);
+    return first <= last && last < postings->segment_rows && row_map_count(map, first, last) == 0;
+}
+
+static varve_status each_block_of(struct term_merge *merge, const struct term_source *source,
+                                  posting_block_visitor *visit, void *context, varve_error *err)
+{
+    struct postings postings;
+    if (!postings_open(&postings, &source->cursor.info, source->cursor.segment_rows))
+        return fail_section(err, source->section);
+    for (uint32_t index = 0; index < postings.block_count; index++) {
+        struct bytes bytes = postings_block_bytes(&postings, index);
+        if (spans_only_dead_rows(&postings, index, source->map)) {
+            TRY(rewrite_skip(merge->rewrite, source->input, bytes, err));
+            continue;
+        }
+        TRY(rewrite_reach(merge->rewrite, source->input, bytes, err));
+        struct posting_block block;
+        if (!postings_read_block(&postings, index, &block))
+            return fail_section(err, source->section);
+        bool is_last =
+            index + 1 == postings.block_count && source == merge->least[merge->least_count - 1];
+        TRY(visit(context, source, &block, is_last, err));
+    }
+    return VARVE_OK;
+}
+
 varve_status term_merge_each_block(struct term_merge *merge, posting_block_visitor *visit,
                                    void *context, varve_error *err)
 {
-    for (uint32_t i = 0; i < merge->least_count; i++) {
-        const struct term_source *source = merge->least[i];
-        TRY(rewrite_reach(merge->rewrite, source->input, source->cursor.info.postings, err));
-        struct postings postings;
-        if (!postings_open(&postings, &source->cursor.info, source->section->rows))
-            return fail_section(err, source->section);
-        for (uint32_t index = 0; index < postings.block_count; index++) {
-            struct posting_block block;
-            if (!postings_read_block(&postings, index, &block))
-                return fail_section(err, source->section);
-            TRY(visit(context, source, &block, err));
-        }
-    }
+    for (uint32_t i = 0; i < merge->least_count; i++)
+        TRY(each_block_of(merge, merge->least[i], visit, context, err));
     return VARVE_OK;
 }

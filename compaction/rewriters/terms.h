@@ -1,12 +1,14 @@
 /* Walks the dictionaries of a rewrite's inputs together, in order of term. */
 #pragma once
 
-#include "compaction/rewrite.h"
+#include "compaction/rewriters/rewriter.h"
 #include "io/format/text/text.h"
 
 struct term_source {
     struct rewrite_input *input;
     const struct section *section;
+    /* For the rows that its postings number. At first it is the input's. */
+    const struct row_map *map;
     struct term_cursor cursor;
     /* Of the cursor's term; it settles most comparisons. */
     uint64_t prefix;
@@ -33,9 +35,12 @@ static inline struct bytes term_merge_term(const struct term_merge *merge)
     return term_cursor_term(&merge->least[0]->cursor);
 }
 
+/* `is_last` says that no block of the term follows. */
 typedef varve_status posting_block_visitor(void *context, const struct term_source *source,
-                                           const struct posting_block *block, varve_error *err);
+                                           const struct posting_block *block, bool is_last,
+                                           varve_error *err);
 
-/* Visits every block of the least term's postings, input by input. */
+/* Visits the blocks of the least term's postings, input by input, but for those whose span is dead.
+ */
 varve_status term_merge_each_block(struct term_merge *merge, posting_block_visitor *visit,
                                    void *context, varve_error *err);

@@ -1,6 +1,6 @@
 /* Notes which rows of a folded column differ from their stored documents. A merge patches the
  * documents, and so leaves no such rows. */
-#include "compaction/rewrite.h"
+#include "compaction/rewriters/rewriter.h"
 
 varve_status updated_rewrite(struct rewrite *rewrite, const struct field *field,
                              const struct section *const *sections, struct sink *sink,

@@ -46,6 +46,8 @@ static varve_status gather_overlays(struct values_merge *merge, uint32_t number,
         for (uint32_t i = 0; i < values.count; i++)
             value_entries_add(&merge->entries, row_value(values, i).string,
                               row_map_place(&input->map, row));
+        /* Sorting them takes as much again. */
+        TRY(rewrite_afford(merge->rewrite, 2 * merge->entries.capacity, err));
     }
     return column_cursor_check(cursor, err);
 }
@@ -59,8 +61,9 @@ static varve_status add_entries_before(struct values_merge *merge, uint32_t row,
 }
 
 static varve_status add_block(void *context, const struct term_source *source,
-                              const struct posting_block *block, varve_error *err)
+                              const struct posting_block *block, bool is_last, varve_error *err)
 {
+    (void)is_last;
     struct values_merge *merge = context;
     const struct row_map *map = &source->input->map;
     const uint64_t *changed = merge->changed[source->input - merge->rewrite->inputs];
@@ -92,6 +95,8 @@ static varve_status merge_least_value(struct values_merge *merge, struct term_me
         TRY(term_merge_each_block(terms, add_block, merge, err));
     TRY(add_entries_before(merge, NO_MORE_ROWS, err));
     TRY(text_writer_end_term(&merge->writer, value, err));
+    TRY(rewrite_afford(merge->rewrite, merge->entries.capacity + text_writer_bytes(&merge->writer),
+                       err));
     return has_term ? term_merge_next(terms, err) : VARVE_OK;
 }
 

@@ -9,7 +9,8 @@ void edit_start(struct edit *edit, struct volume *volume, const struct view *hea
 {
     *edit = (struct edit){.volume = volume,
                           .head_journal = head->manifest.ref.file,
-                          .schema_bytes = head->schema_artifact.whole};
+                          .schema_bytes = head->schema_artifact.whole,
+                          .checkpoints = head->checkpoints};
     edit->schema.layer.ref = head->schema_artifact.ref;
     for (uint32_t i = 0; i < head->segment_count; i++) {
         struct edit_segment segment = {.entry = head->segments[i]->entry,
@@ -108,6 +109,16 @@ void edit_remove_segment(struct edit *edit, uint64_t id)
                   sizeof(struct edit_segment));
 }
 
+void edit_remove_dead_segments(struct edit *edit, bool (*may_remove)(void *context, uint64_t id),
+                               void *context)
+{
+    for (size_t place = SEGMENT_COUNT(edit); place-- > 0;) {
+        const struct manifest_segment *entry = &SEGMENTS(edit)[place].entry;
+        if (entry->deleted_rows == entry->rows && may_remove(context, entry->id))
+            edit_remove_segment(edit, entry->id);
+    }
+}
+
 static struct draft *new_own_draft(struct edit *edit)
 {
     struct draft *draft =
@@ -132,12 +143,16 @@ static size_t start_of_stack(const struct edit_segment *segment, uint32_t stack)
     return place;
 }
 
-static void put_on_top(struct edit *edit, struct edit_segment *segment, struct layer described,
-                       struct draft *draft)
+void edit_add_layer(struct edit *edit, uint64_t id, const struct layer *described,
+                    struct draft *draft)
 {
-    struct edit_layer layer = layer_from_draft(edit, described, draft);
-    size_t place = start_of_stack(segment, stack_of(&described) + 1);
+    struct edit_segment *segment = open_segment(edit, id);
+    if (!segment)
+        return;
+    struct edit_layer layer = layer_from_draft(edit, *described, draft);
+    size_t place = start_of_stack(segment, stack_of(described) + 1);
     buffer_insert(&segment->layers, place * sizeof layer, &layer, sizeof layer);
+    segment->entry.deleted_rows += layer_is_of_column(described) ? 0 : described->rows;
 }
 
 varve_status edit_delete_rows(struct edit *edit, uint64_t id, const struct buffer *rows,
@@ -154,8 +169,7 @@ varve_status edit_delete_rows(struct edit *edit, uint64_t id, const struct buffe
     SCOPED(buffer) payload = {0};
     mask_overlay_encode(BUFFER_ITEMS(rows, uint32_t), count, segment->entry.rows, &payload);
     TRY(draft_from_payload(edit->volume, ARTIFACT_MASK_OVERLAY, &payload, draft, err));
-    put_on_top(edit, segment, (struct layer){.kind = ARTIFACT_MASK_OVERLAY, .rows = count}, draft);
-    segment->entry.deleted_rows += count;
+    edit_add_layer(edit, id, &(struct layer){.kind = ARTIFACT_MASK_OVERLAY, .rows = count}, draft);
     return VARVE_OK;
 }
 
@@ -167,9 +181,8 @@ varve_status edit_add_overlay(struct edit *edit, uint64_t id, struct overlay_wri
         return fail_memory(err);
     struct layer layer;
     TRY(overlay_writer_finish(writer, &layer, draft, err));
-    struct edit_segment *segment = layer.rows > 0 ? open_segment(edit, id) : NULL;
-    if (segment)
-        put_on_top(edit, segment, layer, draft);
+    if (layer.rows > 0)
+        edit_add_layer(edit, id, &layer, draft);
     return VARVE_OK;
 }
 
@@ -195,7 +208,9 @@ struct move {
 
 static bool must_move(const struct move *move, const struct artifact_ref *ref)
 {
-    return ref->file == move->journal && ref->offset >= move->offset;
+    return move->journal == EVERY_JOURNAL
+               ? artifact_file(ref).kind == FILE_JOURNAL
+               : ref->file == move->journal && ref->offset >= move->offset;
 }
 
 /* A list of layers needs no copy: opening its segment has it written afresh. */

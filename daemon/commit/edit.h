@@ -25,6 +25,7 @@ struct edit {
     uint64_t head_journal;
     struct edit_layer schema;
     struct bytes schema_bytes;
+    struct bytes checkpoints;
     /* Of struct edit_segment. */
     struct buffer segments;
     /* Of struct draft *: all that the edit names, and those of them that it made itself. */
@@ -34,6 +35,8 @@ struct edit {
     bool is_essential;
     /* The head may name files that the next generation will not. */
     bool frees_files;
+    /* Its record begins a journal, however much room the last one has. */
+    bool needs_new_journal;
     bool failed;
 };
 
@@ -53,9 +56,16 @@ uint64_t edit_add_segment(struct edit *edit, struct draft *data, uint32_t rows,
                           const struct schema *schema, uint64_t before);
 void edit_remove_segment(struct edit *edit, uint64_t id);
 
+/* Removes each segment that is left with no live row, and that `may_remove` allows. */
+void edit_remove_dead_segments(struct edit *edit, bool (*may_remove)(void *context, uint64_t id),
+                               void *context);
+
 /* `rows` holds ascending uint32_t, all live. With none, nothing changes. */
 varve_status edit_delete_rows(struct edit *edit, uint64_t id, const struct buffer *rows,
                               varve_error *err);
+
+/* Puts a mask's or a column's overlay on top of its others. */
+void edit_add_layer(struct edit *edit, uint64_t id, const struct layer *layer, struct draft *draft);
 
 /* Finishes the overlay, and puts it on top of its column. With no rows, nothing changes. */
 varve_status edit_add_overlay(struct edit *edit, uint64_t id, struct overlay_writer *writer,
@@ -64,6 +74,8 @@ varve_status edit_add_overlay(struct edit *edit, uint64_t id, struct overlay_wri
 /* Puts one layer in the place of `count` of those of its mask or column, beneath any newer ones. */
 void edit_replace_layers(struct edit *edit, uint64_t id, uint32_t first, uint32_t count,
                          const struct layer *layer, struct draft *draft);
+
+#define EVERY_JOURNAL 0
 
 /* Copies into the record whatever lies in a journal from `offset` on. */
 void edit_move_out_of(struct edit *edit, uint64_t journal, uint64_t offset);

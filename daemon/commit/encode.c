@@ -77,7 +77,8 @@ varve_status edit_encode(const struct edit *edit, struct record_place place, str
     buffer_zeros(record, sizeof(struct record_header));
     SCOPED(manifest) manifest = {.generation = place.generation,
                                  .time_us = wall_clock_us(),
-                                 .next_number = atomic_load(&edit->volume->next_number)};
+                                 .next_number = atomic_load(&edit->volume->next_number),
+                                 .checkpoints = edit->checkpoints};
     struct edit_layer schema = edit->schema;
     if (place.offset == 0)
         schema.pending = edit->schema_bytes;

@@ -12,8 +12,10 @@
 /* Given up when the disk is full, so that recovery and deletes can begin a journal. */
 #define RESERVE_BYTES (2 * SMALLEST_JOURNAL_BYTES)
 
-static varve_status restore_reserve(struct journal *journal, varve_error *err)
+varve_status journal_restore_reserve(struct journal *journal, varve_error *err)
 {
+    if (journal->has_reserve)
+        return VARVE_OK;
     AUTO_CLOSE int fd = -1;
     varve_status status =
         volume_ensure(journal->volume, RESERVE_FILE, ACCESS_OWNER_ONLY, RESERVE_BYTES, &fd, err);
@@ -74,6 +76,13 @@ static uint64_t journal_end(const struct journal *journal)
     return journal->last.offset + journal->last.size;
 }
 
+bool journal_has_room(const struct journal *journal, uint64_t record_bytes)
+{
+    return !journal_has_ended(journal) &&
+           journal_end(journal) + record_bytes + RECORD_ALIGNMENT + journal->promised_bytes <=
+               journal->size;
+}
+
 static varve_status append(struct journal *journal, const struct buffer *record, varve_error *err)
 {
     struct file_name name = file_name_of(journal_file(journal->last.journal));
@@ -124,7 +133,7 @@ static varve_status try_unborn(struct journal *journal, struct unborn *unborn,
 {
     const struct volume *volume = journal->volume;
     close_descriptor(&unborn->fd);
-    unborn->size = GREATER(size, record->size + RECORD_ALIGNMENT);
+    unborn->size = GREATER(size, record->size + RECORD_ALIGNMENT + journal->promised_bytes);
     TRY(volume_unlink(volume, NEW_JOURNAL_FILE, err));
     TRY(volume_create(volume, NEW_JOURNAL_FILE, ACCESS_READERS_READ, &unborn->fd, err));
     TRY(volume_check(volume, volume->ops->allocate(volume->ops, unborn->fd, unborn->size),
@@ -178,14 +187,14 @@ static varve_status begin_journal(struct journal *journal, const struct edit *ed
 varve_status journal_commit(struct journal *journal, const struct edit *edit, varve_error *err)
 {
     /* What the reserve paid for must not be spent on anything but making room. */
-    if (!journal->has_reserve && !edit->is_essential)
-        TRY(restore_reserve(journal, err));
+    if (!edit->is_essential)
+        TRY(journal_restore_reserve(journal, err));
     SCOPED(buffer) record = {0};
-    if (!journal_has_ended(journal)) {
+    if (!journal_has_ended(journal) && !edit->needs_new_journal) {
         struct record_place place = {journal->last.journal, journal_end(journal),
                                      journal->next_generation};
         TRY(edit_encode(edit, place, &record, err));
-        if (place.offset + record.size + RECORD_ALIGNMENT <= journal->size) {
+        if (journal_has_room(journal, record.size)) {
             take_on(journal, edit);
             return append(journal, &record, err);
         }

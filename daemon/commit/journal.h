@@ -16,6 +16,8 @@ struct journal {
     /* Past that of any record that may have reached the disk. */
     uint64_t next_generation;
     bool has_reserve;
+    /* Room that every record must leave behind it, for a prepared transaction. */
+    uint64_t promised_bytes;
     /* Of struct file_id: every file that a record may name. Only retirement removes them. */
     struct buffer files;
 };
@@ -36,6 +38,12 @@ static inline bool journal_is_sealed(const struct journal *journal)
 {
     return !journal_has_ended(journal) && journal->last.kind == RECORD_SEAL;
 }
+
+/* Whether a record of this size, a seal, and what is promised all fit in the present journal. */
+bool journal_has_room(const struct journal *journal, uint64_t record_bytes);
+
+/* Allocates the reserve again, if it has been given up. */
+varve_status journal_restore_reserve(struct journal *journal, varve_error *err);
 
 /* Makes the edit durable, as `journal->last`. VARVE_UNKNOWN_OUTCOME means that the record may or
  * may not be on the disk; any other failure, that it is not. */

@@ -76,7 +76,7 @@ static void writer_free(struct writer *writer)
 {
     pinned_generations_free(writer->pinned);
     buffer_clear(&writer->upkeep.claimed);
-    buffer_clear(&writer->upkeep.damaged);
+    buffer_clear(&writer->upkeep.setbacks);
     view_unref(writer->head);
     journal_clear(&writer->journal);
     ring_clear(&writer->ring);

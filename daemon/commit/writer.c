@@ -23,11 +23,11 @@ void writer_expect_expiry(struct writer *writer, uint64_t at_us)
     writer->upkeep.expire_at_us = LESSER(writer->upkeep.expire_at_us, at_us);
 }
 
-void writer_set_aside(struct writer *writer, uint64_t segment)
+void writer_quarantine(struct writer *writer, uint64_t segment, const varve_error *damage)
 {
     LOCKED(&writer->state_lock);
-    if (!ids_contain(&writer->upkeep.damaged, segment))
-        ids_add(&writer->upkeep.damaged, segment);
+    if (view_segment(writer->head, segment))
+        setbacks_add(&writer->upkeep.setbacks, segment, NEVER, damage);
 }
 
 /* `view` may be NULL. Returns the view that is no longer the head. */
@@ -37,6 +37,7 @@ static struct view *note_change(struct writer *writer, struct view *view, bool m
     struct view *old = view ? writer->head : NULL;
     if (view)
         writer->head = view;
+    setbacks_prune(&writer->upkeep.setbacks, writer->head);
     if (may_free_files)
         writer->upkeep.retire_at_us = 0;
     pthread_cond_broadcast(&writer->state_changed);
@@ -76,15 +77,30 @@ varve_status writer_publish(struct writer *writer, const struct edit *edit, varv
     return status;
 }
 
+/* A generation that changes nothing, for the sake of its journal. */
+static varve_status begin_journal(struct writer *writer, varve_error *err)
+{
+    AUTO(view) *head = writer_head(writer);
+    SCOPED(edit) edit;
+    edit_start(&edit, &writer->volume, head);
+    edit.is_essential = true;
+    edit.needs_new_journal = true;
+    return writer_publish(writer, &edit, err);
+}
+
+varve_status writer_promise_room(struct writer *writer, uint64_t record_bytes, varve_error *err)
+{
+    struct journal *journal = &writer->journal;
+    /* A seal may come before the record, as well as after it. */
+    journal->promised_bytes = record_bytes > 0 ? record_bytes + RECORD_ALIGNMENT : 0;
+    return record_bytes == 0 || journal_has_room(journal, 0) ? VARVE_OK
+                                                             : begin_journal(writer, err);
+}
+
 varve_status writer_seal(struct writer *writer, varve_error *err)
 {
-    if (journal_has_ended(&writer->journal)) {
-        AUTO(view) *head = writer_head(writer);
-        SCOPED(edit) edit;
-        edit_start(&edit, &writer->volume, head);
-        edit.is_essential = true;
-        TRY(writer_publish(writer, &edit, err));
-    }
+    if (journal_has_ended(&writer->journal))
+        TRY(begin_journal(writer, err));
     TRY(journal_seal(&writer->journal, err));
     ring_flag_sealed(&writer->ring, true);
     return VARVE_OK;

@@ -4,6 +4,7 @@
 
 #include "compaction/policy.h"
 #include "daemon/commit/journal.h"
+#include "daemon/commit/upkeep.h"
 #include "io/base/tasks.h"
 #include "ipc/ring/ring.h"
 
@@ -16,28 +17,13 @@ struct writer_settings {
     double compaction_threshold;
     uint64_t compaction_cooldown_us;
     uint64_t budget_bytes;
-};
-
-/* How background work stands. */
-struct upkeep {
-    /* Of uint64_t: segments that a rewrite owns, or that are too damaged for one. */
-    struct buffer claimed;
-    struct buffer damaged;
-    bool is_running[LANE_COUNT];
-    bool is_rewriting[LANE_COUNT];
-    /* A merge or compaction that a user asked for has its turn. Until it has its segments too, it
-     * keeps new rewrites out of the lanes that it is waiting for. */
-    bool request_runs;
-    bool is_held_back[LANE_COUNT];
-    /* On the monotonic clock; NEVER when there is nothing to retire. */
-    uint64_t retire_at_us;
-    uint64_t compact_at_us;
-    uint64_t retry_at_us[LANE_COUNT];
-    uint64_t backoff_us[LANE_COUNT];
-    varve_error last_error;
-    /* On the wall clock: no soft delete is to become a real one before this. */
-    uint64_t expire_at_us;
-    unsigned open_transactions;
+    /* The most input that the heavy lane reads in a second; 0 for no limit. */
+    uint64_t rate_bytes;
+    /* Unless NULL, it is set while any of the daemon's indexes has an automatic compaction running.
+     */
+    atomic_bool *is_compacting;
+    /* Unless NULL, it is told of each large rewrite, in one printable line. */
+    void (*log)(const char *line);
 };
 
 struct writer {
@@ -86,14 +72,18 @@ struct view *writer_head(struct writer *writer);
 /* Says that some soft delete may run out at this time. */
 void writer_expect_expiry(struct writer *writer, uint64_t at_us);
 
-/* Keeps a segment out of background rewrites and folds, so that the others still get theirs. */
-void writer_set_aside(struct writer *writer, uint64_t segment);
+/* Keeps a damaged segment out of background rewrites and folds, so that the others still get
+ * theirs. */
+void writer_quarantine(struct writer *writer, uint64_t segment, const varve_error *damage);
 
 /* If a commit's outcome is in doubt, makes sure that it did not happen. A transaction that changes
  * nothing needs this too: its delete of an absent key must not be undone by such a commit. */
 varve_status writer_settle(struct writer *writer, varve_error *err);
 
-/* The caller holds `publish_lock` for both. */
+/* The caller holds `publish_lock` for these. */
+
+/* Keeps room for a record of this size, until the promise is made anew with 0. */
+varve_status writer_promise_room(struct writer *writer, uint64_t record_bytes, varve_error *err);
 
 /* Write, sync, then announce. */
 varve_status writer_publish(struct writer *writer, const struct edit *edit, varve_error *err);

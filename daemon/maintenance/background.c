@@ -9,17 +9,17 @@
 
 #define FIRST_BACKOFF_US (100 * US_PER_MS)
 #define LONGEST_BACKOFF_US (60 * US_PER_SECOND)
-
-enum chore {
-    CHORE_NONE,
-    CHORE_RETIRE,
-    CHORE_FOLD,
-    CHORE_EXPIRE,
-    CHORE_REWRITE,
-    CHORE_EVACUATE,
-};
+/* A time at which every wait is over. */
+#define SOME_DAY (NEVER - 1)
 
 /* The functions that choose are called with `state_lock` held. */
+
+static bool may_compact(const struct writer *writer, uint64_t now_us)
+{
+    const atomic_bool *is_compacting = writer->settings.is_compacting;
+    return now_us >= writer->upkeep.compact_at_us &&
+           (now_us == SOME_DAY || !is_compacting || !atomic_load(is_compacting));
+}
 
 static bool choose_rewrite(const struct writer *writer, enum lane lane, uint64_t now_us,
                            struct rewrite_plan *plan)
@@ -28,11 +28,12 @@ static bool choose_rewrite(const struct writer *writer, enum lane lane, uint64_t
     struct policy policy = {
         .threshold = writer->settings.compaction_threshold,
         .budget_bytes = writer->settings.budget_bytes,
-        .has_cooled_down = now_us >= upkeep->compact_at_us,
+        .now_us = now_us,
+        .may_compact = may_compact(writer, now_us),
         .claimed = &upkeep->claimed,
-        .damaged = &upkeep->damaged,
+        .setbacks = &upkeep->setbacks,
     };
-    return !upkeep->is_held_back[lane] && policy_choose(&policy, writer->head, lane, plan);
+    return !upkeep->lanes[lane].is_held_back && policy_choose(&policy, writer->head, lane, plan);
 }
 
 static enum chore choose(const struct writer *writer, enum lane lane, uint64_t now_us,
@@ -51,81 +52,113 @@ static enum chore choose(const struct writer *writer, enum lane lane, uint64_t n
     return choose_rewrite(writer, lane, now_us, plan) ? CHORE_REWRITE : CHORE_NONE;
 }
 
-static enum chore choose_now(const struct writer *writer, enum lane lane, struct rewrite_plan *plan)
+bool background_next_step(const struct writer *writer, enum lane lane, struct step *step)
 {
-    uint64_t now_us = monotonic_us();
-    if (writer->upkeep.is_running[lane] || atomic_load(&writer->stopping))
-        return CHORE_NONE;
-    enum chore chore = choose(writer, lane, now_us, plan);
+    const struct lane_state *state = &writer->upkeep.lanes[lane];
+    if (state->running.chore != CHORE_NONE || atomic_load(&writer->stopping))
+        return false;
+    step->started_us = monotonic_us();
+    step->chore = choose(writer, lane, step->started_us, &step->plan);
+    if (step->chore != CHORE_REWRITE)
+        step->plan = (struct rewrite_plan){0};
     /* Retirement keeps its own time: it may be what makes room for the step that failed. */
-    return chore == CHORE_RETIRE || now_us >= writer->upkeep.retry_at_us[lane] ? chore : CHORE_NONE;
+    return step->chore == CHORE_RETIRE ||
+           (step->chore != CHORE_NONE && step->started_us >= state->retry_at_us);
 }
 
 bool background_is_due(struct writer *writer, enum lane lane)
 {
     LOCKED(&writer->state_lock);
-    struct rewrite_plan plan;
-    return choose_now(writer, lane, &plan) != CHORE_NONE;
+    struct step step;
+    return background_next_step(writer, lane, &step);
 }
 
 bool background_is_pending(struct writer *writer)
 {
     LOCKED(&writer->state_lock);
     struct rewrite_plan plan;
-    return writer->upkeep.expire_at_us != NEVER ||
-           choose(writer, LANE_LIGHT, NEVER - 1, &plan) != CHORE_NONE ||
-           choose(writer, LANE_HEAVY, NEVER - 1, &plan) != CHORE_NONE;
+    return writer->upkeep.expire_at_us != NEVER || writer->upkeep.setbacks.size > 0 ||
+           choose(writer, LANE_LIGHT, SOME_DAY, &plan) != CHORE_NONE ||
+           choose(writer, LANE_HEAVY, SOME_DAY, &plan) != CHORE_NONE;
 }
 
-static enum chore begin_step(struct writer *writer, enum lane lane, struct rewrite_plan *plan)
+static bool begin_step(struct writer *writer, enum lane lane, struct step *step)
 {
     LOCKED(&writer->state_lock);
     struct upkeep *upkeep = &writer->upkeep;
-    enum chore chore = choose_now(writer, lane, plan);
-    if (chore == CHORE_NONE || !ids_reserve(&upkeep->claimed, MOST_REWRITE_INPUTS))
-        return CHORE_NONE;
-    upkeep->is_running[lane] = true;
-    upkeep->is_rewriting[lane] = chore == CHORE_REWRITE;
-    for (uint32_t i = 0; chore == CHORE_REWRITE && i < plan->count; i++)
-        ids_add(&upkeep->claimed, plan->segments[i]);
-    return chore;
+    if (!background_next_step(writer, lane, step) ||
+        !ids_reserve(&upkeep->claimed, step->plan.count))
+        return false;
+    atomic_bool *is_compacting = writer->settings.is_compacting;
+    if (step->plan.kind == REWRITE_COMPACTION && is_compacting &&
+        atomic_exchange(is_compacting, true))
+        return false;
+    upkeep->lanes[lane].running = *step;
+    for (uint32_t i = 0; i < step->plan.count; i++)
+        ids_add(&upkeep->claimed, step->plan.segments[i]);
+    return true;
 }
 
-static void end_rewrite(struct writer *writer, const struct rewrite_plan *plan, bool succeeded)
+static void end_compaction(struct writer *writer, varve_status status)
 {
-    struct upkeep *upkeep = &writer->upkeep;
+    if (writer->settings.is_compacting)
+        atomic_store(writer->settings.is_compacting, false);
+    if (status == VARVE_OK)
+        writer->upkeep.compact_at_us = monotonic_us() + writer->settings.compaction_cooldown_us;
+}
+
+/* Returns whether the failure was the segments'. A merge that meets a full or failing disk is not
+ * set back, since commits will soon be waiting for it. */
+static bool set_back(struct writer *writer, const struct rewrite_plan *plan,
+                     const varve_error *error)
+{
+    struct buffer *setbacks = &writer->upkeep.setbacks;
+    if (plan->count == 0 || plan->kind == REWRITE_REMOVAL)
+        return false;
     for (uint32_t i = 0; i < plan->count; i++)
-        ids_remove(&upkeep->claimed, plan->segments[i]);
-    if (succeeded && plan->needs_cooldown)
-        upkeep->compact_at_us = monotonic_us() + writer->settings.compaction_cooldown_us;
+        if (setbacks_retry_at(setbacks, plan->segments[i]) == NEVER)
+            return true;
+    if (plan->kind == REWRITE_MERGE && error->status != VARVE_LIMIT &&
+        error->status != VARVE_CORRUPT)
+        return false;
+    for (uint32_t i = 0; i < plan->count; i++)
+        setbacks_add(setbacks, plan->segments[i], monotonic_us(), error);
+    setbacks_prune(setbacks, writer->head);
+    return true;
 }
 
-static void end_step(struct writer *writer, enum lane lane, enum chore chore,
-                     const struct rewrite_plan *plan, const varve_error *outcome)
+static void back_off(struct lane_state *state, const varve_error *error)
+{
+    state->failed = state->running;
+    state->error = *error;
+    state->backoff_us =
+        LESSER(GREATER(state->backoff_us * 2, FIRST_BACKOFF_US), LONGEST_BACKOFF_US);
+    state->retry_at_us = monotonic_us() + state->backoff_us;
+}
+
+static void end_step(struct writer *writer, enum lane lane, const varve_error *outcome)
 {
     LOCKED(&writer->state_lock);
-    struct upkeep *upkeep = &writer->upkeep;
-    upkeep->is_running[lane] = false;
-    upkeep->is_rewriting[lane] = false;
-    if (chore == CHORE_REWRITE)
-        end_rewrite(writer, plan, outcome->status == VARVE_OK);
-    if (outcome->status != VARVE_OK) {
-        upkeep->backoff_us[lane] =
-            LESSER(GREATER(upkeep->backoff_us[lane] * 2, FIRST_BACKOFF_US), LONGEST_BACKOFF_US);
-        upkeep->retry_at_us[lane] = monotonic_us() + upkeep->backoff_us[lane];
-        upkeep->last_error = *outcome;
-    } else if (upkeep->backoff_us[lane] > 0 && chore != CHORE_RETIRE) {
-        upkeep->backoff_us[lane] = 0;
-        if (upkeep->damaged.size == 0)
-            upkeep->last_error = (varve_error){0};
+    struct lane_state *state = &writer->upkeep.lanes[lane];
+    const struct step *step = &state->running;
+    for (uint32_t i = 0; i < step->plan.count; i++)
+        ids_remove(&writer->upkeep.claimed, step->plan.segments[i]);
+    if (step->plan.kind == REWRITE_COMPACTION)
+        end_compaction(writer, outcome->status);
+    if (outcome->status != VARVE_OK && !set_back(writer, &step->plan, outcome)) {
+        back_off(state, outcome);
+    } else if (step->chore != CHORE_RETIRE || state->failed.chore == CHORE_RETIRE) {
+        state->backoff_us = 0;
+        state->failed.chore = CHORE_NONE;
     }
+    state->running.chore = CHORE_NONE;
     pthread_cond_broadcast(&writer->state_changed);
 }
 
-static varve_status run_chore(struct writer *writer, enum chore chore, struct job *job,
-                              varve_error *err)
+static varve_status run_step(struct writer *writer, enum lane lane, const struct step *step,
+                             varve_error *err)
 {
-    switch (chore) {
+    switch (step->chore) {
     case CHORE_RETIRE:
         return writer_retire(writer, err);
     case CHORE_FOLD:
@@ -135,20 +168,27 @@ static varve_status run_chore(struct writer *writer, enum chore chore, struct jo
     case CHORE_EVACUATE:
         return run_evacuation(writer, err);
     default:
-        return job_run(writer, job, err);
+        return job_run(writer,
+                       &(struct job){
+                           .plan = step->plan,
+                           .threshold = writer->settings.compaction_threshold,
+                           .budget_bytes = writer->settings.budget_bytes,
+                           .is_paced = lane == LANE_HEAVY,
+                           .is_logged = lane == LANE_HEAVY || step->plan.kind == REWRITE_REMOVAL,
+                       },
+                       err);
     }
 }
 
 varve_status background_step(struct writer *writer, enum lane lane, bool *worked, varve_error *err)
 {
-    struct job job = {.budget_bytes = writer->settings.budget_bytes};
-    enum chore chore = begin_step(writer, lane, &job.plan);
-    *worked = chore != CHORE_NONE;
+    struct step step;
+    *worked = begin_step(writer, lane, &step);
     if (!*worked)
         return VARVE_OK;
     varve_error outcome;
-    outcome.status = run_chore(writer, chore, &job, &outcome);
-    end_step(writer, lane, chore, &job.plan, &outcome);
+    outcome.status = run_step(writer, lane, &step, &outcome);
+    end_step(writer, lane, &outcome);
     return error_copy(err, &outcome);
 }
 
@@ -178,12 +218,12 @@ static enum lane wait_for_room(struct writer *writer, bool adds_segments)
     while (is_at_limit(writer->head, adds_segments) && !atomic_load(&writer->stopping)) {
         bool others_work = upkeep->request_runs;
         for (enum lane lane = 0; lane < LANE_COUNT; lane++) {
-            struct rewrite_plan plan;
+            struct step step;
             /* The cause of the last failure may be gone, and a commit is waiting. */
-            upkeep->retry_at_us[lane] = 0;
-            if (choose_now(writer, lane, &plan) != CHORE_NONE)
+            upkeep->lanes[lane].retry_at_us = 0;
+            if (background_next_step(writer, lane, &step))
                 return lane;
-            others_work |= upkeep->is_running[lane];
+            others_work |= upkeep->lanes[lane].running.chore != CHORE_NONE;
         }
         if (!others_work)
             break;
@@ -192,7 +232,7 @@ static enum lane wait_for_room(struct writer *writer, bool adds_segments)
     return LANE_COUNT;
 }
 
-varve_status background_make_room(struct writer *writer, bool adds_segments, varve_error *err)
+static varve_status make_room(struct writer *writer, bool adds_segments, varve_error *err)
 {
     for (enum lane lane = wait_for_room(writer, adds_segments); lane != LANE_COUNT;
          lane = wait_for_room(writer, adds_segments)) {
@@ -210,4 +250,25 @@ varve_status background_make_room(struct writer *writer, bool adds_segments, var
                 cause.message);
     }
     return VARVE_OK;
+}
+
+/* Returns whether the commit must wait. */
+static bool begin_waiting(struct writer *writer, bool adds_segments)
+{
+    LOCKED(&writer->state_lock);
+    if (!is_at_limit(writer->head, adds_segments))
+        return false;
+    writer->upkeep.waiting_commits++;
+    pthread_cond_broadcast(&writer->state_changed);
+    return true;
+}
+
+varve_status background_make_room(struct writer *writer, bool adds_segments, varve_error *err)
+{
+    if (!begin_waiting(writer, adds_segments))
+        return VARVE_OK;
+    varve_status status = make_room(writer, adds_segments, err);
+    LOCKED(&writer->state_lock);
+    writer->upkeep.waiting_commits--;
+    return status;
 }

@@ -4,6 +4,9 @@
 
 #include "daemon/commit/writer.h"
 
+/* The step that the lane would begin now; false if none. The caller holds `state_lock`. */
+bool background_next_step(const struct writer *writer, enum lane lane, struct step *step);
+
 /* Cheap enough to ask after every commit. */
 bool background_is_due(struct writer *writer, enum lane lane);
 

@@ -35,7 +35,7 @@ static void plan_folds(const struct writer *writer, bool dense_only, struct fold
         struct fold fold;
         if (!dense_only && mask_fold_plan(state, &fold))
             add_fold(folds, state, &fold);
-        if (ids_contain(&writer->upkeep.damaged, state->entry.id))
+        if (setbacks_retry_at(&writer->upkeep.setbacks, state->entry.id) == NEVER)
             continue;
         for (uint32_t number = 0; number < state->column_count; number++) {
             const struct column_stack *stack = &state->columns[number];
@@ -58,11 +58,13 @@ static varve_status build_folds(struct writer *writer, struct folds *folds, varv
 {
     for (uint32_t i = 0; i < folds->count; i++) {
         struct fold *fold = &folds->folds[i];
+        varve_error cause;
         varve_status status = (layer_is_of_column(&fold->layer) ? column_fold_run : mask_fold_run)(
-            fold, folds->states[i], &writer->volume, err);
+            fold, folds->states[i], &writer->volume, &cause);
         if (status == VARVE_CORRUPT)
-            writer_set_aside(writer, folds->states[i]->entry.id);
-        TRY(status);
+            writer_quarantine(writer, folds->states[i]->entry.id, &cause);
+        if (status != VARVE_OK)
+            return error_copy(err, &cause);
     }
     return VARVE_OK;
 }

@@ -3,12 +3,17 @@
 #include "compaction/carry_over.h"
 #include "io/base/pause.h"
 
+#define LONGEST_BURST_US (100 * US_PER_MS)
+
 struct running_job {
     struct writer *writer;
     struct job *job;
     /* The inputs as they were at the start. Holding only these lets other files go meanwhile. */
     struct segment_state *states[MOST_REWRITE_INPUTS];
     struct rewrite rewrite;
+    uint64_t started_us;
+    /* When the input read so far would have been read at the limit of rate. */
+    uint64_t paced_us;
 };
 
 static void running_job_clear(struct running_job *running)
@@ -18,9 +23,32 @@ static void running_job_clear(struct running_job *running)
         segment_state_unref(running->states[i]);
 }
 
+static bool is_awaited(const struct writer *writer)
+{
+    return writer->upkeep.waiting_commits > 0 || writer->upkeep.lanes[LANE_HEAVY].is_held_back ||
+           atomic_load(&writer->stopping);
+}
+
+static void keep_pace(struct running_job *running, uint64_t bytes)
+{
+    struct writer *writer = running->writer;
+    /* A slow stretch earns a short burst, and no more. */
+    uint64_t earliest_us = monotonic_us() - LONGEST_BURST_US;
+    running->paced_us = GREATER(running->paced_us, earliest_us) +
+                        bytes * US_PER_SECOND / writer->settings.rate_bytes;
+    struct timespec until = timespec_of_us(running->paced_us);
+    LOCKED(&writer->state_lock);
+    while (monotonic_us() < running->paced_us && !is_awaited(writer))
+        pthread_cond_clockwait(&writer->state_changed, &writer->state_lock, CLOCK_MONOTONIC,
+                               &until);
+    running->paced_us = LESSER(running->paced_us, monotonic_us());
+}
+
 static varve_status advance(void *context, uint64_t bytes, varve_error *err)
 {
-    const struct running_job *running = context;
+    struct running_job *running = context;
+    if (running->job->is_paced && running->writer->settings.rate_bytes > 0)
+        keep_pace(running, bytes);
     if (atomic_load(&running->writer->stopping))
         return fail_stopping(err, running->writer);
     const struct progress *progress = &running->job->progress;
@@ -36,6 +64,8 @@ static varve_status capture_inputs(struct running_job *running, varve_error *err
         running->states[rewrite->input_count++] = segment_state_ref(state);
         rewrite->inputs[i].segment = state->segment;
         rewrite->inputs[i].state = state;
+        rewrite->inputs[i].drops_dead_rows =
+            passes_threshold(running->job->threshold, &state->entry);
         for (uint32_t mask = 0; mask < state->mask_count; mask++)
             TRY(artifact_verify(&state->masks[mask].artifact, err));
         TRY(segment_state_live_rows(state, &rewrite->inputs[i].live, err));
@@ -102,36 +132,76 @@ static varve_status publish(struct running_job *running, varve_error *err)
     return writer_publish(writer, &edit, err);
 }
 
-static void note_damage(const struct artifact *artifact, void *is_damaged)
+struct damage_search {
+    const struct directory *directory;
+    varve_error found;
+};
+
+static void note_damage(const struct artifact *artifact, void *context)
 {
-    *(bool *)is_damaged |= artifact_verify(artifact, NULL) != VARVE_OK;
+    struct damage_search *search = context;
+    /* The pages of a file that was cut short cannot be touched. A journal may have been retired. */
+    if (search->found.status == VARVE_OK && artifact->ref.offset == 0)
+        mapping_check(search->directory, artifact->mapping, &search->found);
+    if (search->found.status == VARVE_OK)
+        artifact_verify(artifact, &search->found);
 }
 
-static void set_damaged_inputs_aside(const struct running_job *running)
+static void quarantine_damaged_inputs(const struct running_job *running)
 {
-    for (uint32_t i = 0; i < running->rewrite.input_count; i++) {
-        bool is_damaged = false;
-        segment_state_each_artifact(running->states[i], note_damage, &is_damaged);
-        if (is_damaged)
-            writer_set_aside(running->writer, running->states[i]->entry.id);
+    AUTO(view) *head = writer_head(running->writer);
+    for (uint32_t i = 0; i < running->job->plan.count; i++) {
+        struct damage_search search = {.directory = &running->writer->volume.directory};
+        segment_state_each_artifact(view_segment(head, running->job->plan.segments[i]), note_damage,
+                                    &search);
+        if (search.found.status != VARVE_OK)
+            writer_quarantine(running->writer, running->job->plan.segments[i], &search.found);
     }
+}
+
+static void log_job(const struct running_job *running)
+{
+    const struct rewrite *rewrite = &running->rewrite;
+    uint64_t input_rows = 0;
+    for (uint32_t i = 0; i < rewrite->input_count; i++)
+        input_rows += rewrite->inputs[i].segment->rows;
+    uint64_t removed_rows = input_rows - rewrite->rows;
+    varve_error line;
+    error_set(&line, VARVE_OK,
+              "%s: %s %" PRIu32 " segment%s: %" PRIu64 " input rows, %" PRIu64
+              " removed (%.1f%%), %" PRIu32 " output rows, %" PRIu64 " ms",
+              rewrite->volume->directory.path,
+              running->job->plan.kind == REWRITE_MERGE ? "merged" : "compacted",
+              rewrite->input_count, rewrite->input_count == 1 ? "" : "s", input_rows, removed_rows,
+              100.0 * (double)removed_rows / (double)input_rows, rewrite->rows,
+              (monotonic_us() - running->started_us) / US_PER_MS);
+    running->writer->settings.log(line.message);
+}
+
+static varve_status build(struct running_job *running, varve_error *err)
+{
+    TRY(capture_inputs(running, err));
+    pause_at(PAUSE_REWRITE_STARTED);
+    return rewrite_run(&running->rewrite, err);
 }
 
 varve_status job_run(struct writer *writer, struct job *job, varve_error *err)
 {
-    SCOPED(running_job) running = {writer, job,
-                                   .rewrite = {
-                                       .volume = &writer->volume,
-                                       .drops_dead_rows = job->plan.drops_dead_rows,
-                                       .budget_bytes = job->budget_bytes,
-                                       .progress = {advance, &running},
-                                   }};
-    TRY(capture_inputs(&running, err));
-    pause_at(PAUSE_REWRITE_STARTED);
-    varve_status status = rewrite_run(&running.rewrite, err);
+    SCOPED(running_job) running = {.writer = writer, .job = job, .started_us = monotonic_us()};
+    running.rewrite = (struct rewrite){
+        .volume = &writer->volume,
+        .drops_dead_rows = job->drops_dead_rows,
+        .budget_bytes = job->budget_bytes,
+        .progress = {advance, &running},
+        .pool = job->pool,
+    };
+    varve_status status = build(&running, err);
     if (status == VARVE_CORRUPT)
-        set_damaged_inputs_aside(&running);
+        quarantine_damaged_inputs(&running);
     TRY(status);
     pause_at(PAUSE_REWRITE_BUILT);
-    return publish(&running, err);
+    TRY(publish(&running, err));
+    if (job->is_logged && writer->settings.log)
+        log_job(&running);
+    return VARVE_OK;
 }

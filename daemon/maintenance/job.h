@@ -7,8 +7,17 @@
 
 struct job {
     struct rewrite_plan plan;
+    /* Every input loses its dead rows; otherwise only those that pass `threshold`, unless that is
+     * 0. */
+    bool drops_dead_rows;
+    double threshold;
     uint64_t budget_bytes;
     struct progress progress;
+    /* Unless NULL, it lends a second thread. */
+    struct task_pool *pool;
+    /* It keeps to the writer's rate while nothing waits for it. */
+    bool is_paced;
+    bool is_logged;
     /* Keep the output from other rewrites, as the inputs are kept. */
     bool claims_output;
     /* The new segment; 0 if no row survived. */

@@ -57,11 +57,16 @@ static varve_status wait_for_turn(struct running_request *running, varve_error *
     /* The heavy lane first: small merges must go on during that long wait, or commits would stall.
      */
     for (int lane = LANE_HEAVY; lane >= LANE_LIGHT; lane--) {
-        upkeep->is_held_back[lane] = true;
-        while (upkeep->is_rewriting[lane])
+        upkeep->lanes[lane].is_held_back = true;
+        pthread_cond_broadcast(&writer->state_changed);
+        while (upkeep->lanes[lane].running.chore == CHORE_REWRITE)
             pthread_cond_wait(&writer->state_changed, &writer->state_lock);
     }
-    memset(upkeep->is_held_back, 0, sizeof upkeep->is_held_back);
+    /* What is still claimed is being removed by a commit. */
+    while (upkeep->claimed.size > 0)
+        pthread_cond_wait(&writer->state_changed, &writer->state_lock);
+    for (enum lane lane = 0; lane < LANE_COUNT; lane++)
+        upkeep->lanes[lane].is_held_back = false;
     return atomic_load(&writer->stopping) ? fail_stopping(err, writer) : VARVE_OK;
 }
 
@@ -83,8 +88,8 @@ static varve_status claim_segments(struct running_request *running, varve_error 
         const struct segment_state *state = head->segments[i];
         struct claim claim = {state->entry.id, segment_state_bytes(state),
                               state->entry.deleted_rows > 0, state->column_count > 0};
-        bool is_chosen =
-            claim.has_dead_rows && (request->segment == 0 || request->segment == claim.id);
+        bool has_waste = claim.has_dead_rows || (claim.has_updates && request->drops_old_values);
+        bool is_chosen = has_waste && (request->segment == 0 || request->segment == claim.id);
         if (!request->merges && !is_chosen)
             continue;
         BUFFER_PUSH(&running->claims, claim);
@@ -104,16 +109,26 @@ static varve_status advance(void *context, uint64_t bytes, varve_error *err)
                : VARVE_OK;
 }
 
+static void show_step(struct writer *writer, const struct step *step)
+{
+    LOCKED(&writer->state_lock);
+    writer->upkeep.requested = *step;
+}
+
 /* Rewrites the first `count` claims as one, which joins the claims if a later pass needs it. */
 static varve_status rewrite_first(struct running_request *running, size_t count, varve_error *err)
 {
     struct writer *writer = running->writer;
     const struct rewrite_request *request = running->request;
     struct job job = {
-        .plan = {.count = (uint32_t)count, .drops_dead_rows = request->drops_dead_rows},
+        .plan = {.kind = request->merges ? REWRITE_MERGE : REWRITE_COMPACTION,
+                 .count = (uint32_t)count},
+        .drops_dead_rows = request->drops_dead_rows,
         .budget_bytes =
             request->budget_bytes > 0 ? request->budget_bytes : writer->settings.budget_bytes,
         .progress = {advance, running},
+        .pool = writer->settings.pool,
+        .is_logged = true,
         .claims_output = request->merges && count < CLAIM_COUNT(running),
     };
     struct claim output = {0};
@@ -121,7 +136,9 @@ static varve_status rewrite_first(struct running_request *running, size_t count,
         job.plan.segments[i] = CLAIMS(running)[i].id;
         output.bytes += CLAIMS(running)[i].bytes;
     }
+    show_step(writer, &(struct step){CHORE_REWRITE, job.plan, monotonic_us()});
     varve_status status = job_run(writer, &job, err);
+    show_step(writer, &(struct step){0});
     release_first(running, count);
     output.id = job.output;
     if (job.claims_output && output.id != 0) {

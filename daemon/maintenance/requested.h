@@ -9,6 +9,8 @@ struct rewrite_request {
     /* Merge to one segment; otherwise rewrite each on its own. */
     bool merges;
     bool drops_dead_rows;
+    /* Also rewrite a segment that has no dead rows, if updates have replaced some of its values. */
+    bool drops_old_values;
     /* Only this segment, unless 0. */
     uint64_t segment;
     /* The writer's setting, if 0. */

@@ -98,6 +98,24 @@ static void schedule(struct writer *writer, uint64_t at_us, bool unless_sooner)
     *retire_at_us = unless_sooner ? LESSER(*retire_at_us, at_us) : at_us;
 }
 
+/* The caller holds `publish_lock`. */
+static varve_status list_old_files(const struct writer *writer, struct buffer *files,
+                                   varve_error *err)
+{
+    SCOPED(buffer) named = {0};
+    view_add_files(writer->head, &named);
+    TRY(buffer_check(&named, err));
+    buffer_append(files, writer->journal.files.data, writer->journal.files.size);
+    remove_files(files, &named);
+    return buffer_check(files, err);
+}
+
+varve_status writer_list_old_files(struct writer *writer, struct buffer *files, varve_error *err)
+{
+    LOCKED(&writer->publish_lock);
+    return list_old_files(writer, files, err);
+}
+
 static varve_status list_unnamed_files(struct writer *writer, struct view **head,
                                        struct buffer *files, varve_error *err)
 {
@@ -106,12 +124,7 @@ static varve_status list_unnamed_files(struct writer *writer, struct view **head
         TRY(writer_seal(writer, err));
     schedule(writer, NEVER, false);
     *head = writer_head(writer);
-    SCOPED(buffer) named = {0};
-    view_add_files(*head, &named);
-    TRY(buffer_check(&named, err));
-    buffer_append(files, writer->journal.files.data, writer->journal.files.size);
-    remove_files(files, &named);
-    return buffer_check(files, err);
+    return list_old_files(writer, files, err);
 }
 
 static varve_status seal(struct writer *writer, varve_error *err)

@@ -8,4 +8,7 @@
 /* Readers do not say when they let go, so while they hold files it schedules itself again. */
 varve_status writer_retire(struct writer *writer, varve_error *err);
 
+/* Appends a struct file_id for each file that the head does not name, and that is still there. */
+varve_status writer_list_old_files(struct writer *writer, struct buffer *files, varve_error *err);
+
 void pinned_generations_free(struct pinned_generation *list);

@@ -3,6 +3,8 @@
 #include <stdio.h>
 
 #include "daemon/commit/fields.h"
+#include "daemon/maintenance/purge.h"
+#include "daemon/maintenance/report.h"
 #include "daemon/maintenance/requested.h"
 #include "daemon/server/connection.h"
 #include "io/base/clock.h"
@@ -45,9 +47,9 @@ static varve_status run_drop(struct connection *connection, varve_error *err)
     TRY(refuse_in_transaction(connection, err));
     AUTO(served_index) *index = NULL;
     TRY(get_index(connection, &index, err));
-    TRY(index_take_turn(index, connection->wire.fd, err));
+    TRY(turns_wait(index_turns(index), &(struct turn){0}, connection->wire.fd, err));
     varve_status status = index_close_and_drop(index, err);
-    index_end_turn(index);
+    turns_end(index_turns(index));
     return status;
 }
 
@@ -69,9 +71,9 @@ static varve_status run_add_fields(struct connection *connection, varve_error *e
     TRY(refuse_in_transaction(connection, err));
     AUTO(served_index) *index = NULL;
     TRY(get_index(connection, &index, err));
-    TRY(index_take_turn(index, connection->wire.fd, err));
+    TRY(turns_wait(index_turns(index), &(struct turn){0}, connection->wire.fd, err));
     varve_status status = add_fields(connection, index, err);
-    index_end_turn(index);
+    turns_end(index_turns(index));
     return status;
 }
 
@@ -90,13 +92,14 @@ static varve_status run_list(struct connection *connection, varve_error *err)
 }
 
 static varve_status write_status(struct connection *connection, const struct directory *directory,
-                                 const struct view *view, uint32_t running_jobs,
-                                 const char *maintenance_error, varve_error *err)
+                                 const struct view *view, const struct buffer *maintenance,
+                                 varve_error *err)
 {
     SCOPED(buffer) pins = {0};
+    TRY(buffer_check(maintenance, err));
     TRY(pins_scan(directory, &pins, err));
-    struct daemon_status daemon = {connection->catalog->settings.ops->name, running_jobs,
-                                   maintenance_error};
+    struct daemon_status daemon = {connection->catalog->settings.ops->name,
+                                   buffer_contents(maintenance)};
     buffer_text(&connection->reply, "\"status\":");
     return status_write_json(directory, view, &pins, &daemon, &connection->reply, err);
 }
@@ -104,15 +107,9 @@ static varve_status write_status(struct connection *connection, const struct dir
 static varve_status write_open_status(struct connection *connection, struct writer *writer,
                                       varve_error *err)
 {
-    pthread_mutex_lock(&writer->state_lock);
-    const struct upkeep *upkeep = &writer->upkeep;
-    uint32_t running_jobs =
-        upkeep->request_runs + upkeep->is_running[LANE_LIGHT] + upkeep->is_running[LANE_HEAVY];
-    varve_error last_error = upkeep->last_error;
-    AUTO(view) *head = view_ref(writer->head);
-    pthread_mutex_unlock(&writer->state_lock);
-    return write_status(connection, &writer->volume.directory, head, running_jobs,
-                        last_error.message, err);
+    SCOPED(buffer) maintenance = {0};
+    AUTO(view) *head = report_on_open_index(writer, &maintenance);
+    return write_status(connection, &writer->volume.directory, head, &maintenance, err);
 }
 
 static varve_status write_closed_status(struct connection *connection, const char *name,
@@ -123,7 +120,9 @@ static varve_status write_closed_status(struct connection *connection, const cha
     AUTO(view) *head = NULL;
     TRY(directory_open(&directory, root->directory.fd, name, index_path_of(root, name).text, err));
     TRY(head_open_unpinned(&directory, &head, err));
-    return write_status(connection, &directory, head, 0, "", err);
+    SCOPED(buffer) maintenance = {0};
+    report_on_closed_index(&connection->catalog->settings, head, &maintenance);
+    return write_status(connection, &directory, head, &maintenance, err);
 }
 
 static varve_status run_status(struct connection *connection, varve_error *err)
@@ -143,6 +142,13 @@ struct reporter {
     uint64_t next_us;
 };
 
+static varve_status check_client(void *context, varve_error *err)
+{
+    const struct reporter *reporter = context;
+    struct pollfd peer = {.fd = reporter->connection->wire.fd};
+    return poll(&peer, 1, 0) > 0 ? fail(err, VARVE_CANCELLED, "the client has gone") : VARVE_OK;
+}
+
 static varve_status report(void *context, uint64_t done_bytes, uint64_t total_bytes,
                            varve_error *err)
 {
@@ -157,14 +163,12 @@ static varve_status report(void *context, uint64_t done_bytes, uint64_t total_by
              total_bytes);
     connection_send_interim(connection, members);
     /* A public daemon finishes the work for its other users; a private one has none. */
-    struct pollfd peer = {.fd = connection->wire.fd};
-    if (connection->catalog->only_name && poll(&peer, 1, 0) > 0)
-        return fail(err, VARVE_CANCELLED, "the client has gone");
-    return VARVE_OK;
+    return connection->catalog->only_name ? check_client(context, err) : VARVE_OK;
 }
 
+/* With a `purge`, that is done in place of the plain request. */
 static varve_status rewrite(struct connection *connection, struct rewrite_request request,
-                            varve_error *err)
+                            struct purge_request *purge, varve_error *err)
 {
     TRY(refuse_in_transaction(connection, err));
     AUTO(served_index) *index = NULL;
@@ -174,7 +178,10 @@ static varve_status rewrite(struct connection *connection, struct rewrite_reques
     struct reporter reporter = {connection, 0};
     request.report = report;
     request.context = &reporter;
-    varve_status status = run_rewrite_request(writer, &request, err);
+    if (purge)
+        purge->rewrite = request;
+    varve_status status =
+        purge ? run_purge(writer, purge, err) : run_rewrite_request(writer, &request, err);
     if (status == VARVE_OK)
         status = write_open_status(connection, writer, err);
     index_end_use(index);
@@ -185,7 +192,7 @@ static varve_status run_merge(struct connection *connection, varve_error *err)
 {
     bool compact = json_member_is_true(connection->parameters, "compact");
     return rewrite(connection, (struct rewrite_request){.merges = true, .drops_dead_rows = compact},
-                   err);
+                   NULL, err);
 }
 
 static varve_status read_segment_id(struct bytes text, uint64_t *id, varve_error *err)
@@ -210,7 +217,19 @@ static varve_status run_compact(struct connection *connection, varve_error *err)
     request.budget_bytes = budget_mb * MIB;
     if (segment)
         TRY(read_segment_id(segment->text, &request.segment, err));
-    return rewrite(connection, request, err);
+    return rewrite(connection, request, NULL, err);
+}
+
+static varve_status run_purge_method(struct connection *connection, varve_error *err)
+{
+    const struct json *timeout = json_member(connection->parameters, "timeout_ms");
+    uint64_t timeout_ms = 0;
+    if (timeout && !json_to_u64(timeout, INT64_MAX, &timeout_ms))
+        return fail(err, VARVE_INVALID, "\"timeout_ms\" is a whole number, at least 0");
+    bool has_end = timeout && timeout_ms < NEVER / US_PER_MS;
+    struct purge_request purge = {.timeout_us = has_end ? timeout_ms * US_PER_MS : NEVER,
+                                  .keep_waiting = check_client};
+    return rewrite(connection, (struct rewrite_request){0}, &purge, err);
 }
 
 static const struct json_rule no_rules[] = {{0}};
@@ -224,6 +243,9 @@ static const struct json_rule compact_rules[] = {{"index", JSON_STRING, true},
                                                  {"memory_budget_mb", JSON_NUMBER, false},
                                                  {0}};
 
+static const struct json_rule purge_rules[] = {
+    {"index", JSON_STRING, true}, {"timeout_ms", JSON_NUMBER, false}, {0}};
+
 const struct method admin_methods[] = {
     {"io.varve.Create", create_rules, run_create},
     {"io.varve.AddFields", create_rules, run_add_fields},
@@ -232,5 +254,6 @@ const struct method admin_methods[] = {
     {"io.varve.Status", index_rules, run_status},
     {"io.varve.Merge", merge_rules, run_merge},
     {"io.varve.Compact", compact_rules, run_compact},
+    {"io.varve.Purge", purge_rules, run_purge_method},
     {0},
 };

@@ -1,7 +1,6 @@
 #include "daemon/server/catalog.h"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <sys/stat.h>
 
 #include "daemon/maintenance/background.h"
@@ -12,18 +11,12 @@
 #include "libreader/inspect/list.h"
 
 #define CLOSE_AFTER_IDLE_US (60 * US_PER_SECOND)
-#define HANG_UP_CHECK_US (100 * US_PER_MS)
 
 struct index_task {
     struct task task;
     struct served_index *index;
     enum lane lane;
     bool is_active;
-};
-
-struct turn {
-    pthread_cond_t has_come;
-    struct turn *next;
 };
 
 struct served_index {
@@ -39,8 +32,7 @@ struct served_index {
     uint64_t close_at_us;
     /* Its directory has been renamed, and is wanted under its new name. */
     bool has_moved;
-    bool turn_is_taken;
-    struct turn *waiting;
+    struct turns turns;
     struct index_task lanes[LANE_COUNT];
     struct index_task closer;
     char name[];
@@ -75,6 +67,8 @@ varve_status index_get(struct catalog *catalog, struct bytes name, struct served
         if (!*link)
             return fail_memory(err);
         (*link)->catalog = catalog;
+        (*link)->turns =
+            (struct turns){.lock = PTHREAD_MUTEX_INITIALIZER, .stopping = &catalog->stopping};
         memcpy((*link)->name, name.data, name.size);
     }
     (*link)->holders++;
@@ -85,6 +79,11 @@ varve_status index_get(struct catalog *catalog, struct bytes name, struct served
 const char *index_name(const struct served_index *index)
 {
     return index->name;
+}
+
+struct turns *index_turns(struct served_index *index)
+{
+    return &index->turns;
 }
 
 /* From here to the next such comment, functions are called with the catalog's lock held. */
@@ -222,30 +221,9 @@ static void start_due_lanes(struct served_index *index)
 
 static bool is_idle(const struct served_index *index)
 {
-    return index->writer && index->users == 0 && !index->turn_is_taken &&
+    return index->writer && index->users == 0 && !index->turns.is_taken &&
            !index->catalog->only_name && monotonic_us() >= index->close_at_us &&
            !background_is_pending(index->writer);
-}
-
-static varve_status wait_in_line(struct served_index *index, struct turn *own, int socket,
-                                 varve_error *err)
-{
-    while (index->turn_is_taken || index->waiting != own) {
-        struct pollfd peer = {.fd = socket};
-        if (index->catalog->stopping || poll(&peer, 1, 0) > 0)
-            return fail(err, VARVE_CANCELLED, "the daemon is stopping; nothing was changed");
-        struct timespec until = timespec_of_us(monotonic_us() + HANG_UP_CHECK_US);
-        pthread_cond_clockwait(&own->has_come, &index->catalog->lock, CLOCK_MONOTONIC, &until);
-    }
-    return VARVE_OK;
-}
-
-static struct turn **link_to_turn(struct served_index *index, const struct turn *turn)
-{
-    struct turn **link = &index->waiting;
-    while (*link != turn)
-        link = &(*link)->next;
-    return link;
 }
 
 /* These take the lock themselves. */
@@ -285,26 +263,6 @@ void index_put(struct served_index *index)
 {
     LOCKED(&index->catalog->lock);
     release(index);
-}
-
-varve_status index_take_turn(struct served_index *index, int socket, varve_error *err)
-{
-    LOCKED(&index->catalog->lock);
-    struct turn own = {PTHREAD_COND_INITIALIZER, NULL};
-    *link_to_turn(index, NULL) = &own;
-    varve_status status = wait_in_line(index, &own, socket, err);
-    *link_to_turn(index, &own) = own.next;
-    if (status == VARVE_OK)
-        index->turn_is_taken = true;
-    return status;
-}
-
-void index_end_turn(struct served_index *index)
-{
-    LOCKED(&index->catalog->lock);
-    index->turn_is_taken = false;
-    if (index->waiting)
-        pthread_cond_signal(&index->waiting->has_come);
 }
 
 varve_status index_use(struct served_index *index, bool inspects, struct writer **writer,

@@ -4,6 +4,7 @@
 
 #include "daemon/commit/lifecycle.h"
 #include "daemon/commit/writer.h"
+#include "daemon/server/turns.h"
 
 struct catalog {
     struct volume root;
@@ -15,7 +16,8 @@ struct catalog {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     struct served_index *indexes;
-    bool stopping;
+    atomic_bool stopping;
+    atomic_bool is_compacting;
     /* Tasks that the catalog has put in the pool. */
     unsigned task_count;
     struct task visit;
@@ -31,9 +33,7 @@ DEFINE_AUTO(served_index, index_put)
 
 const char *index_name(const struct served_index *index);
 
-/* Waits until every earlier transaction has ended. It gives up if `socket` is hung up meanwhile. */
-varve_status index_take_turn(struct served_index *index, int socket, varve_error *err);
-void index_end_turn(struct served_index *index);
+struct turns *index_turns(struct served_index *index);
 
 /* Opens the index if need be. The writer stays open until index_end_use, which also starts any
  * background work that has become due. With `inspects`, an open index whose files have been

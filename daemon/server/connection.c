@@ -89,6 +89,7 @@ static varve_status run_call(struct connection *connection, struct bytes message
     connection->wants_more = json_member_is_true(call, "more");
     connection->is_oneway = json_member_is_true(call, "oneway");
     const struct json *parameters = json_member(call, "parameters");
+    connection->call_bytes = message.size;
     connection->parameters = parameters ? parameters : &no_parameters;
     const struct method *method = find_method(json_member_text(call, "method"));
     if (!method)
@@ -102,12 +103,23 @@ void connection_end_transaction(struct connection *connection)
 {
     if (!connection->index)
         return;
-    index_end_turn(connection->index);
+    /* A prepared transaction holds room in the journal, which must be free before the next takes
+     * any. */
+    if (connection->transaction && connection->transaction->is_prepared)
+        transaction_free(TAKE(connection->transaction));
+    turns_end(index_turns(connection->index));
     if (connection->transaction)
         transaction_free(TAKE(connection->transaction));
     if (TAKE(connection->writer))
         index_end_use(connection->index);
     index_put(TAKE(connection->index));
+}
+
+static void fail_transaction(struct connection *connection, const varve_error *error)
+{
+    if (connection->is_begun)
+        connection->poison = *error;
+    connection_end_transaction(connection);
 }
 
 /* An idle connection keeps nothing but its transaction. */
@@ -138,7 +150,7 @@ bool connection_serve(struct connection *connection)
         status = run_call(connection, message, &error);
         /* After a failure its files go first, so that the client finds the index as it was. */
         if (connection->ends_transaction && status != VARVE_OK)
-            connection_end_transaction(connection);
+            fail_transaction(connection, &error);
         send_reply(connection, status == VARVE_OK ? NULL : &error);
         if (connection->ends_transaction)
             connection_end_transaction(connection);

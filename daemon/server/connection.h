@@ -17,11 +17,17 @@ struct connection {
     struct writer *writer;
     struct transaction *transaction;
 
+    /* From a Begin that succeeds until Commit or Abort. A failure in between discards the
+     * transaction, and stays as its poison, so that what follows cannot commit without what was
+     * lost. */
+    bool is_begun;
+    varve_error poison;
     /* When a transaction is next to inspect the files of its index. */
     uint64_t inspect_at_us;
 
     /* The call at hand, and the members of its reply. */
     const struct json *parameters;
+    size_t call_bytes;
     bool wants_more;
     bool is_oneway;
     struct buffer reply;

@@ -5,8 +5,13 @@
 
 #include "io/base/error.h"
 
+static inline void log_line(const char *line)
+{
+    fprintf(stderr, "varved: %s\n", line);
+}
+
 /* An error's message is already free of control characters. */
 static inline void log_error(const varve_error *error)
 {
-    fprintf(stderr, "varved: %s\n", error->message);
+    log_line(error->message);
 }

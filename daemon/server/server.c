@@ -280,6 +280,7 @@ varve_status server_run(const struct server_options *options, varve_error *err)
         .wake = -1,
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
+    server.catalog.settings.is_compacting = &server.catalog.is_compacting;
     TRY(open_events(&server, err));
     TRY(open_root(&server, err));
     TRY(open_sockets(&server, err));

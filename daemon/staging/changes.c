@@ -172,8 +172,11 @@ static varve_status copy_field(const struct field_changes *column, const struct 
             start_change(destination.changes, schema, column->field, destination.row);
         if (!copy)
             return fail_memory(err);
-        size_t end = i + 1 < LIST_COUNT(column) ? LIST(column)[i + 1].offset : column->log.size;
-        buffer_append(&copy->log, column->log.data + change.offset, end - change.offset);
+        struct cursor in = log_at(column, change);
+        const uint8_t *start = in.at;
+        for (uint64_t left = cursor_varint(&in); left > 0; left--)
+            next_value(&in, column->field);
+        buffer_append(&copy->log, start, (size_t)(in.at - start));
         TRY(buffer_check(&copy->log, err));
     }
     return VARVE_OK;
@@ -233,8 +236,9 @@ static varve_status write_latest(const struct field_changes *column, const struc
     return VARVE_OK;
 }
 
-varve_status changes_write(struct changes *changes, const struct row_set *dead, struct edit *edit,
-                           uint64_t segment, uint32_t segment_rows, varve_error *err)
+varve_status changes_build(struct changes *changes, const struct row_set *dead,
+                           struct volume *volume, uint32_t segment_rows, struct buffer *layers,
+                           varve_error *err)
 {
     for (uint32_t i = 0; i < changes->field_count; i++) {
         struct field_changes *column = changes->fields[i];
@@ -242,9 +246,14 @@ varve_status changes_write(struct changes *changes, const struct row_set *dead, 
             continue;
         TRY(sort_by_row(column, segment_rows, err));
         SCOPED(overlay_writer) writer;
-        overlay_writer_start(&writer, edit->volume, column->field, segment_rows);
+        overlay_writer_start(&writer, volume, column->field, segment_rows);
         TRY(write_latest(column, dead, &writer, err));
-        TRY(edit_add_overlay(edit, segment, &writer, err));
+        struct built_layer built = {0};
+        if (!buffer_reserve(layers, sizeof built))
+            return fail_memory(err);
+        TRY(overlay_writer_finish(&writer, &built.layer, &built.draft, err));
+        if (built.layer.rows > 0)
+            BUFFER_PUSH(layers, built);
     }
     return VARVE_OK;
 }

@@ -2,8 +2,8 @@
  * which they came. They are sorted once, at the commit, and indexed only if one is read back. */
 #pragma once
 
-#include "daemon/commit/edit.h"
 #include "daemon/staging/row_set.h"
+#include "io/format/overlay/writer.h"
 
 struct changes {
     /* One for each field, the hidden one last; each made when it is first needed. */
@@ -12,18 +12,6 @@ struct changes {
 };
 
 void changes_clear(struct changes *changes);
-
-/* All that a transaction does to a segment's rows. */
-struct row_edits {
-    struct row_set deleted;
-    struct changes changes;
-};
-
-static inline void row_edits_clear(struct row_edits *edits)
-{
-    row_set_clear(&edits->deleted);
-    changes_clear(&edits->changes);
-}
 
 static inline bool changes_exist(const struct changes *changes)
 {
@@ -55,7 +43,13 @@ typedef varve_status row_follower(void *context, uint32_t row, struct destinatio
 varve_status changes_copy(const struct changes *changes, const struct schema *schema,
                           row_follower *follow, void *context, varve_error *err);
 
-/* Adds an overlay to the segment for each field, without the rows in `dead`. Afterwards the changes
- * can only be cleared. */
-varve_status changes_write(struct changes *changes, const struct row_set *dead, struct edit *edit,
-                           uint64_t segment, uint32_t segment_rows, varve_error *err);
+struct built_layer {
+    struct layer layer;
+    struct draft draft;
+};
+
+/* Appends a struct built_layer for each field's overlay, without the rows in `dead`. Afterwards the
+ * changes can only be copied or cleared. */
+varve_status changes_build(struct changes *changes, const struct row_set *dead,
+                           struct volume *volume, uint32_t segment_rows, struct buffer *layers,
+                           varve_error *err);

@@ -1,150 +1,168 @@
-/* Turns what a transaction has staged into one edit of the head. Its segments are built first,
- * outside the publish lock. */
+/* Turns what a transaction has staged into one edit of the head. All building comes first, outside
+ * the publish lock. */
 #include "daemon/maintenance/background.h"
 #include "daemon/maintenance/folds.h"
-#include "daemon/staging/transaction.h"
+#include "daemon/staging/operations.h"
+#include "daemon/staging/relocation.h"
 #include "io/base/clock.h"
+
+/* By the time of its commit, maintenance may have lengthened a record's lists, or moved its rows.
+ */
+#define PROMISE_SLACK_BYTES (32 * KIB)
 
 static bool has_live_rows(const struct spill *spill)
 {
     return spill->rows > spill->edits.deleted.count;
 }
 
-static varve_status finish_spills(struct transaction *transaction, bool *adds_segments,
-                                  varve_error *err)
+static varve_status build_spills(struct transaction *transaction, varve_error *err)
 {
     if (transaction->spills && !transaction->spills->is_closed)
         TRY(spill_close(transaction->spills, false, err));
     for (struct spill *spill = transaction->spills; spill; spill = spill->older) {
         TRY(spill_finish(spill, err));
-        *adds_segments |= has_live_rows(spill);
+        if (!has_live_rows(spill))
+            continue;
+        transaction->adds_segments = true;
+        TRY(row_edits_build(&spill->edits, &transaction->writer->volume, spill->rows, err));
     }
     return VARVE_OK;
 }
 
-static bool edits_base(const struct transaction *transaction)
+static bool has_changes(const struct transaction *transaction)
 {
     for (uint32_t i = 0; i < transaction->base->segment_count; i++)
-        if (transaction->edits[i].deleted.count > 0 ||
-            changes_exist(&transaction->edits[i].changes))
+        if (transaction->edits[i].layers.size > 0)
             return true;
-    return false;
+    return transaction->adds_segments || transaction->checkpoints.size > 0;
 }
 
-/* What was staged for segments that a rewrite has since replaced. Each row's key is looked up
- * again. */
-struct relocation {
-    const struct transaction *transaction;
-    const struct view *head;
-    /* One for each segment of the head. */
-    struct row_edits *edits;
-    /* The replaced segment at hand. */
-    uint32_t from;
+static bool takes_space(const struct transaction *transaction)
+{
+    return transaction->adds_segments || transaction->change_bytes > 0;
+}
+
+static varve_status build(struct transaction *transaction, varve_error *err)
+{
+    if (transaction_is_doomed(transaction))
+        return fail(err, VARVE_REJECTED,
+                    "nothing was committed, because some operations were rejected");
+    if (transaction->is_built)
+        return VARVE_OK;
+    transaction->is_built = true;
+    if (transaction->prunes)
+        TRY(stage_pruning(transaction, err));
+    TRY(build_spills(transaction, err));
+    for (uint32_t i = 0; i < transaction->base->segment_count; i++)
+        TRY(row_edits_build(&transaction->edits[i], &transaction->writer->volume,
+                            transaction->base->segments[i]->entry.rows, err));
+    return has_changes(transaction)
+               ? background_make_room(transaction->writer, transaction->adds_segments, err)
+               : VARVE_OK;
+}
+
+/* The edit of one moment's head. It is made and used under the publish lock. */
+struct publication {
+    struct writer *writer;
+    struct view *head;
+    struct edit edit;
+    struct relocation relocation;
+    /* Of uint64_t: the segments that it removes. */
+    struct buffer claimed;
 };
 
-static void relocation_clear(struct relocation *relocation)
+static void publication_clear(struct publication *publication)
 {
-    for (uint32_t i = 0; relocation->edits && i < relocation->head->segment_count; i++)
-        row_edits_clear(&relocation->edits[i]);
-    free(relocation->edits);
-}
-
-static varve_status find_again(const struct relocation *relocation, uint32_t row,
-                               struct live_key *live, varve_error *err)
-{
-    const struct transaction *transaction = relocation->transaction;
-    const struct section *keys = transaction->base->segments[relocation->from]->segment->keys;
-    struct key_entry entry;
-    TRY(keys_get(keys, row, &entry, err));
-    TRY(view_find_key(relocation->head, entry.key,
-                      key_hash(&transaction->writer->volume.directory.id, entry.key), live, err));
-    return live->state ? VARVE_OK : fail_section(err, keys);
-}
-
-static varve_status follow_key(void *context, uint32_t row, struct destination *destination,
-                               varve_error *err)
-{
-    const struct relocation *relocation = context;
-    struct live_key live;
-    TRY(find_again(relocation, row, &live, err));
-    *destination = (struct destination){&relocation->edits[live.segment_number].changes, live.row};
-    return VARVE_OK;
-}
-
-static varve_status relocate(struct relocation *relocation, varve_error *err)
-{
-    const struct row_edits *edits = &relocation->transaction->edits[relocation->from];
-    SCOPED(buffer) rows = {0};
-    row_set_list(&edits->deleted, &rows);
-    TRY(buffer_check(&rows, err));
-    for (size_t i = 0; i < BUFFER_COUNT(&rows, uint32_t); i++) {
-        struct live_key live;
-        TRY(find_again(relocation, BUFFER_ITEMS(&rows, uint32_t)[i], &live, err));
-        TRY(row_set_add(&relocation->edits[live.segment_number].deleted, live.row,
-                        live.state->entry.rows, err));
+    edit_clear(&publication->edit);
+    relocation_clear(&publication->relocation);
+    view_unref(publication->head);
+    if (publication->claimed.size > 0) {
+        LOCKED(&publication->writer->state_lock);
+        for (size_t i = 0; i < BUFFER_COUNT(&publication->claimed, uint64_t); i++)
+            ids_remove(&publication->writer->upkeep.claimed,
+                       BUFFER_ITEMS(&publication->claimed, uint64_t)[i]);
+        pthread_cond_broadcast(&publication->writer->state_changed);
     }
-    return changes_copy(&edits->changes, relocation->transaction->base->schema, follow_key,
-                        relocation, err);
+    buffer_clear(&publication->claimed);
 }
 
-static varve_status add_row_edits(struct edit *edit, uint64_t id, uint32_t segment_rows,
-                                  struct row_edits *edits, varve_error *err)
+static varve_status publication_open(struct publication *publication,
+                                     struct transaction *transaction, varve_error *err)
 {
-    SCOPED(buffer) rows = {0};
-    row_set_list(&edits->deleted, &rows);
-    TRY(edit_delete_rows(edit, id, &rows, err));
-    return changes_write(&edits->changes, &edits->deleted, edit, id, segment_rows, err);
-}
+    struct writer *writer = transaction->writer;
+    *publication = (struct publication){.writer = writer, .head = writer_head(writer)};
+    struct edit *edit = &publication->edit;
+    edit_start(edit, &writer->volume, publication->head);
+    edit->is_essential = !takes_space(transaction) || transaction->is_prepared;
+    if (transaction->checkpoints.size > 0)
+        edit->checkpoints = buffer_contents(&transaction->checkpoints);
 
-static varve_status add_base_edits(struct transaction *transaction, const struct view *head,
-                                   struct edit *edit, varve_error *err)
-{
-    SCOPED(relocation) relocation = {transaction, head,
-                                     calloc(head->segment_count + 1, sizeof(struct row_edits)), 0};
-    if (!relocation.edits)
-        return fail_memory(err);
-    for (; relocation.from < transaction->base->segment_count; relocation.from++) {
-        const struct manifest_segment *entry = &transaction->base->segments[relocation.from]->entry;
-        if (view_segment(head, entry->id))
-            TRY(add_row_edits(edit, entry->id, entry->rows, &transaction->edits[relocation.from],
-                              err));
-        else
-            TRY(relocate(&relocation, err));
-    }
-    for (uint32_t i = 0; i < head->segment_count; i++) {
-        const struct manifest_segment *entry = &head->segments[i]->entry;
-        TRY(add_row_edits(edit, entry->id, entry->rows, &relocation.edits[i], err));
-    }
-    return VARVE_OK;
-}
-
-static varve_status add_spills(struct transaction *transaction, struct edit *edit, varve_error *err)
-{
+    publication->relocation =
+        (struct relocation){.transaction = transaction, .head = publication->head};
+    TRY(relocation_add_to(&publication->relocation, edit, err));
     uint64_t newer = 0;
     for (struct spill *spill = transaction->spills; spill; spill = spill->older) {
         if (!has_live_rows(spill))
             continue;
         newer =
             edit_add_segment(edit, &spill->draft, spill->rows, transaction->base->schema, newer);
-        TRY(add_row_edits(edit, newer, spill->rows, &spill->edits, err));
+        row_edits_add_to(&spill->edits, edit, newer);
     }
     return VARVE_OK;
 }
 
-static varve_status publish(struct transaction *transaction, bool adds_segments,
-                            uint64_t *generation, varve_error *err)
+/* Until the new head is in place, a rewrite could still choose the segment. */
+static bool claim_for_removal(void *context, uint64_t id)
+{
+    struct publication *publication = context;
+    struct upkeep *upkeep = &publication->writer->upkeep;
+    LOCKED(&publication->writer->state_lock);
+    if (upkeep->request_runs || ids_contain(&upkeep->claimed, id) ||
+        !ids_reserve(&publication->claimed, 1) || !ids_add(&upkeep->claimed, id))
+        return false;
+    return ids_add(&publication->claimed, id);
+}
+
+static varve_status publish(struct transaction *transaction, uint64_t *generation, varve_error *err)
 {
     struct writer *writer = transaction->writer;
     LOCKED(&writer->publish_lock);
-    AUTO(view) *head = writer_head(writer);
-    SCOPED(edit) edit;
-    edit_start(&edit, &writer->volume, head);
-    edit.is_essential = !adds_segments && transaction->change_bytes == 0;
-    TRY(add_base_edits(transaction, head, &edit, err));
-    TRY(add_spills(transaction, &edit, err));
-    TRY(writer_publish(writer, &edit, err));
+    SCOPED(publication) publication;
+    TRY(publication_open(&publication, transaction, err));
+    if (writer->settings.compaction_threshold > 0)
+        edit_remove_dead_segments(&publication.edit, claim_for_removal, &publication);
+    TRY(writer_promise_room(writer, 0, err));
+    transaction->is_prepared = false;
+    TRY(writer_publish(writer, &publication.edit, err));
     *generation = writer->journal.last.generation;
     return VARVE_OK;
+}
+
+static varve_status promise_room(struct transaction *transaction, varve_error *err)
+{
+    struct writer *writer = transaction->writer;
+    LOCKED(&writer->publish_lock);
+    if (takes_space(transaction))
+        TRY(journal_restore_reserve(&writer->journal, err));
+    SCOPED(publication) publication;
+    SCOPED(buffer) record = {0};
+    TRY(publication_open(&publication, transaction, err));
+    TRY(edit_encode(&publication.edit, (struct record_place){0}, &record, err));
+    transaction->is_prepared = true;
+    return writer_promise_room(writer, record.size + PROMISE_SLACK_BYTES, err);
+}
+
+varve_status transaction_prepare(struct transaction *transaction, varve_error *err)
+{
+    TRY(build(transaction, err));
+    varve_error cause;
+    varve_status status = has_changes(transaction) ? promise_room(transaction, &cause)
+                                                   : writer_settle(transaction->writer, &cause);
+    /* Whatever became of a new journal, this transaction has certainly not committed. */
+    if (status == VARVE_UNKNOWN_OUTCOME)
+        return fail(err, VARVE_IO, "nothing was prepared, because a journal could not be begun: %s",
+                    cause.message);
+    return status == VARVE_OK ? VARVE_OK : error_copy(err, &cause);
 }
 
 varve_status transaction_commit(struct transaction *transaction, uint64_t *generation,
@@ -152,16 +170,10 @@ varve_status transaction_commit(struct transaction *transaction, uint64_t *gener
 {
     struct writer *writer = transaction->writer;
     *generation = transaction->base->generation;
-    if (transaction->rejected > 0)
-        return fail(err, VARVE_REJECTED,
-                    "nothing was committed, because some operations were rejected");
-
-    bool adds_segments = false;
-    TRY(finish_spills(transaction, &adds_segments, err));
-    if (!adds_segments && !edits_base(transaction))
+    TRY(build(transaction, err));
+    if (!has_changes(transaction))
         return writer_settle(writer, err);
-    TRY(background_make_room(writer, adds_segments, err));
-    TRY(publish(transaction, adds_segments, generation, err));
+    TRY(publish(transaction, generation, err));
 
     if (transaction->soft_deleted_us > 0)
         writer_expect_expiry(writer,

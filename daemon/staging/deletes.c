@@ -95,7 +95,7 @@ static varve_status delete_match(struct transaction *transaction, uint32_t segme
     bool was_gone = row_set_has(&version.edits->deleted, row);
     if (!was_gone)
         TRY(is_soft ? hide(transaction, &version, &was_gone, err) : version_delete(&version, err));
-    transaction->matched += !was_gone;
+    transaction->outcome.matched += !was_gone;
     return VARVE_OK;
 }
 
@@ -133,4 +133,35 @@ varve_status stage_soft_delete_where(struct transaction *transaction, const stru
                                      varve_error *err)
 {
     return delete_where(transaction, json, true, err);
+}
+
+static varve_status prune_segment(struct transaction *transaction, uint32_t segment,
+                                  varve_error *err)
+{
+    struct segment_state *state = transaction->base->segments[segment];
+    struct row_edits *edits = &transaction->edits[segment];
+    const uint64_t *visible = NULL;
+    TRY(segment_state_visible_rows(state, &visible, err));
+    for (uint32_t row = 0; row < state->entry.rows; row++) {
+        if ((visible && !bitmap_get(visible, row)) || row_set_has(&edits->named, row) ||
+            row_set_has(&edits->deleted, row))
+            continue;
+        TRY(row_set_add(&edits->deleted, row, state->entry.rows, err));
+        transaction->outcome.pruned++;
+    }
+    return VARVE_OK;
+}
+
+varve_status stage_pruning(struct transaction *transaction, varve_error *err)
+{
+    /* A rejected record may have been the one to name a document. */
+    if (transaction->outcome.rejected > 0 || transaction->outcome.is_skipped)
+        return VARVE_OK;
+    if (transaction->outcome.accepted == 0)
+        return fail(
+            err, VARVE_INVALID,
+            "the input is empty, so pruning would delete everything; nothing was committed");
+    for (uint32_t segment = 0; segment < transaction->base->segment_count; segment++)
+        TRY(prune_segment(transaction, segment, err));
+    return VARVE_OK;
 }

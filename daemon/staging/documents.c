@@ -56,8 +56,8 @@ varve_status stage_replacement(struct transaction *transaction, const struct ver
     transaction->outdates_filters = true;
     /* Nothing will be committed now, so only the keys matter, for the rejections still to come. */
     struct encoded_document stub = {.entry = document->entry, .stored = bytes_of("")};
-    return add_document(transaction, transaction->rejected > 0 ? &stub : document, version->hash,
-                        err);
+    return add_document(transaction, transaction_is_doomed(transaction) ? &stub : document,
+                        version->hash, err);
 }
 
 varve_status stage_upsert(struct transaction *transaction, const struct json *json,
@@ -71,8 +71,12 @@ varve_status stage_upsert(struct transaction *transaction, const struct json *js
     bool is_unchanged = false;
     if (version.match.found)
         TRY(version_has_content(&version, &document.entry, &is_unchanged, err));
-    transaction->unchanged += is_unchanged;
-    return is_unchanged ? VARVE_OK : stage_replacement(transaction, &version, &document, err);
+    transaction->outcome.unchanged += is_unchanged;
+    if (is_unchanged)
+        return VARVE_OK;
+    if (version.match.found && transaction->kept_fields.size > 0)
+        TRY(keep_columns(transaction, &version, json, &document, err));
+    return stage_replacement(transaction, &version, &document, err);
 }
 
 varve_status stage_add(struct transaction *transaction, const struct json *json, varve_error *err)

@@ -20,6 +20,14 @@ operation_stager stage_soft_delete_where;
 varve_status stage_replacement(struct transaction *transaction, const struct version *version,
                                const struct encoded_document *document, varve_error *err);
 
+/* Gives `*document`, which was encoded from `json`, the version's values for the kept columns. */
+varve_status keep_columns(struct transaction *transaction, const struct version *version,
+                          const struct json *json, struct encoded_document *document,
+                          varve_error *err);
+
+/* Deletes every visible document of the base that no operation has named. */
+varve_status stage_pruning(struct transaction *transaction, varve_error *err);
+
 void updater_free(struct updater *updater);
 
 #define reject(transaction, code, err, ...) \

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "daemon/commit/writer.h"
-#include "daemon/staging/changes.h"
+#include "daemon/staging/row_edits.h"
 #include "io/format/segment/batch.h"
 
 struct spill {

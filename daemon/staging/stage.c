@@ -31,15 +31,64 @@ void transaction_free(struct transaction *transaction)
     }
     for (uint32_t i = 0; transaction->edits && i < transaction->base->segment_count; i++)
         row_edits_clear(&transaction->edits[i]);
-    for (size_t i = 0; i < BUFFER_COUNT(&transaction->rejections, struct rejected_operation); i++)
-        free(BUFFER_ITEMS(&transaction->rejections, struct rejected_operation)[i].message);
-    buffer_clear(&transaction->rejections);
+    if (transaction->is_prepared) {
+        LOCKED(&transaction->writer->publish_lock);
+        writer_promise_room(transaction->writer, 0, NULL);
+    }
+    outcome_clear(&transaction->outcome);
+    buffer_clear(&transaction->kept_fields);
+    buffer_clear(&transaction->checkpoints);
     updater_free(transaction->updater);
     document_encoder_clear(&transaction->encoder);
     free(transaction->edits);
     view_unref(transaction->base);
     expiry_resume(transaction->writer);
     free(transaction);
+}
+
+static varve_status keep_field(struct transaction *transaction, const struct json *name,
+                               varve_error *err)
+{
+    const struct schema *schema = transaction->base->schema;
+    const struct field *field = name->type == JSON_STRING ? schema_find(schema, name->text) : NULL;
+    if (!field || !field_takes_overlays(schema, field))
+        return fail(err, VARVE_INVALID, "keep: %s is not a column that can be updated",
+                    QUOTED(name->text));
+    for (size_t i = 0; i < BUFFER_COUNT(&transaction->kept_fields, const struct field *); i++)
+        if (BUFFER_ITEMS(&transaction->kept_fields, const struct field *)[i] == field)
+            return VARVE_OK;
+    BUFFER_PUSH(&transaction->kept_fields, field);
+    return buffer_check(&transaction->kept_fields, err);
+}
+
+static varve_status set_checkpoint(struct transaction *transaction, struct checkpoint checkpoint,
+                                   varve_error *err)
+{
+    if (!checkpoint_name_is_valid(checkpoint.name))
+        return fail(err, VARVE_INVALID, "a checkpoint's name has 1 to %d bytes",
+                    MAX_CHECKPOINT_NAME_BYTES);
+    struct buffer *own = &transaction->checkpoints;
+    transaction->outcome.is_skipped = checkpoints_reach(
+        own->size > 0 ? buffer_contents(own) : transaction->base->checkpoints, checkpoint);
+    if (transaction->outcome.is_skipped)
+        return VARVE_OK;
+    if (own->size == 0)
+        buffer_bytes(own, transaction->base->checkpoints);
+    TRY(buffer_check(own, err));
+    return checkpoints_set(own, checkpoint, err);
+}
+
+varve_status transaction_set_options(struct transaction *transaction,
+                                     const struct transaction_options *options, varve_error *err)
+{
+    transaction->skips_bad = options->skips_bad;
+    transaction->prunes = options->prunes;
+    buffer_reset(&transaction->kept_fields);
+    for (const struct json *name = options->keep ? options->keep->first : NULL; name;
+         name = name->next)
+        TRY(keep_field(transaction, name, err));
+    return options->checkpoint.name.data ? set_checkpoint(transaction, options->checkpoint, err)
+                                         : VARVE_OK;
 }
 
 #define KIND_NAMES \
@@ -73,29 +122,17 @@ static varve_status stage(struct transaction *transaction, const struct json *op
                   "unknown operation %s (expected " KIND_NAMES ")", QUOTED(member->name));
 }
 
-static varve_status note_rejection(struct transaction *transaction, const char *message,
-                                   varve_error *err)
-{
-    struct rejected_operation rejected = {transaction->accepted + transaction->rejected,
-                                          transaction->encoder.rejection, NULL};
-    if (transaction->rejected++ >= MAX_LISTED_REJECTIONS)
-        return VARVE_OK;
-    rejected.message =
-        buffer_reserve(&transaction->rejections, sizeof rejected) ? strdup(message) : NULL;
-    if (!rejected.message)
-        return fail_memory(err);
-    BUFFER_PUSH(&transaction->rejections, rejected);
-    return VARVE_OK;
-}
-
 varve_status transaction_stage(struct transaction *transaction, const struct json *operation,
                                varve_error *err)
 {
+    struct outcome *outcome = &transaction->outcome;
+    if (outcome->is_skipped)
+        return VARVE_OK;
     varve_error cause;
     varve_status status = stage(transaction, operation, &cause);
     if (status == VARVE_REJECTED)
-        return note_rejection(transaction, cause.message, err);
-    transaction->accepted++;
+        return outcome_add_rejection(outcome, transaction->encoder.rejection, cause.message, err);
+    outcome->accepted++;
     return status == VARVE_OK ? VARVE_OK : error_copy(err, &cause);
 }
 

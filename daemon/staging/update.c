@@ -90,7 +90,7 @@ static varve_status add_to_real(struct updater *updater, const struct field *fie
 /* After a rejection, new documents are kept only as their keys. */
 static bool has_no_values(const struct updater *updater)
 {
-    return updater->transaction->rejected > 0 && updater->version.spill;
+    return transaction_is_doomed(updater->transaction) && updater->version.spill;
 }
 
 /* A missing value counts as zero. */
@@ -158,7 +158,7 @@ static varve_status find_target(struct updater *updater, varve_error *err)
     return VARVE_OK;
 }
 
-static varve_status start_update(struct transaction *transaction, varve_error *err)
+varve_status updater_start(struct transaction *transaction, varve_error *err)
 {
     if (!transaction->updater)
         transaction->updater = calloc(1, sizeof *transaction->updater);
@@ -177,7 +177,7 @@ static varve_status start_update(struct transaction *transaction, varve_error *e
 varve_status stage_update(struct transaction *transaction, const struct json *json,
                           varve_error *err)
 {
-    TRY(start_update(transaction, err));
+    TRY(updater_start(transaction, err));
     struct updater *updater = transaction->updater;
     TRY(update_read_record(updater, json, err));
     TRY(find_target(updater, err));

@@ -65,6 +65,9 @@ static inline bool assignment_covers(const struct assignment *assignment, struct
                                                : bytes_equal(path, assignment->path);
 }
 
+/* Makes or resets `transaction->updater`. */
+varve_status updater_start(struct transaction *transaction, varve_error *err);
+
 /* Sets the key and the assignments. */
 varve_status update_read_record(struct updater *updater, const struct json *record,
                                 varve_error *err);

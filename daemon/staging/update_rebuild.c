@@ -118,16 +118,23 @@ static varve_status encode_again(struct updater *updater, const char *const *wan
     return status == VARVE_OK ? VARVE_OK : as_failure(error_copy(err, &cause));
 }
 
-varve_status update_rebuild(struct updater *updater, varve_error *err)
+/* The result is not the document that its content hash stands for. */
+static varve_status assign_all(struct updater *updater, struct encoded_document *document,
+                               varve_error *err)
 {
-    TRY(version_stored(&updater->version, &updater->documents, &updater->patcher.document, err));
-    TRY(restore_fields(updater, err));
     for (size_t i = 0; i < ASSIGNMENT_COUNT(updater); i++)
         TRY(assign(updater, &ASSIGNMENTS(updater)[i], err));
+    TRY(encode_again(updater, NULL, document, err));
+    document->entry.content_hash = (struct bytes){0};
+    return VARVE_OK;
+}
 
+varve_status update_rebuild(struct updater *updater, varve_error *err)
+{
     struct encoded_document document;
-    TRY(encode_again(updater, NULL, &document, err));
-    document.entry.content_hash = (struct bytes){0};
+    TRY(version_stored(&updater->version, &updater->documents, &updater->patcher.document, err));
+    TRY(restore_fields(updater, err));
+    TRY(assign_all(updater, &document, err));
     return stage_replacement(updater->transaction, &updater->version, &document, err);
 }
 
@@ -146,4 +153,60 @@ varve_status update_read_unindexed(struct updater *updater, const struct field *
         BUFFER_PUSH(&updater->old_values, value);
     }
     return VARVE_OK;
+}
+
+static bool gives_same_values(const struct encoded_document *document, const struct field *field,
+                              const struct buffer *values)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < document->value_count; i++) {
+        if (document->values[i].field != field->number)
+            continue;
+        struct column_value given =
+            column_value_from(field_column(field), document->values[i].bytes);
+        if (count == BUFFER_COUNT(values, struct column_value) ||
+            column_value_compare(&given, &BUFFER_ITEMS(values, struct column_value)[count++]) != 0)
+            return false;
+    }
+    return count == BUFFER_COUNT(values, struct column_value);
+}
+
+/* Leaves in `values` and `assignments` the present values that the document would replace. */
+static varve_status gather_kept(struct updater *updater, const struct encoded_document *document,
+                                varve_error *err)
+{
+    const struct buffer *fields = &updater->transaction->kept_fields;
+    struct buffer *old = &updater->old_values;
+    for (size_t i = 0; i < BUFFER_COUNT(fields, const struct field *); i++) {
+        const struct field *field = BUFFER_ITEMS(fields, const struct field *)[i];
+        TRY(version_values(&updater->version, field, old, NULL, err));
+        if (old->size == 0 || gives_same_values(document, field, old))
+            continue;
+        struct assignment kept = {.field = field,
+                                  .is_column = true,
+                                  .first_value =
+                                      (uint32_t)BUFFER_COUNT(&updater->values, struct column_value),
+                                  .value_count = (uint32_t)BUFFER_COUNT(old, struct column_value)};
+        BUFFER_PUSH(&updater->assignments, kept);
+        buffer_concat(&updater->values, old);
+    }
+    TRY(buffer_check(&updater->assignments, err));
+    return buffer_check(&updater->values, err);
+}
+
+varve_status keep_columns(struct transaction *transaction, const struct version *version,
+                          const struct json *json, struct encoded_document *document,
+                          varve_error *err)
+{
+    TRY(updater_start(transaction, err));
+    struct updater *updater = transaction->updater;
+    updater->key = document->entry.key;
+    updater->version = *version;
+    TRY(gather_kept(updater, document, err));
+    if (ASSIGNMENT_COUNT(updater) == 0)
+        return VARVE_OK;
+
+    /* The stored form lacks the unstored fields, so this starts from the record itself. */
+    TRY(document_encode_plain(&transaction->encoder, json, &updater->patcher.document, err));
+    return assign_all(updater, document, err);
 }

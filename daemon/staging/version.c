@@ -1,7 +1,7 @@
 #include "daemon/staging/version.h"
 
 #include "io/format/overlay/lookup.h"
-#include "io/format/text/text.h"
+#include "io/format/text/chunks.h"
 
 varve_status version_find(struct transaction *transaction, struct bytes key,
                           struct version *version, varve_error *err)
@@ -19,6 +19,8 @@ varve_status version_find(struct transaction *transaction, struct bytes key,
     bool found = live.state && !row_set_has(&edits->deleted, live.row);
     *version = (struct version){
         .match = {found, live.row, live.entry}, .hash = hash, .state = live.state, .edits = edits};
+    if (found && transaction->prunes && !row_set_has(&edits->named, live.row))
+        return row_set_add(&edits->named, live.row, live.state->entry.rows, err);
     return VARVE_OK;
 }
 
@@ -116,7 +118,7 @@ varve_status version_has_text(const struct version *version, const struct field 
         return VARVE_OK;
     }
     const struct section *text = segment_section(segment_of(version), field, REPRESENTATION_TEXT);
-    *has_it = text && length_entry(text_section_of(text)->lengths, version->match.row) != 0;
+    *has_it = text && text_has_row(text, version->match.row);
     return VARVE_OK;
 }
 

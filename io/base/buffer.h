@@ -101,6 +101,11 @@ static inline void buffer_varint(struct buffer *buffer, uint64_t value)
     buffer->size = (size_t)(at - buffer->data);
 }
 
+static inline size_t varint_bytes(uint64_t value)
+{
+    return divide_up(bit_width(value | 1), 7);
+}
+
 /* The size as a varint, then the bytes. */
 static inline void buffer_sized(struct buffer *buffer, struct bytes bytes)
 {

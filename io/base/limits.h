@@ -32,6 +32,9 @@
 /* How far past its max_overlays a column may get before commits wait for the fold. */
 #define MAX_EXTRA_OVERLAYS 16
 #define MAX_STAGED_UPDATE_BYTES (2 * GIB)
+#define LEAST_BUDGET_MB 1
+#define MAX_CHECKPOINTS 256
+#define MAX_CHECKPOINT_NAME_BYTES 128
 
 /* Queries */
 #define MAX_QUERY_BYTES (64 * KIB)
@@ -42,12 +45,14 @@
 #define MAX_FILTER_VALUES 1000000
 #define MAX_SORT_FIELDS 16
 #define MAX_SUMMARY_FIELDS 256
+#define MAX_HIT_CHUNKS 100
 #define MAX_PHRASE_SLOP 1000
 #define MAX_BOOST 1e6
 
 /* The socket */
 #define MAX_MESSAGE_BYTES (MAX_DOCUMENT_BYTES + 8 * MIB)
 #define MAX_CONNECTIONS 1024
+#define MAX_CALL_OPERATIONS 100000
 #define MAX_LISTED_REJECTIONS 1000
 #define MAX_IDLE_TRANSACTION_SECONDS 300
 

@@ -10,7 +10,8 @@ enum {
     FLAG_POSITIONS = 4,
     FLAG_COLUMN = 8,
     FLAG_ADDED = 16,
-    ALL_FLAGS = 31,
+    FLAG_CHUNKED = 32,
+    ALL_FLAGS = 63,
 };
 
 void field_encode(const struct field *field, struct buffer *out)
@@ -19,7 +20,8 @@ void field_encode(const struct field *field, struct buffer *out)
     buffer_varint(out, field->type);
     buffer_varint(out, (field->stored ? FLAG_STORED : 0) | (field->multi ? FLAG_MULTI : 0) |
                            (field->positions ? FLAG_POSITIONS : 0) |
-                           (field->column ? FLAG_COLUMN : 0) | (field->was_added ? FLAG_ADDED : 0));
+                           (field->column ? FLAG_COLUMN : 0) | (field->was_added ? FLAG_ADDED : 0) |
+                           (field->chunked ? FLAG_CHUNKED : 0));
     buffer_varint(out, field->max_overlays);
     if (field->type != FIELD_TEXT)
         return;
@@ -51,6 +53,7 @@ static varve_status decode_field(struct cursor *in, struct arena *arena, struct 
     field->positions = flags & FLAG_POSITIONS;
     field->column = flags & FLAG_COLUMN;
     field->was_added = flags & FLAG_ADDED;
+    field->chunked = flags & FLAG_CHUNKED;
     field->max_overlays = cursor_count(in, UINT32_MAX);
     if (field->type != FIELD_TEXT)
         return VARVE_OK;

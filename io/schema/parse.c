@@ -33,6 +33,7 @@ static const struct json_rule text_rules[] = {
     {"positions", JSON_BOOL, false},
     {"boost", JSON_NUMBER, false},
     {"column", JSON_BOOL, false},
+    {"chunked", JSON_BOOL, false},
     {0},
 };
 static const struct json_rule column_rules[] = {
@@ -85,6 +86,8 @@ static varve_status parse_text_options(const struct json *json, const char *what
     field->analyzer_version = ANALYZER_VERSION;
     field->positions = flag_or(json, "positions", true);
     field->column = flag_or(json, "column", false);
+    field->chunked = flag_or(json, "chunked", false);
+    field->multi = flag_or(json, "multi", field->chunked);
     const struct json *boost = json_member(json, "boost");
     /* A number's spelling is always followed by something that ends it. */
     double factor = boost ? decimal_to_double((const char *)boost->text.data, NULL) : 1;

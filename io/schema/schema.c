@@ -83,12 +83,22 @@ static varve_status check_stored(const struct schema *schema, const struct field
     return VARVE_OK;
 }
 
+static varve_status check_chunked(const struct field *field, varve_error *err)
+{
+    if (!field->chunked || (field->type == FIELD_TEXT && field->multi && !field->column))
+        return VARVE_OK;
+    return fail(err, VARVE_INVALID, "schema: field %s: a chunked field is multi, and has no column",
+                QUOTED(field->name));
+}
+
 varve_status schema_finish(struct schema *schema, varve_error *err)
 {
     qsort(schema->by_name, schema->field_count, sizeof(const struct field *), compare_names);
     TRY(check_names(schema, err));
-    for (uint32_t i = 0; i < schema->field_count; i++)
+    for (uint32_t i = 0; i < schema->field_count; i++) {
         TRY(check_stored(schema, &schema->fields[i], err));
+        TRY(check_chunked(&schema->fields[i], err));
+    }
     const struct field *key = &schema->fields[schema->key];
     if (key->type != FIELD_KEYWORD || key->multi || !key->stored)
         return fail(err, VARVE_INVALID,
@@ -149,6 +159,7 @@ static void write_field_json(const struct field *field, struct buffer *out)
     if (field->type == FIELD_TEXT) {
         json_write_text_member(out, "stemmer", field->stemmer ? field->stemmer : "none");
         json_write_bool_member(out, "positions", field->positions);
+        json_write_bool_member(out, "chunked", field->chunked);
         json_write_bool_member(out, "column", field->column);
         json_write_name(out, bytes_of("boost"));
         json_write_float(out, field->boost);

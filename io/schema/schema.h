@@ -54,6 +54,8 @@ struct field {
     uint32_t max_overlays;
     /* Text only. */
     bool positions;
+    /* Each value is scored on its own. Such a field is also multi. */
+    bool chunked;
     bool column;
     float boost;
     const char *stemmer;

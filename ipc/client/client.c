@@ -28,6 +28,8 @@ void varve_client_close(varve_client *client)
     buffer_clear(&client->call);
     buffer_clear(&client->status_json);
     buffer_clear(&client->batch);
+    buffer_clear(&client->options);
+    buffer_clear(&client->own_rejections);
     buffer_clear(&client->rejections);
     arena_clear(&client->texts);
     free(client);
@@ -132,5 +134,14 @@ varve_status varve_client_compact(varve_client *client, const varve_compact_opti
         json_write_text_member(&client->call, "segment", options.segment);
     if (options.memory_budget_mb > 0)
         json_write_number_member(&client->call, "memory_budget_mb", options.memory_budget_mb);
+    return finish_with_status(client, status_json, err);
+}
+
+varve_status varve_client_purge(varve_client *client, int64_t timeout_ms, const char **status_json,
+                                varve_error *err)
+{
+    TRY(start(client, "Purge", client->link.options.progress != NULL, err));
+    if (timeout_ms >= 0)
+        json_write_number_member(&client->call, "timeout_ms", (uint64_t)timeout_ms);
     return finish_with_status(client, status_json, err);
 }

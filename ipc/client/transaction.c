@@ -1,22 +1,51 @@
 /* A client's transaction. Operations go in batches, and the next batch fills while the daemon
- * stages the last. An operation that cannot be sent is replaced by null, which the daemon rejects
- * in its turn: so positions agree, and it is always the daemon that refuses the commit. */
+ * stages the last. */
 #include <inttypes.h>
 #include <unistr.h>
 
 #include "io/base/limits.h"
+#include "io/base/options.h"
 #include "io/json/write.h"
 #include "ipc/client/client.h"
 
 /* About what a socket's buffer holds, so that neither side waits for the other to copy. */
 #define BATCH_BYTES (128 * KIB)
 
+const char *client_keep_text(varve_client *client, struct bytes text)
+{
+    const char *copy = (const char *)arena_copy(&client->texts, text).data;
+    client->rejections.failed |= !copy;
+    return copy;
+}
+
+/* The daemon lists every rejection, but the causes of those found here are known only here. */
+static varve_status gather_rejections(varve_client *client, const struct json *errors,
+                                      varve_error *err)
+{
+    const varve_rejection *own = BUFFER_ITEMS(&client->own_rejections, varve_rejection);
+    for (const struct json *error = errors ? errors->first : NULL; error; error = error->next) {
+        varve_rejection rejection = {.index = json_member_u64(error, "index")};
+        if (client->own_reported < BUFFER_COUNT(&client->own_rejections, varve_rejection) &&
+            own[client->own_reported].index == rejection.index) {
+            rejection = own[client->own_reported++];
+        } else {
+            rejection.code = client_keep_text(client, json_member_text(error, "code"));
+            rejection.message = client_keep_text(client, json_member_text(error, "error"));
+        }
+        BUFFER_PUSH(&client->rejections, rejection);
+    }
+    TRY(buffer_check(&client->own_rejections, err));
+    return buffer_check(&client->rejections, err);
+}
+
 static varve_status await_stage(varve_client *client, varve_error *err)
 {
-    const struct json *reply = NULL;
-    bool awaits = client->awaits_stage;
+    if (!client->awaits_stage)
+        return VARVE_OK;
     client->awaits_stage = false;
-    return awaits ? link_receive(&client->link, CHANGES_NOTHING, &reply, err) : VARVE_OK;
+    const struct json *reply = NULL;
+    TRY(link_receive(&client->link, CHANGES_NOTHING, &reply, err));
+    return gather_rejections(client, json_member(reply, "errors"), err);
 }
 
 static void end_with_batch(varve_client *client)
@@ -33,6 +62,7 @@ static varve_status send_batch(varve_client *client, varve_error *err)
     if (!client->is_begun) {
         const struct json *reply = NULL;
         call_start(&client->call, "Begin", client->link.name, false);
+        buffer_concat(&client->call, &client->options);
         buffer_text(&client->call, "}}");
         TRY(link_call(&client->link, &client->call, CHANGES_NOTHING, &reply, err));
         client->is_begun = true;
@@ -45,14 +75,68 @@ static varve_status send_batch(varve_client *client, varve_error *err)
     return VARVE_OK;
 }
 
-/* Makes room for an operation of about `size` bytes. A large one travels alone, so that it meets
- * the limits of a message only if it passes those of a document. */
-static varve_status start_operation(varve_client *client, size_t size, varve_error *err)
+static void open_transaction(varve_client *client)
 {
-    if (client->operation_count++ == 0) {
-        buffer_reset(&client->rejections);
-        arena_reset(&client->texts);
+    if (client->is_open)
+        return;
+    client->is_open = true;
+    client->commit = (varve_commit){0};
+    client->own_reported = 0;
+    buffer_reset(&client->own_rejections);
+    buffer_reset(&client->rejections);
+    arena_reset(&client->texts);
+}
+
+static varve_status write_string(struct buffer *out, const char *text, const char *what,
+                                 varve_error *err)
+{
+    if (u8_check((const uint8_t *)text, strlen(text)))
+        return fail(err, VARVE_INVALID, "%s: %s is not UTF-8", what, QUOTED(bytes_of(text)));
+    json_write_string(out, bytes_of(text));
+    return VARVE_OK;
+}
+
+static varve_status write_options(const varve_transaction_options *given, struct buffer *out,
+                                  varve_error *err)
+{
+    varve_transaction_options options;
+    TRY(options_copy(&options, sizeof options, given, err));
+    buffer_text(out, options.skip_bad ? ",\"skip_bad\":true" : "");
+    buffer_text(out, options.prune ? ",\"prune\":true" : "");
+    for (size_t i = 0; options.keep && options.keep[i]; i++) {
+        buffer_text(out, i == 0 ? ",\"keep\":[" : ",");
+        TRY(write_string(out, options.keep[i], "keep", err));
+        buffer_text(out, options.keep[i + 1] ? "" : "]");
     }
+    if (options.checkpoint_name) {
+        buffer_printf(out, ",\"checkpoint\":{\"value\":%" PRIu64 ",\"name\":", options.checkpoint);
+        TRY(write_string(out, options.checkpoint_name, "checkpoint", err));
+        buffer_u8(out, '}');
+    }
+    return buffer_check(out, err);
+}
+
+varve_status varve_client_begin(varve_client *client, const varve_transaction_options *options,
+                                varve_error *err)
+{
+    /* Going on without the options would be worse than losing the transaction. */
+    if (client->is_open)
+        error_set(&client->failure, VARVE_INVALID, "%s: a transaction is open already",
+                  client->link.path);
+    else
+        client->failure.status = write_options(options, &client->options, &client->failure);
+    open_transaction(client);
+    return error_copy(err, &client->failure);
+}
+
+varve_status client_start_operation(varve_client *client, size_t size, varve_error *err)
+{
+    open_transaction(client);
+    client->operation_count++;
+    if (client->is_prepared)
+        error_set(&client->failure, VARVE_INVALID,
+                  "%s: the transaction is prepared, so it takes no more operations",
+                  client->link.path);
     bool is_full = client->batch.size > 0 && client->batch.size + size > BATCH_BYTES;
     if (is_full && client->failure.status == VARVE_OK)
         client->failure.status = send_batch(client, &client->failure);
@@ -62,149 +146,9 @@ static varve_status start_operation(varve_client *client, size_t size, varve_err
     return VARVE_OK;
 }
 
-static const char *keep_text(varve_client *client, struct bytes text)
+static varve_status read_result(varve_client *client, const struct json *reply, varve_error *err)
 {
-    const char *copy = (const char *)arena_copy(&client->texts, text).data;
-    client->rejections.failed |= !copy;
-    return copy;
-}
-
-static void reject(varve_client *client, const char *code, const char *message)
-{
-    buffer_text(&client->batch, "null");
-    if (BUFFER_COUNT(&client->rejections, varve_rejection) == MAX_LISTED_REJECTIONS)
-        return;
-    varve_rejection rejection = {client->operation_count - 1, code,
-                                 keep_text(client, bytes_of(message))};
-    BUFFER_PUSH(&client->rejections, rejection);
-}
-
-static varve_status check_json(varve_client *client, struct bytes json, varve_error *err)
-{
-    const struct json *root = NULL;
-    if (json.size > MAX_DOCUMENT_BYTES)
-        return fail(err, VARVE_LIMIT, "the document is larger than the limit of %zu MiB",
-                    MAX_DOCUMENT_BYTES / MIB);
-    return json_parse(client->checker, json, &root, err);
-}
-
-/* `wrapper` is the JSON that comes before a document, or "" for a whole operation. */
-static varve_status add_json(varve_client *client, const char *wrapper, struct bytes json,
-                             varve_error *err)
-{
-    TRY(start_operation(client, json.size, err));
-    varve_error cause;
-    varve_status status = check_json(client, json, &cause);
-    if (status == VARVE_OK) {
-        buffer_text(&client->batch, wrapper);
-        buffer_bytes(&client->batch, json);
-        buffer_text(&client->batch, *wrapper ? "}" : "");
-    } else if (status == VARVE_NO_MEMORY) {
-        client->failure = cause;
-    } else {
-        reject(client, status == VARVE_LIMIT ? "too_large" : "malformed", cause.message);
-    }
-    return error_copy(err, &client->failure);
-}
-
-varve_status varve_client_upsert(varve_client *client, const char *json, size_t size,
-                                 varve_error *err)
-{
-    return add_json(client, "{\"upsert\":", bytes_at(json, size), err);
-}
-
-varve_status varve_client_add(varve_client *client, const char *json, size_t size, varve_error *err)
-{
-    return add_json(client, "{\"add\":", bytes_at(json, size), err);
-}
-
-varve_status varve_client_update(varve_client *client, const char *json, size_t size,
-                                 varve_error *err)
-{
-    return add_json(client, "{\"update\":", bytes_at(json, size), err);
-}
-
-varve_status varve_client_apply(varve_client *client, const char *json, size_t size,
-                                varve_error *err)
-{
-    return add_json(client, "", bytes_at(json, size), err);
-}
-
-static void add_string(varve_client *client, const char *wrapper, struct bytes text)
-{
-    buffer_text(&client->batch, wrapper);
-    json_write_string(&client->batch, text);
-    buffer_u8(&client->batch, '}');
-}
-
-static varve_status add_key(varve_client *client, const char *wrapper, struct bytes key,
-                            varve_error *err)
-{
-    TRY(start_operation(client, key.size, err));
-    if (key.size > MAX_KEY_BYTES)
-        reject(client, "too_large",
-               "the key is longer than the limit of " SPELLING_OF(MAX_KEY_BYTES) " bytes");
-    else if (u8_check(key.data, key.size))
-        reject(client, "invalid_key", "the key is not UTF-8");
-    else
-        add_string(client, wrapper, key);
-    return VARVE_OK;
-}
-
-varve_status varve_client_delete(varve_client *client, const char *key, size_t key_size,
-                                 varve_error *err)
-{
-    return add_key(client, "{\"delete\":", bytes_at(key, key_size), err);
-}
-
-varve_status varve_client_soft_delete(varve_client *client, const char *key, size_t key_size,
-                                      varve_error *err)
-{
-    return add_key(client, "{\"soft_delete\":", bytes_at(key, key_size), err);
-}
-
-varve_status varve_client_undelete(varve_client *client, const char *key, size_t key_size,
-                                   varve_error *err)
-{
-    return add_key(client, "{\"undelete\":", bytes_at(key, key_size), err);
-}
-
-varve_status varve_client_delete_where(varve_client *client, const char *filter, bool soft,
-                                       varve_error *err)
-{
-    struct bytes text = bytes_of(filter ? filter : "");
-    TRY(start_operation(client, text.size, err));
-    if (u8_check(text.data, text.size))
-        reject(client, "bad_filter", "the filter is not UTF-8");
-    else
-        add_string(client, soft ? "{\"soft_delete_where\":" : "{\"delete_where\":", text);
-    return VARVE_OK;
-}
-
-/* The daemon lists every rejection, but the causes of those found here are known only here. */
-static varve_status gather_rejections(varve_client *client, const struct json *errors,
-                                      varve_error *err)
-{
-    SCOPED(buffer) found_here = client->rejections;
-    const varve_rejection *own = BUFFER_ITEMS(&found_here, varve_rejection);
-    size_t own_done = 0;
-    client->rejections = (struct buffer){.failed = found_here.failed};
-    for (const struct json *error = errors ? errors->first : NULL; error; error = error->next) {
-        varve_rejection rejection = {.index = json_member_u64(error, "index")};
-        if (own_done < BUFFER_COUNT(&found_here, varve_rejection) &&
-            own[own_done].index == rejection.index) {
-            rejection = own[own_done++];
-        } else {
-            rejection.code = keep_text(client, json_member_text(error, "code"));
-            rejection.message = keep_text(client, json_member_text(error, "error"));
-        }
-        BUFFER_PUSH(&client->rejections, rejection);
-    }
-    return buffer_check(&client->rejections, err);
-}
-
-static varve_status read_result(varve_client *client, const struct json *result, varve_error *err)
-{
+    const struct json *result = json_member(reply, "result");
     client->commit = (varve_commit){
         .committed = json_member_is_true(result, "committed"),
         .generation = json_member_u64(result, "generation"),
@@ -212,15 +156,36 @@ static varve_status read_result(varve_client *client, const struct json *result,
         .unchanged = json_member_u64(result, "unchanged"),
         .rejected = json_member_u64(result, "rejected"),
         .matched = json_member_u64(result, "matched"),
+        .pruned = json_member_u64(result, "pruned"),
+        .skipped = json_member_is_true(result, "skipped"),
     };
-    if (client->commit.committed)
+    /* Unless Stage has listed them already. Running out of memory here must not hide a commit. */
+    if (client->rejections.size == 0 &&
+        gather_rejections(client, json_member(result, "errors"), NULL) != VARVE_OK)
+        buffer_reset(&client->rejections);
+    if (client->commit.committed || json_member_is_true(reply, "prepared"))
         return VARVE_OK;
-    TRY(gather_rejections(client, json_member(result, "errors"), err));
-    const varve_rejection *first = varve_client_rejection(client, 0);
+    const varve_rejection *first =
+        client->rejections.size > 0 ? BUFFER_ITEMS(&client->rejections, varve_rejection) : NULL;
     return fail(err, VARVE_REJECTED,
                 "%s: nothing was committed: %" PRIu64 " rejected, first operation %" PRIu64 ": %s",
                 client->link.path, client->commit.rejected, first ? first->index : 0,
                 first ? first->message : "");
+}
+
+/* For a method with no parameters. */
+static varve_status send_method(varve_client *client, const char *method, varve_error *err)
+{
+    call_start(&client->call, method, NULL, false);
+    buffer_text(&client->call, "}}");
+    return link_send(&client->link, &client->call, err);
+}
+
+static varve_status stage_the_rest(varve_client *client, varve_error *err)
+{
+    if (!client->is_prepared)
+        TRY(send_batch(client, err));
+    return await_stage(client, err);
 }
 
 static varve_status send_commit(varve_client *client, const struct json **reply, varve_error *err)
@@ -228,14 +193,12 @@ static varve_status send_commit(varve_client *client, const struct json **reply,
     TRY(error_copy(err, &client->failure));
     if (!client->is_begun) {
         call_start(&client->call, "Apply", client->link.name, false);
+        buffer_concat(&client->call, &client->options);
         end_with_batch(client);
         return link_call(&client->link, &client->call, MAY_COMMIT, reply, err);
     }
-    TRY(send_batch(client, err));
-    TRY(await_stage(client, err));
-    call_start(&client->call, "Commit", NULL, false);
-    buffer_text(&client->call, "}}");
-    TRY(link_send(&client->link, &client->call, err));
+    TRY(stage_the_rest(client, err));
+    TRY(send_method(client, "Commit", err));
     client->is_begun = false;
     return link_receive(&client->link, MAY_COMMIT, reply, err);
 }
@@ -245,26 +208,54 @@ static void end_transaction(varve_client *client)
 {
     if (client->is_begun)
         link_disconnect(&client->link);
+    client->is_open = false;
     client->operation_count = 0;
     client->is_begun = false;
     client->awaits_stage = false;
+    client->is_prepared = false;
     client->failure.status = VARVE_OK;
+    buffer_reset(&client->options);
     buffer_reset(&client->batch);
+}
+
+static varve_status send_prepare(varve_client *client, varve_error *err)
+{
+    const struct json *reply = NULL;
+    TRY(stage_the_rest(client, err));
+    TRY(send_method(client, "Prepare", err));
+    TRY(link_receive(&client->link, CHANGES_NOTHING, &reply, err));
+    return read_result(client, reply, err);
+}
+
+varve_status varve_client_prepare(varve_client *client, const varve_commit **commit,
+                                  varve_error *err)
+{
+    open_transaction(client);
+    if (commit)
+        *commit = &client->commit;
+    if (client->failure.status == VARVE_OK)
+        client->failure.status = send_prepare(client, &client->failure);
+    varve_status status = error_copy(err, &client->failure);
+    client->is_prepared = status == VARVE_OK;
+    if (status == VARVE_REJECTED) {
+        client->is_begun = false;
+        end_transaction(client);
+    }
+    return status;
 }
 
 varve_status varve_client_commit(varve_client *client, const varve_commit **commit,
                                  varve_error *err)
 {
-    if (!client_is_in_transaction(client))
-        buffer_reset(&client->rejections);
+    open_transaction(client);
     client->commit = (varve_commit){0};
     if (commit)
         *commit = &client->commit;
     const struct json *reply = NULL;
     varve_status status = send_commit(client, &reply, err);
     if (status == VARVE_OK)
-        status = read_result(client, json_member(reply, "result"), err);
-    if (status != VARVE_REJECTED)
+        status = read_result(client, reply, err);
+    if (status != VARVE_OK && status != VARVE_REJECTED)
         buffer_reset(&client->rejections);
     end_transaction(client);
     return status;
@@ -272,8 +263,8 @@ varve_status varve_client_commit(varve_client *client, const varve_commit **comm
 
 const varve_rejection *varve_client_rejection(const varve_client *client, size_t index)
 {
-    size_t count =
-        client_is_in_transaction(client) ? 0 : BUFFER_COUNT(&client->rejections, varve_rejection);
+    bool has_all = !client->is_open || client->is_prepared;
+    size_t count = has_all ? BUFFER_COUNT(&client->rejections, varve_rejection) : 0;
     return index < count ? &BUFFER_ITEMS(&client->rejections, varve_rejection)[index] : NULL;
 }
 
@@ -282,9 +273,7 @@ static varve_status send_abort(varve_client *client)
     const struct json *reply = NULL;
     TRY(client->failure.status);
     TRY(await_stage(client, NULL));
-    call_start(&client->call, "Abort", NULL, false);
-    buffer_text(&client->call, "}}");
-    TRY(link_send(&client->link, &client->call, NULL));
+    TRY(send_method(client, "Abort", NULL));
     return link_receive(&client->link, CHANGES_NOTHING, &reply, NULL);
 }
 

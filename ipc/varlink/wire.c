@@ -61,8 +61,16 @@ varve_status wire_receive(struct wire *wire, int timeout_ms, struct bytes *messa
     }
 }
 
-varve_status wire_send(const struct wire *wire, struct buffer *message, int timeout_ms,
-                       varve_error *err)
+/* A client sends its next batch before it has read the reply to the last. If that reply is long,
+ * the daemon is waiting for room too, so one of them must go on reading. */
+static varve_status await_room_reading(struct wire *wire, varve_error *err)
+{
+    struct pollfd wanted = {wire->fd, POLLOUT | POLLIN, 0};
+    bool has_input = poll(&wanted, 1, WAIT_FOR_EVER) > 0 && (wanted.revents & POLLIN);
+    return has_input ? read_more(wire, WAIT_FOR_EVER, err) : VARVE_OK;
+}
+
+varve_status wire_send(struct wire *wire, struct buffer *message, int timeout_ms, varve_error *err)
 {
     buffer_u8(message, '\0');
     TRY(buffer_check(message, err));
@@ -74,7 +82,8 @@ varve_status wire_send(const struct wire *wire, struct buffer *message, int time
         if (sent >= 0)
             rest = bytes_from(rest, (size_t)sent);
         else if (errno == EAGAIN)
-            TRY(await(wire->fd, POLLOUT, timeout_ms, err));
+            TRY(timeout_ms == WAIT_FOR_EVER ? await_room_reading(wire, err)
+                                            : await(wire->fd, POLLOUT, timeout_ms, err));
         else if (errno != EINTR)
             return fail_closed(err);
     }
@@ -117,6 +126,7 @@ static const char *const error_names[] = {
     [VARVE_NO_MEMORY] = "io.varve.NoMemory",
     [VARVE_DENIED] = "io.varve.Denied",
     [VARVE_BUSY] = "io.varve.Busy",
+    [VARVE_TIMEOUT] = "io.varve.Timeout",
     [VARVE_CANCELLED] = "io.varve.Cancelled",
     [VARVE_UNKNOWN_OUTCOME] = "io.varve.UnknownOutcome",
 };

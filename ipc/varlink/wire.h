@@ -28,9 +28,9 @@ struct wire {
 varve_status wire_receive(struct wire *wire, int timeout_ms, struct bytes *message,
                           varve_error *err);
 
-/* Ends the message with its NUL, and sends it. After a failure the peer has not had all of it. */
-varve_status wire_send(const struct wire *wire, struct buffer *message, int timeout_ms,
-                       varve_error *err);
+/* Ends the message with its NUL, and sends it. After a failure the peer has not had all of it. With
+ * no timeout it reads while it waits, which ends the last message received. */
+varve_status wire_send(struct wire *wire, struct buffer *message, int timeout_ms, varve_error *err);
 
 /* Gives back the memory of an idle connection. */
 void wire_trim(struct wire *wire);

@@ -79,6 +79,17 @@ static varve_status write_disk_use(const struct directory *directory, struct buf
     return VARVE_OK;
 }
 
+static void write_checkpoints(const struct view *view, struct buffer *out)
+{
+    buffer_text(out, ",\"checkpoints\":{");
+    struct cursor in = cursor_over(view->checkpoints);
+    for (struct checkpoint checkpoint; checkpoints_next(&in, &checkpoint);) {
+        json_write_name(out, checkpoint.name);
+        buffer_printf(out, "%" PRIu64, checkpoint.value);
+    }
+    buffer_u8(out, '}');
+}
+
 static void write_daemon(const struct daemon_status *daemon, struct buffer *out)
 {
     if (!daemon) {
@@ -86,9 +97,7 @@ static void write_daemon(const struct daemon_status *daemon, struct buffer *out)
         return;
     }
     json_write_text_member(out, "io_backend", daemon->io_backend);
-    json_write_number_member(out, "running_jobs", daemon->running_jobs);
-    if (*daemon->maintenance_error)
-        json_write_text_member(out, "maintenance_error", daemon->maintenance_error);
+    buffer_bytes(out, daemon->maintenance);
 }
 
 /* The space in `files` that the head does not need. */
@@ -162,7 +171,7 @@ varve_status status_write_json(const struct directory *directory, const struct v
     write_counts(view, out);
     TRY(write_soft_deletes(view, out, err));
     TRY(write_disk_use(directory, out, err));
-    buffer_text(out, ",\"checkpoints\":{}");
+    write_checkpoints(view, out);
     write_daemon(daemon, out);
     write_pins(directory, view, pins, out);
     buffer_u8(out, '}');

@@ -7,9 +7,8 @@
 /* What only a daemon knows. */
 struct daemon_status {
     const char *io_backend;
-    uint32_t running_jobs;
-    /* Why background work last failed; empty once it has succeeded. */
-    const char *maintenance_error;
+    /* More members, as JSON that begins with a comma. */
+    struct bytes maintenance;
 };
 
 /* `pins` holds struct live_pin. `daemon` may be NULL. */

@@ -200,7 +200,7 @@ static float column_bound(struct matcher *matcher, uint32_t from, uint32_t until
 static uint32_t column_horizon(struct matcher *matcher, uint32_t from)
 {
     (void)from;
-    return matcher->context->segment->rows;
+    return matcher->context->rows;
 }
 
 static const struct matcher_ops column_ops = {column_fill, column_probe, column_bound,

@@ -1,6 +1,7 @@
 /* Matchers that give every match the same score: everything, a field's presence, and a prefix. */
 #include "libreader/match/constant.h"
 #include "io/base/bitmap.h"
+#include "io/format/text/chunks.h"
 
 struct constant_matcher {
     struct matcher base;
@@ -69,7 +70,7 @@ struct matcher *constant_matcher_new(struct match_context *context, const struct
     struct constant_matcher *constant = cost > 0 ? match_allocate(context, sizeof *constant) : NULL;
     if (!constant)
         return NULL;
-    constant->rows = context->segment->rows;
+    constant->rows = context->rows;
     constant->base =
         (struct matcher){&constant_ops, context, (uint32_t)LESSER(cost, constant->rows + 1)};
     constant->score = scored ? query->bm25.weight : 0;
@@ -79,7 +80,7 @@ struct matcher *constant_matcher_new(struct match_context *context, const struct
 
 uint64_t *match_new_bitmap(struct match_context *context)
 {
-    size_t size = bitmap_words(context->segment->rows) * sizeof(uint64_t);
+    size_t size = bitmap_words(context->rows) * sizeof(uint64_t);
     uint64_t *bitmap = match_allocate(context, size);
     return bitmap ? memset(bitmap, 0, size) : NULL;
 }
@@ -88,7 +89,7 @@ struct matcher *all_matcher_new(struct match_context *context, const struct quer
                                 bool scored)
 {
     /* The extra row makes any other clause the lead of a conjunction. */
-    return constant_matcher_new(context, query, scored, NULL, context->segment->rows + 1);
+    return constant_matcher_new(context, query, scored, NULL, context->rows + 1);
 }
 
 struct matcher *has_text_matcher_new(struct match_context *context, const struct query *query,
@@ -101,7 +102,7 @@ struct matcher *has_text_matcher_new(struct match_context *context, const struct
         return NULL;
     const struct text_section *text = text_section_of(section);
     for (uint32_t row = 0; row < section->rows; row++)
-        if (length_entry(text->lengths, row) != 0)
+        if (text_has_row(section, row))
             bitmap_set(bitmap, row);
     return constant_matcher_new(context, query, scored, bitmap, text->footer.present_rows);
 }
@@ -114,7 +115,7 @@ static varve_status add_completions(uint64_t *bitmap, const struct section *sect
     term_cursor_seek(&cursor, section, prefix);
     for (; !cursor.at_end && bytes_start_with(term_cursor_term(&cursor), prefix);
          term_cursor_next(&cursor)) {
-        if (!text_mark_rows(&cursor.info, section->rows, bitmap))
+        if (!text_mark_rows(&cursor.info, cursor.text->rows, bitmap))
             return fail_section(err, section);
         *cost += cursor.info.rows;
     }
@@ -122,7 +123,7 @@ static varve_status add_completions(uint64_t *bitmap, const struct section *sect
     struct term_info stem = {0};
     if (!bytes_start_with(query->terms[1].text, prefix))
         TRY(text_find_term(section, query->terms[1].text, &stem, err));
-    if (cursor.damaged || (stem.rows > 0 && !text_mark_rows(&stem, section->rows, bitmap)))
+    if (cursor.damaged || (stem.rows > 0 && !text_mark_rows(&stem, cursor.text->rows, bitmap)))
         return fail_section(err, section);
     *cost += stem.rows;
     return VARVE_OK;

@@ -70,7 +70,7 @@ static void begin_stretch(struct disjunction *any, uint32_t from)
     uint32_t horizon = first_horizon(any->clauses, GREATER(any->essential, 1), from);
     uint32_t end = GREATER(horizon, from + any->count * FEWEST_STRETCH_ROWS_PER_CLAUSE);
     any->stretch_start = from;
-    any->stretch_end = LESSER(end, any->base.context->segment->rows);
+    any->stretch_end = LESSER(end, any->base.context->rows);
     for (struct clause *clause = any->clauses; clause < any->clauses + any->count; clause++)
         clause->bound = clause->matcher->ops->bound(clause->matcher, from, any->stretch_end);
     sort_strongest_first(any->clauses, any->count);
@@ -258,7 +258,7 @@ struct matcher *disjunction_new(struct match_context *context, struct clause *cl
     for (uint32_t i = 0; i < count; i++)
         cost += clauses[i].matcher->cost;
     *any = (struct disjunction){
-        .base = {&disjunction_ops, context, (uint32_t)LESSER(cost, context->segment->rows)},
+        .base = {&disjunction_ops, context, (uint32_t)LESSER(cost, context->rows)},
         .clauses = clauses,
         .count = count,
         .essential = count,

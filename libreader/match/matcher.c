@@ -9,7 +9,23 @@ static matcher_maker *const matcher_makers[QUERY_KIND_COUNT] = {
 
 struct matcher *matcher_new(struct match_context *context, const struct query *query, bool scored)
 {
-    return match_failed(context) ? NULL : matcher_makers[query->kind](context, query, scored);
+    if (match_failed(context))
+        return NULL;
+    return (query_matches_chunks(query) ? chunked_matcher_new
+                                        : matcher_makers[query->kind])(context, query, scored);
+}
+
+struct matcher *chunk_matcher_new(struct match_context *context, const struct query *query,
+                                  bool scored)
+{
+    const struct section *section =
+        segment_section(context->segment, query->field, REPRESENTATION_TEXT);
+    struct match_context *within = section ? match_allocate(context, sizeof *within) : NULL;
+    if (!within)
+        return NULL;
+    *within = *context;
+    within->rows = text_section_of(section)->rows;
+    return matcher_makers[query->kind](within, query, scored);
 }
 
 void *match_allocate(struct match_context *context, size_t size)

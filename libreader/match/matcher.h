@@ -22,6 +22,8 @@ struct match_context {
     const struct segment_state *state;
     const struct segment *segment;
     uint32_t segment_number;
+    /* How many rows the matchers number. Within a leaf of a chunked field, those are its chunks. */
+    uint32_t rows;
     struct buffer *positions;
     varve_error *error;
 };
@@ -59,6 +61,10 @@ typedef struct matcher *matcher_maker(struct match_context *context, const struc
                                       bool scored);
 
 matcher_maker matcher_new;
+/* For a leaf of a chunked field. The first matches chunks; the second matches their rows, each with
+ * the score of its best chunk. */
+matcher_maker chunk_matcher_new;
+matcher_maker chunked_matcher_new;
 matcher_maker all_matcher_new;
 matcher_maker has_text_matcher_new;
 matcher_maker prefix_matcher_new;

@@ -131,7 +131,7 @@ static uint32_t term_fill(struct matcher *matcher, uint32_t from, uint32_t until
     index = skip_weak_blocks(term, index, until, floor, &found);
     term->near = index;
     uint32_t last_row = last_row_of(term, index);
-    if (!check(term, last_row >= from && last_row < term->section->rows))
+    if (!check(term, last_row >= from && last_row < term->postings.segment_rows))
         return UINT32_MAX;
     if (!found)
         return last_row + 1;
@@ -226,8 +226,8 @@ static uint32_t term_horizon(struct matcher *matcher, uint32_t from)
     struct term_matcher *term = term_of(matcher);
     uint32_t index = find_block(term, from);
     if (index == term->postings.block_count)
-        return term->section->rows;
-    return LESSER(last_row_of(term, index), term->section->rows - 1) + 1;
+        return term->postings.segment_rows;
+    return LESSER(last_row_of(term, index), term->postings.segment_rows - 1) + 1;
 }
 
 static const struct matcher_ops term_ops = {term_fill, term_probe, term_bound, term_horizon};
@@ -267,7 +267,7 @@ struct matcher *term_matcher_for(struct match_context *context, const struct que
     term->near = 0;
     term->loaded = NO_BLOCK;
     term->best_score = NO_SCORE;
-    if (!check(term, postings_open(&term->postings, info, term->section->rows)))
+    if (!check(term, postings_open(&term->postings, info, context->rows)))
         return NULL;
     return term->postings.last_rows || load_block(term, 0) ? &term->base : NULL;
 }

@@ -51,6 +51,11 @@ struct query {
     struct bm25 bm25;
 };
 
+static inline bool query_matches_chunks(const struct query *query)
+{
+    return query->term_count > 0 && query->field->chunked;
+}
+
 /* Makes nodes for both syntaxes. It remembers its first failure and then makes no more, so a parser
  * needs one check at its end. NULL also stands for text with no word in it, which is left out. */
 struct query_builder {

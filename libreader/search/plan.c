@@ -87,7 +87,11 @@ varve_status plan_open(struct plan *plan, const struct view *view, const varve_r
     plan->unscored = plan->scored;
     if (plan->request.filter || plan->request.filter_tree)
         TRY(add_filters(plan, &builder, err));
-    return plan->scored ? query_weigh(plan->scored, view, &scratch->query_arena, err) : VARVE_OK;
+    if (!plan->scored)
+        return VARVE_OK;
+    TRY(query_weigh(plan->scored, view, &scratch->query_arena, err));
+    plan->chunk_leaves = query_count_chunk_leaves(plan->scored);
+    return VARVE_OK;
 }
 
 varve_status pass_start(struct pass *pass, const struct plan *plan, uint32_t segment,
@@ -97,10 +101,31 @@ varve_status pass_start(struct pass *pass, const struct plan *plan, uint32_t seg
     struct scratch *scratch = plan->scratch;
     arena_reset(&scratch->segment_arena);
     pass->context = (struct match_context){
-        &scratch->segment_arena, state, state->segment, segment, &scratch->positions, &pass->error};
+        &scratch->segment_arena, state,       state->segment, segment, state->entry.rows,
+        &scratch->positions,     &pass->error};
     pass->error.status = VARVE_OK;
     return (plan->request.soft_deleted ? segment_state_live_rows
                                        : segment_state_visible_rows)(state, &pass->allowed, err);
+}
+
+void pass_open_query(struct pass *pass, const struct plan *plan, bool scored)
+{
+    pass->matcher = matcher_new(&pass->context, scored ? plan->scored : plan->unscored, scored);
+    bool needs_scorer = pass->matcher && scored && plan->chunk_leaves > 1;
+    pass->chunk_scorer = needs_scorer ? chunk_scorer_new(&pass->context, plan->scored) : NULL;
+}
+
+uint32_t pass_fill(struct pass *pass, uint32_t from, float floor, struct matches *out)
+{
+    uint32_t next = pass->matcher->ops->fill(pass->matcher, from, pass->context.rows, floor, out);
+    for (uint32_t i = 0; pass->chunk_scorer && i < out->count; i++) {
+        if (pass->allowed && !bitmap_get(pass->allowed, out->rows[i]))
+            continue;
+        float score = chunk_scorer_score(pass->chunk_scorer, out->rows[i], NULL);
+        /* Rounding must not lift a score over the bound by which others were pruned. */
+        out->scores[i] = LESSER(out->scores[i], score);
+    }
+    return next;
 }
 
 varve_status pass_open_column(const struct pass *pass, const struct field *field,
@@ -172,11 +197,10 @@ varve_status pass_scan(struct pass *pass, const struct plan *plan, bool scored,
     const struct query *query = scored ? plan->scored : plan->unscored;
     if (query->kind == QUERY_ALL)
         return scan_everything(&scan, query->bm25.weight, err);
-    struct matcher *matcher = matcher_new(&pass->context, query, scored);
-    uint32_t rows = pass->context.segment->rows;
-    for (uint32_t from = 0; matcher && from < rows && !match_failed(&pass->context);) {
+    pass_open_query(pass, plan, scored);
+    for (uint32_t from = 0; pass_has_more(pass, from);) {
         struct matches matches;
-        from = matcher->ops->fill(matcher, from, rows, NO_SCORE, &matches);
+        from = pass_fill(pass, from, NO_SCORE, &matches);
         TRY(add_matches(&scan, &matches, err));
     }
     TRY(error_copy(err, &pass->error));

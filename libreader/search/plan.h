@@ -3,6 +3,7 @@
 
 #include <varve/reader.h>
 
+#include "libreader/match/chunk_scorer.h"
 #include "libreader/match/matcher.h"
 #include "libreader/search/scratch.h"
 
@@ -13,6 +14,8 @@ struct plan {
     /* Both are NULL if nothing can match. The second matches the same rows, and may be quicker. */
     struct query *scored;
     struct query *unscored;
+    /* How many leaves score chunks. */
+    uint32_t chunk_leaves;
 };
 
 varve_status plan_open(struct plan *plan, const struct view *view, const varve_request *request,
@@ -23,12 +26,26 @@ struct pass {
     struct match_context context;
     /* The rows that may be returned; NULL if all. */
     const uint64_t *allowed;
+    /* Both are set by pass_open_query. The second is NULL where the first has the final scores. */
+    struct matcher *matcher;
+    struct chunk_scorer *chunk_scorer;
     varve_error error;
 };
 
 /* Ends what any earlier pass allocated. */
 varve_status pass_start(struct pass *pass, const struct plan *plan, uint32_t segment,
                         varve_error *err);
+
+void pass_open_query(struct pass *pass, const struct plan *plan, bool scored);
+
+/* Whether the pass may find a match from this row on. Any failure is left in its error. */
+static inline bool pass_has_more(const struct pass *pass, uint32_t from)
+{
+    return pass->matcher && from < pass->context.rows && !match_failed(&pass->context);
+}
+
+/* As a matcher's `fill`, but some of the scores may not pass `floor`. */
+uint32_t pass_fill(struct pass *pass, uint32_t from, float floor, struct matches *out);
 
 /* The cursor lasts as long as the pass. */
 varve_status pass_open_column(const struct pass *pass, const struct field *field,

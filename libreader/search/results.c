@@ -14,6 +14,12 @@ const varve_hit *varve_results_hit(const varve_results *results, size_t index)
     return index < results->count ? &results->hits[index] : NULL;
 }
 
+const varve_chunk *varve_results_chunk(const varve_results *results, size_t hit, size_t index)
+{
+    bool has_it = results->chunks && hit < results->count && index < results->chunks[hit].count;
+    return has_it ? &results->chunks[hit].list[index] : NULL;
+}
+
 uint64_t varve_results_total(const varve_results *results)
 {
     return results->total;
@@ -61,8 +67,24 @@ static void write_stats(const varve_results *results, struct buffer *out)
     buffer_u8(out, '}');
 }
 
-static void write_hit(const varve_hit *hit, struct buffer *out)
+static void write_chunks(const struct hit_chunks *chunks, struct buffer *out)
 {
+    buffer_text(out, ",\"chunks\":[");
+    for (const varve_chunk *chunk = chunks->list; chunk < chunks->list + chunks->count; chunk++) {
+        json_write_comma(out);
+        buffer_u8(out, '{');
+        json_write_text_member(out, "field", chunk->field);
+        json_write_number_member(out, "ordinal", chunk->ordinal);
+        json_write_name(out, bytes_of("score"));
+        json_write_float(out, chunk->score);
+        buffer_u8(out, '}');
+    }
+    buffer_u8(out, ']');
+}
+
+static void write_hit(const varve_results *results, size_t index, struct buffer *out)
+{
+    const varve_hit *hit = &results->hits[index];
     json_write_comma(out);
     buffer_text(out, "{\"key\":");
     json_write_string(out, bytes_at(hit->key, hit->key_size));
@@ -70,6 +92,8 @@ static void write_hit(const varve_hit *hit, struct buffer *out)
     json_write_float(out, hit->score);
     buffer_text(out, ",\"doc\":");
     buffer_append(out, hit->document, hit->document_size);
+    if (varve_results_chunk(results, index, 0))
+        write_chunks(&results->chunks[index], out);
     buffer_u8(out, '}');
 }
 
@@ -84,7 +108,7 @@ varve_status varve_results_json(const varve_results *results, char **json, varve
         json_write_number_member(&out, "total", results->total);
     buffer_text(&out, ",\"hits\":[");
     for (size_t i = 0; i < results->count; i++)
-        write_hit(&results->hits[i], &out);
+        write_hit(results, i, &out);
     buffer_u8(&out, ']');
     if (results->facet_count > 0)
         write_facets(results, &out);

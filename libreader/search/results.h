@@ -17,6 +17,11 @@ struct stats_result {
     varve_stats stats;
 };
 
+struct hit_chunks {
+    varve_chunk *list;
+    size_t count;
+};
+
 struct varve_results {
     uint64_t generation;
     uint64_t took_us;
@@ -26,7 +31,9 @@ struct varve_results {
     size_t facet_count;
     struct stats_result *stats;
     size_t stats_count;
-    /* Holds those two. */
+    /* One for each hit; NULL unless the query scores chunks. */
+    struct hit_chunks *chunks;
+    /* Holds those three. */
     struct arena arena;
     /* The hits' keys and documents. */
     struct buffer text;

@@ -4,6 +4,7 @@
 #include "libreader/collect/sorter.h"
 #include "libreader/collect/top.h"
 #include "libreader/search/fetch.h"
+#include "libreader/search/hit_chunks.h"
 #include "libreader/search/summaries.h"
 
 struct search {
@@ -44,12 +45,11 @@ static varve_status collect_best(struct search *search, uint32_t segment, varve_
 {
     struct pass pass;
     TRY(pass_start(&pass, &search->plan, segment, err));
-    struct matcher *matcher = matcher_new(&pass.context, search->plan.scored, true);
-    uint32_t rows = pass.context.segment->rows;
-    for (uint32_t from = 0; matcher && from < rows && !match_failed(&pass.context);) {
+    pass_open_query(&pass, &search->plan, true);
+    for (uint32_t from = 0; pass_has_more(&pass, from);) {
         float floor = search->plan.request.exhaustive ? NO_SCORE : top_floor(&search->top);
         struct matches matches;
-        from = matcher->ops->fill(matcher, from, rows, floor, &matches);
+        from = pass_fill(&pass, from, floor, &matches);
         top_offer(&search->top, segment, &matches, pass.allowed);
     }
     return error_copy(err, &pass.error);
@@ -70,7 +70,9 @@ static varve_status visit_all(struct search *search, uint32_t segment, varve_err
     TRY(pass_start(&pass, &search->plan, segment, err));
     const struct query *query = search->plan.unscored;
     bool only_counts = !search->sorter && !summaries_read_columns(&search->summaries);
-    if (only_counts && !pass.allowed && (query->kind == QUERY_TERM || query->kind == QUERY_ALL)) {
+    bool is_counted =
+        query->kind == QUERY_ALL || (query->kind == QUERY_TERM && !query_matches_chunks(query));
+    if (only_counts && !pass.allowed && is_counted) {
         search->summaries.total += query->kind == QUERY_TERM ? query->terms[0].found[segment].rows
                                                              : pass.context.segment->rows;
         return VARVE_OK;
@@ -145,6 +147,8 @@ varve_status search_view(const struct view *view, const varve_request *given,
                                .total = request->count ? search.summaries.total : 0,
                                .count = count};
     TRY(fetch_hits(&search, results, err));
+    if (count > 0 && search.plan.chunk_leaves > 0)
+        TRY(name_hit_chunks(&search.plan, search.top.entries + request->offset, results, err));
     TRY(summaries_finish(&search.summaries, request->facet_limit, results, err));
     results->took_us = monotonic_us() - started_us;
     *out = TAKE(results);

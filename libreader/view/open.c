@@ -240,6 +240,7 @@ varve_status view_open(const struct directory *directory, uint64_t generation,
     view->generation = generation;
     view->time_us = manifest.time_us;
     view->next_number = manifest.next_number;
+    view->checkpoints = manifest.checkpoints;
     TRY(open_schema(&opening, &manifest.schema, err));
 
     size_t count = BUFFER_COUNT(&manifest.segments, struct manifest_segment);

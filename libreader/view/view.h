@@ -53,6 +53,7 @@ struct view {
     uint64_t generation;
     uint64_t time_us;
     uint64_t next_number;
+    struct bytes checkpoints;
     struct artifact schema_artifact;
     struct schema *schema;
     uint64_t live_rows;

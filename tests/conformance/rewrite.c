@@ -233,7 +233,7 @@ START_TEST(large_outputs_go_to_files)
     ck_assert(check_rewrite(&fixture, &inputs, compacting));
 
     /* The least budget leaves one read and one write in flight. */
-    struct rewrite frugal = {.budget_bytes = rewrite_least_budget(5500)};
+    struct rewrite frugal = {.budget_bytes = budget_least_for(5500)};
     const struct file_ops *uring = back_end(1);
     fixture.volume.ops = uring ? uring : &posix_file_ops;
     SCOPED(specimen) output = {0};

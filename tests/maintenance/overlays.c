@@ -128,7 +128,7 @@ START_TEST(an_update_that_changes_no_value_still_voids_the_content_hash)
     struct transaction *transaction = begin(&fixture);
     table_upsert(&table, transaction, 5, &original);
     table_upsert(&table, transaction, 6, &table.rows[6]);
-    ck_assert_uint_eq(transaction->unchanged, 1);
+    ck_assert_uint_eq(transaction->outcome.unchanged, 1);
     MUST(try_commit(transaction));
     check_across_restart();
 }

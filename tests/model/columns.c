@@ -69,7 +69,7 @@ static void delete_by_filter(struct table *table, struct transaction *transactio
         row->is_pristine = false;
         matched++;
     }
-    ck_assert_uint_eq(transaction->matched, matched);
+    ck_assert_uint_eq(transaction->outcome.matched, matched);
 }
 
 static void run_transaction(bool may_maintain)

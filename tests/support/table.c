@@ -101,9 +101,9 @@ void table_upsert(struct table *table, struct transaction *transaction, uint32_t
 
     struct table_row *own = &table->rows[key];
     bool is_unchanged = own->exists && own->is_pristine && own->revision == row->revision;
-    uint64_t unchanged = transaction->unchanged;
+    uint64_t unchanged = transaction->outcome.unchanged;
     stage_text(transaction, &operation);
-    REQUIRE(transaction->unchanged - unchanged == is_unchanged,
+    REQUIRE(transaction->outcome.unchanged - unchanged == is_unchanged,
             "the content hash of k%04u is misjudged", key);
     if (is_unchanged)
         return;

@@ -1,5 +1,6 @@
 /* Which rewrite is chosen, on views that hold only what the policy reads. */
 #include "compaction/policy.h"
+#include "compaction/setbacks.h"
 #include "tests/unit/support.h"
 
 #define MOST_SEGMENTS 128
@@ -11,7 +12,7 @@ static struct arena arena;
 static struct segment_state *states[MOST_SEGMENTS];
 static struct view view;
 static struct buffer claimed;
-static struct buffer damaged;
+static struct buffer setbacks;
 static struct policy policy;
 static struct rewrite_plan plan;
 
@@ -20,16 +21,16 @@ static void start_empty(void)
     view = (struct view){.segments = states};
     policy = (struct policy){.threshold = 0.3,
                              .budget_bytes = GIB,
-                             .has_cooled_down = true,
+                             .may_compact = true,
                              .claimed = &claimed,
-                             .damaged = &damaged};
+                             .setbacks = &setbacks};
 }
 
 static void release(void)
 {
     arena_clear(&arena);
     buffer_clear(&claimed);
-    buffer_clear(&damaged);
+    buffer_clear(&setbacks);
 }
 
 /* Returns the last one's ID. */
@@ -44,6 +45,8 @@ static uint64_t add_segments(uint32_t count, uint64_t bytes, uint32_t rows, uint
         state->segment = ARENA_NEW(&arena, struct segment);
         state->segment->artifact.ref.size = bytes;
         states[view.segment_count++] = state;
+        view.physical_rows += rows;
+        view.live_rows += rows - deleted_rows;
     }
     return last_id;
 }
@@ -72,9 +75,9 @@ START_TEST(a_full_tier_merges_in_its_own_lane)
     ck_assert(!chooses(lane == LANE_LIGHT ? LANE_HEAVY : LANE_LIGHT));
     ck_assert(chooses(lane));
     ck_assert(plan.count == MERGE_AT && !plans(other_tier));
-    ck_assert(!plan.drops_dead_rows && !plan.needs_cooldown);
-    add_segments(40, bytes, 100, 50);
-    ck_assert(chooses(lane) && plan.count == MOST_REWRITE_INPUTS && plan.drops_dead_rows);
+    ck_assert(plan.kind == REWRITE_MERGE);
+    add_segments(40, bytes, 100, 10);
+    ck_assert(chooses(lane) && plan.count == MOST_REWRITE_INPUTS);
 }
 END_TEST
 
@@ -82,7 +85,9 @@ START_TEST(claimed_and_damaged_segments_are_left_alone)
 {
     uint64_t first = add_segments(1, TINY, 100, 90);
     uint64_t second = add_segments(1, TINY, 100, 90);
-    ck_assert(ids_add(&claimed, first) && ids_add(&damaged, second));
+    ck_assert(ids_add(&claimed, first));
+    setbacks_add(&setbacks, second, NEVER, &error);
+    policy.now_us = NEVER - 1;
     add_segments(MERGE_AT - 1, TINY, 100, 0);
     ck_assert(!chooses(LANE_LIGHT) && !chooses(LANE_HEAVY));
     ids_remove(&claimed, first);
@@ -96,22 +101,22 @@ START_TEST(limits_hold_rewrites_back)
     add_segments(MERGE_AT, 64 * MIB, MAX_SEGMENT_ROWS / 4, 0);
     policy.budget_bytes = UINT64_MAX;
     ck_assert(!chooses(LANE_HEAVY));
-    add_segments(MERGE_AT, TINY, 10000, 0);
-    policy.budget_bytes = rewrite_least_budget(MERGE_AT * 10000);
+    add_segments(MERGE_AT, TINY, 1 << 20, 0);
+    policy.budget_bytes = budget_least_for(MERGE_AT << 20);
     ck_assert(chooses(LANE_LIGHT));
     policy.budget_bytes--;
     ck_assert(!chooses(LANE_LIGHT));
 }
 END_TEST
 
-START_TEST(the_most_dead_rows_past_the_threshold_go_first)
+START_TEST(the_most_dead_bytes_past_the_threshold_go_first)
 {
-    add_segments(1, LARGE, 100000, 29999);
+    add_segments(1, 4 * LARGE, 100000, 29999);
     ck_assert(!chooses(LANE_HEAVY));
-    add_segments(1, LARGE, 100, 90);
+    add_segments(1, LARGE / 4, 10000, 9000);
     uint64_t best = add_segments(1, LARGE, 1000, 300);
     ck_assert(!chooses(LANE_LIGHT) && chooses(LANE_HEAVY));
-    ck_assert(plan.count == 1 && plans(best) && plan.drops_dead_rows && plan.needs_cooldown);
+    ck_assert(plan.count == 1 && plans(best) && plan.kind == REWRITE_COMPACTION);
     policy.threshold = 0;
     ck_assert(!chooses(LANE_HEAVY));
 }
@@ -119,11 +124,59 @@ END_TEST
 
 START_TEST(only_a_wholly_dead_segment_skips_the_cooldown)
 {
-    policy.has_cooled_down = false;
+    policy.may_compact = false;
     add_segments(1, LARGE, 1000, 999);
+    ck_assert(!chooses(LANE_LIGHT) && !chooses(LANE_HEAVY));
+    uint64_t dead = add_segments(1, GIB, 100, 100);
+    setbacks_add(&setbacks, dead, NEVER, &error);
+    ck_assert(chooses(LANE_LIGHT) && plan.count == 1 && plans(dead) &&
+              plan.kind == REWRITE_REMOVAL);
+    policy.threshold = 0;
+    ck_assert(!chooses(LANE_LIGHT));
+}
+END_TEST
+
+START_TEST(a_dying_segment_merges_with_smaller_ones)
+{
+    policy.may_compact = false;
+    add_segments(MERGE_AT - 1, LARGE, 1000, 0);
+    add_segments(1, 16 * LARGE, 1000, 299);
     ck_assert(!chooses(LANE_HEAVY));
-    uint64_t dead = add_segments(1, LARGE, 100, 100);
-    ck_assert(chooses(LANE_HEAVY) && plans(dead) && !plan.needs_cooldown);
+    uint64_t dying = add_segments(1, 16 * LARGE, 1000, 900);
+    ck_assert(chooses(LANE_HEAVY) && plan.count == MERGE_AT && plans(dying));
+}
+END_TEST
+
+START_TEST(an_index_that_is_mostly_dead_does_not_wait_for_cooldowns)
+{
+    policy.may_compact = false;
+    add_segments(2, 64 * LARGE, 1000, 900);
+    uint64_t sound = add_segments(1, LARGE, 100, 10);
+    ck_assert(!chooses(LANE_HEAVY));
+    add_segments(1, LARGE, 100, 40);
+    ck_assert(chooses(LANE_HEAVY) && plan.kind == REWRITE_MERGE && plan.count == 3 &&
+              !plans(sound));
+    add_segments(1, LARGE, 2000, 0);
+    ck_assert(!chooses(LANE_HEAVY));
+}
+END_TEST
+
+START_TEST(retries_back_off_from_half_a_minute_to_half_an_hour)
+{
+    static const uint64_t waits[] = {30, 60, 120, 240, 480, 960, 1800, 1800};
+    uint64_t id = add_segments(1, LARGE, 100, 50);
+    for (size_t i = 0; i < COUNT_OF(waits); i++) {
+        setbacks_add(&setbacks, id, policy.now_us, &error);
+        policy.now_us += waits[i] * US_PER_SECOND - 1;
+        ck_assert(!chooses(LANE_HEAVY));
+        policy.now_us++;
+        ck_assert(chooses(LANE_HEAVY));
+    }
+    setbacks_prune(&setbacks, &view);
+    ck_assert_uint_eq(SETBACK_COUNT(&setbacks), 1);
+    view.segment_count = 0;
+    setbacks_prune(&setbacks, &view);
+    ck_assert_uint_eq(SETBACK_COUNT(&setbacks), 0);
 }
 END_TEST
 
@@ -169,7 +222,10 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_full_tier_merges_in_its_own_lane, 0, LANE_COUNT);
     tcase_add_test(tests, claimed_and_damaged_segments_are_left_alone);
     tcase_add_test(tests, limits_hold_rewrites_back);
-    tcase_add_test(tests, the_most_dead_rows_past_the_threshold_go_first);
+    tcase_add_test(tests, the_most_dead_bytes_past_the_threshold_go_first);
+    tcase_add_test(tests, a_dying_segment_merges_with_smaller_ones);
+    tcase_add_test(tests, an_index_that_is_mostly_dead_does_not_wait_for_cooldowns);
+    tcase_add_test(tests, retries_back_off_from_half_a_minute_to_half_an_hour);
     tcase_add_test(tests, only_a_wholly_dead_segment_skips_the_cooldown);
     tcase_add_test(tests, steady_commits_keep_segments_few_and_rewriting_modest);
 }

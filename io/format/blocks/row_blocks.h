@@ -45,6 +45,12 @@ static inline struct row_blocks_writer row_blocks_writer_to(struct sink *sink)
     return (struct row_blocks_writer){.sink = sink, .start = sink_size(sink)};
 }
 
+/* The memory that its tables take. */
+static inline uint64_t row_blocks_writer_bytes(const struct row_blocks_writer *writer)
+{
+    return writer->row_ends.capacity + writer->byte_ends.capacity;
+}
+
 /* Ends the block whose bytes have just gone to the sink. */
 varve_status row_blocks_writer_end_block(struct row_blocks_writer *writer, uint32_t rows,
                                          varve_error *err);

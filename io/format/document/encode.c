@@ -116,8 +116,13 @@ static varve_status encode_field(struct document_encoder *encoder, const struct 
     if (json->type != JSON_ARRAY || !field->multi)
         return encode_value(encoder, field, json, err);
     store_mark(encoder, DOCUMENT_ARRAY);
-    JSON_EACH (item, json)
+    JSON_EACH (item, json) {
+        /* A null holds its place as an empty chunk, so that ordinals are places in the array. */
+        struct field_value empty = {field->number, bytes_of("")};
+        if (field->chunked && item->type == JSON_NULL)
+            BUFFER_PUSH(&encoder->values, empty);
         TRY(encode_value(encoder, field, item, err));
+    }
     store_mark(encoder, DOCUMENT_END);
     return VARVE_OK;
 }

@@ -93,7 +93,7 @@ static varve_status write_chunk(struct artifact_output *output, struct bytes chu
     struct file_request *request = &output->writes[output->write_count++ % output->most_writes];
     TRY(check(output, file_wait(output->queue, request), "write", err));
     start_writeback(output, request->offset + request->size);
-    uint8_t *data = request->data ? request->data : malloc(OUTPUT_CHUNK_BYTES);
+    uint8_t *data = request->data ? request->data : malloc(output->sink.drain_at);
     if (!data)
         return fail_memory(err);
     memcpy(data, chunk.data, chunk.size);
@@ -108,11 +108,11 @@ static varve_status write_buffered(struct artifact_output *output, size_t size, 
 {
     struct buffer *buffer = &output->sink.buffer;
     TRY(open_file(output, err));
-    for (size_t at = 0; at < size; at += OUTPUT_CHUNK_BYTES)
-        TRY(write_chunk(
-            output,
-            bytes_at(buffer_contents(buffer).data + at, LESSER(size - at, OUTPUT_CHUNK_BYTES)),
-            err));
+    size_t chunk_bytes = output->sink.drain_at;
+    for (size_t at = 0; at < size; at += chunk_bytes)
+        TRY(write_chunk(output,
+                        bytes_at(buffer_contents(buffer).data + at, LESSER(size - at, chunk_bytes)),
+                        err));
     buffer_remove(buffer, 0, size);
     return VARVE_OK;
 }
@@ -120,7 +120,7 @@ static varve_status write_buffered(struct artifact_output *output, size_t size, 
 static varve_status drain(struct sink *sink, varve_error *err)
 {
     struct artifact_output *output = (struct artifact_output *)sink;
-    size_t size = sink->buffer.size - sink->buffer.size % OUTPUT_CHUNK_BYTES;
+    size_t size = sink->buffer.size - sink->buffer.size % sink->drain_at;
     add_checksums(&output->checksums, bytes_at(sink->buffer.data, size));
     return write_buffered(output, size, err);
 }

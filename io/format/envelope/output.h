@@ -27,6 +27,7 @@ static inline void draft_keep(struct draft *draft)
 }
 
 struct artifact_output {
+    /* Its `drain_at` is the size of a write: whole pages, and at most OUTPUT_CHUNK_BYTES. */
     struct sink sink;
     struct volume *volume;
     /* Write a file however small the artifact is, so that it can be mapped before publication. */

@@ -13,16 +13,18 @@ static bool keys_open(const struct section *section)
 {
     struct key_table *table = section->decoded;
     struct cursor in = cursor_over(section->bytes);
-    struct cursor footer = cursor_over(cursor_tail(&in, 2 * sizeof(uint32_t)));
+    struct cursor footer = cursor_over(cursor_tail(&in, 3 * sizeof(uint32_t)));
     table->shape.bloom_words = cursor_u32(&footer);
-    table->shape.slot_count = cursor_u32(&footer);
+    table->shape.home_count = cursor_u32(&footer);
+    table->slot_count = cursor_u32(&footer);
     table->shape.row_mask = key_row_mask(section->rows);
-    table->slots = cursor_tail(&in, table->shape.slot_count * sizeof(uint32_t)).data;
+    table->slots = cursor_tail(&in, table->slot_count * sizeof(uint32_t)).data;
     table->bloom = cursor_tail(&in, table->shape.bloom_words * sizeof(uint64_t)).data;
     table->group_offsets =
         cursor_tail(&in, divide_up(section->rows, KEY_GROUP_ROWS) * sizeof(uint64_t)).data;
     table->entries = cursor_rest(&in);
-    return !in.failed && table->shape.bloom_words > 0 && table->shape.slot_count > 0;
+    return !in.failed && table->shape.bloom_words > 0 && table->shape.home_count > 0 &&
+           table->shape.home_count < table->slot_count;
 }
 
 varve_status keys_get(const struct section *section, uint32_t row, struct key_entry *entry,
@@ -53,8 +55,7 @@ varve_status keys_find(const struct section *section, struct bytes key, uint64_t
     match->found = false;
     if (!bloom_passes(table, hash))
         return VARVE_OK;
-    uint32_t slot = key_first_slot(shape, hash);
-    for (uint32_t i = 0; i < shape->slot_count; i++, slot = key_next_slot(shape, slot)) {
+    for (uint32_t slot = key_first_slot(shape, hash); slot < table->slot_count; slot++) {
         uint32_t held = u32_at(table->slots, slot);
         if (held == 0)
             return VARVE_OK;
@@ -66,7 +67,7 @@ varve_status keys_find(const struct section *section, struct bytes key, uint64_t
         if (match->found)
             return VARVE_OK;
     }
-    /* A sound table always has an empty slot. */
+    /* A sound table ends with an empty slot. */
     return fail_section(err, section);
 }
 
@@ -74,8 +75,7 @@ varve_status keys_find(const struct section *section, struct bytes key, uint64_t
 static uint32_t likely_row(const struct key_table *table, uint64_t hash)
 {
     const struct key_table_shape *shape = &table->shape;
-    uint32_t slot = key_first_slot(shape, hash);
-    for (uint32_t i = 0; i < shape->slot_count; i++, slot = key_next_slot(shape, slot)) {
+    for (uint32_t slot = key_first_slot(shape, hash); slot < table->slot_count; slot++) {
         uint32_t held = u32_at(table->slots, slot);
         if (held == 0 || (held & ~shape->row_mask) == key_fingerprint(shape, hash))
             return (held & shape->row_mask) - 1;

@@ -23,6 +23,13 @@ static inline void key_entry_encode(const struct key_entry *entry, struct buffer
         buffer_sized(out, entry->content_hash);
 }
 
+static inline size_t key_entry_bytes(const struct key_entry *entry)
+{
+    struct bytes hash = entry->content_hash;
+    return varint_bytes(entry->key.size << 1) + entry->key.size +
+           (hash.data ? varint_bytes(hash.size) + hash.size : 0);
+}
+
 static inline struct key_entry key_entry_decode(struct cursor *in)
 {
     uint64_t header = cursor_varint(in);
@@ -42,7 +49,8 @@ static inline uint64_t key_hash(const struct index_id *index, struct bytes key)
 /* What a key's hash says about where it lies in a table of a given shape. */
 struct key_table_shape {
     uint32_t bloom_words;
-    uint32_t slot_count;
+    /* A search starts at one of the first `home_count` slots, and never wraps around. */
+    uint32_t home_count;
     /* A slot holds its row plus one in these bits, and part of the hash in the rest. */
     uint32_t row_mask;
 };
@@ -67,12 +75,7 @@ static inline uint64_t key_bloom_bits(uint64_t hash)
 
 static inline uint32_t key_first_slot(const struct key_table_shape *shape, uint64_t hash)
 {
-    return (uint32_t)((hash >> 32) * shape->slot_count >> 32);
-}
-
-static inline uint32_t key_next_slot(const struct key_table_shape *shape, uint32_t slot)
-{
-    return slot + 1 < shape->slot_count ? slot + 1 : 0;
+    return (uint32_t)((hash >> 32) * shape->home_count >> 32);
 }
 
 static inline uint32_t key_fingerprint(const struct key_table_shape *shape, uint64_t hash)
@@ -82,6 +85,7 @@ static inline uint32_t key_fingerprint(const struct key_table_shape *shape, uint
 
 struct key_table {
     struct key_table_shape shape;
+    uint32_t slot_count;
     struct bytes entries;
     const uint8_t *group_offsets;
     const uint8_t *bloom;

@@ -16,6 +16,7 @@ void manifest_encode(const struct manifest *manifest, struct buffer *out)
         buffer_varint(out, segment->deleted_rows);
         artifact_ref_encode(&segment->layers, out);
     }
+    buffer_sized(out, manifest->checkpoints);
     out->failed |= manifest->segments.failed;
 }
 
@@ -36,7 +37,9 @@ varve_status manifest_decode(const struct artifact *artifact, struct manifest *m
         segment.layers = artifact_ref_decode(&in);
         BUFFER_PUSH(&manifest->segments, segment);
     }
-    if (!cursor_finished(&in) || manifest->generation == 0)
+    manifest->checkpoints = cursor_sized(&in);
+    if (!cursor_finished(&in) || manifest->generation == 0 ||
+        !checkpoints_are_sound(manifest->checkpoints))
         return fail_damaged(err, artifact, "the manifest is malformed");
     return buffer_check(&manifest->segments, err);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "io/format/envelope/artifact.h"
+#include "io/format/manifest/checkpoints.h"
 
 struct manifest_segment {
     uint64_t id;
@@ -18,6 +19,8 @@ struct manifest {
     struct artifact_ref schema;
     /* Of struct manifest_segment. */
     struct buffer segments;
+    /* Borrowed. */
+    struct bytes checkpoints;
 };
 
 static inline void manifest_clear(struct manifest *manifest)

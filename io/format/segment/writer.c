@@ -25,11 +25,20 @@ void segment_writer_end_section(struct segment_writer *writer, const struct fiel
     writer->section_start = end;
 }
 
+static int compare_entries(const void *left, const void *right)
+{
+    const struct section_entry *a = left;
+    const struct section_entry *b = right;
+    return a->field != b->field ? ORDER(a->field, b->field)
+                                : ORDER(a->representation, b->representation);
+}
+
 varve_status segment_writer_finish(struct segment_writer *writer, uint32_t rows,
                                    struct draft *draft, varve_error *err)
 {
     struct buffer *directory = &writer->entries;
     uint32_t section_count = (uint32_t)BUFFER_COUNT(directory, struct section_entry);
+    buffer_sort(directory, sizeof(struct section_entry), compare_entries);
     buffer_u32(directory, rows);
     buffer_u32(directory, section_count);
     buffer_u64(directory, hash_bytes(buffer_contents(directory), 0));

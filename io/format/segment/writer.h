@@ -10,7 +10,7 @@ struct segment_writer {
     uint64_t section_start;
 };
 
-/* Each section's bytes then go to `writer->output.sink`, in order of field and representation. */
+/* Each section's bytes then go to `writer->output.sink`, in any order. */
 void segment_writer_start(struct segment_writer *writer, struct volume *volume);
 /* The same for a folded column. */
 void segment_writer_start_column(struct segment_writer *writer, struct volume *volume);

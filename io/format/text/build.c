@@ -8,7 +8,8 @@
 
 #define WORDS_AT_ONCE 128
 
-/* One value of the field. Its words follow those of the value before it. */
+/* One value of the field. Its words follow those of the value before it. In a chunked field, the
+ * value's own number serves as its row. */
 struct span {
     uint32_t row;
     uint32_t word_count;
@@ -32,7 +33,8 @@ struct inversion {
     /* Of uint32_t: every word's number, in the order of the text. */
     struct buffer text;
     struct buffer spans;
-    uint32_t *length_entries;
+    /* Of uint32_t. */
+    struct buffer length_entries;
     uint32_t greatest_entry;
 
     struct arena terms;
@@ -44,13 +46,15 @@ struct inversion {
     struct occurrence *occurrences;
 };
 
+#define LENGTH_ENTRIES(inversion) BUFFER_ITEMS(&(inversion)->length_entries, uint32_t)
+
 static void inversion_clear(struct inversion *inversion)
 {
     word_table_clear(&inversion->table);
     buffer_clear(&inversion->text);
     buffer_clear(&inversion->spans);
     arena_clear(&inversion->terms);
-    free(inversion->length_entries);
+    buffer_clear(&inversion->length_entries);
     free(inversion->sorted);
     free(inversion->term_places);
     free(inversion->ends);
@@ -82,20 +86,23 @@ static varve_status split_values(struct inversion *inversion, const struct batch
     const struct buffer *source = &batch->fields[inversion->field->number];
     /* Any key's hash will do as a seed that nobody outside can know. */
     TRY(word_table_open(&inversion->table, source->size, batch_document(batch, 0)->key_hash, err));
-    inversion->length_entries = calloc(batch->rows, sizeof(uint32_t));
-    if (!inversion->length_entries)
-        return fail_memory(err);
-
+    bool is_chunked = inversion->field->chunked;
+    buffer_zeros(&inversion->length_entries, is_chunked ? 0 : batch->rows * sizeof(uint32_t));
     SCOPED(word_splitter) splitter = {0};
     struct batch_values values = batch_values_of(batch, source);
     struct span span = {0};
     struct bytes value;
     while (batch_values_next(&values, &span.row, &value)) {
+        if (is_chunked) {
+            span.row = (uint32_t)BUFFER_COUNT(&inversion->length_entries, uint32_t);
+            buffer_u32(&inversion->length_entries, 0);
+        }
+        TRY(buffer_check(&inversion->length_entries, err));
         span.word_count = 0;
         word_splitter_start(&splitter, value);
         TRY(split_value(inversion, &splitter, source->data + source->size, &span, err));
         BUFFER_PUSH(&inversion->spans, span);
-        uint32_t *entry = &inversion->length_entries[span.row];
+        uint32_t *entry = &LENGTH_ENTRIES(inversion)[span.row];
         *entry = GREATER(*entry, 1) + span.word_count;
         inversion->greatest_entry = GREATER(inversion->greatest_entry, *entry);
     }
@@ -185,19 +192,38 @@ static varve_status write_postings(const struct inversion *inversion, const stru
             buffer_u32(&writer->gaps, at->position - next_position);
             next_position = at->position + 1;
         }
-        uint32_t length = inversion->length_entries[first->row] - 1;
+        uint32_t length = LENGTH_ENTRIES(inversion)[first->row] - 1;
         TRY(postings_writer_add(writer, first->row, (uint32_t)(at - first), length, err));
     }
     return VARVE_OK;
 }
 
-static varve_status write_section(const struct inversion *inversion, uint32_t rows,
+static varve_status write_chunk_counts(const struct batch *batch, const struct field *field,
+                                       struct text_writer *writer, varve_error *err)
+{
+    struct batch_values values = batch_values_of(batch, &batch->fields[field->number]);
+    uint32_t value_row = 0;
+    struct bytes value;
+    bool has_value = batch_values_next(&values, &value_row, &value);
+    for (uint32_t row = 0; row < batch->rows; row++) {
+        uint32_t count = 0;
+        for (; has_value && value_row == row;
+             has_value = batch_values_next(&values, &value_row, &value))
+            count++;
+        TRY(text_writer_add_chunks(writer, count, err));
+    }
+    return VARVE_OK;
+}
+
+static varve_status write_section(const struct inversion *inversion, const struct batch *batch,
                                   struct sink *sink, varve_error *err)
 {
     SCOPED(text_writer) writer;
     text_writer_start(&writer, inversion->field, inversion->greatest_entry, sink);
-    for (uint32_t row = 0; row < rows; row++)
-        TRY(text_writer_add_length(&writer, inversion->length_entries[row], err));
+    if (inversion->field->chunked)
+        TRY(write_chunk_counts(batch, inversion->field, &writer, err));
+    for (size_t row = 0; row < BUFFER_COUNT(&inversion->length_entries, uint32_t); row++)
+        TRY(text_writer_add_length(&writer, LENGTH_ENTRIES(inversion)[row], err));
     text_writer_end_lengths(&writer);
 
     const struct occurrence *start = inversion->occurrences;
@@ -215,7 +241,10 @@ varve_status text_build(const struct batch *batch, const struct field *field, st
 {
     SCOPED(inversion) inversion = {.field = field};
     TRY(split_values(&inversion, batch, err));
+    /* Every document that had the field may have been cancelled. */
+    if (inversion.greatest_entry == 0)
+        return VARVE_OK;
     TRY(sort_terms(&inversion, err));
     TRY(sort_occurrences(&inversion, err));
-    return write_section(&inversion, batch->rows, sink, err);
+    return write_section(&inversion, batch, sink, err);
 }

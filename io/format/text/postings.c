@@ -38,6 +38,12 @@ static struct cursor block_cursor(const struct postings *postings, uint32_t inde
     return cursor_between(postings->blocks, start, u32_at(postings->block_ends, index));
 }
 
+struct bytes postings_block_bytes(const struct postings *postings, uint32_t index)
+{
+    struct cursor in = block_cursor(postings, index);
+    return cursor_rest(&in);
+}
+
 bool postings_read_block(const struct postings *postings, uint32_t index,
                          struct posting_block *block)
 {

@@ -56,6 +56,9 @@ bool postings_open(struct postings *postings, const struct term_info *term, uint
 bool postings_read_block(const struct postings *postings, uint32_t index,
                          struct posting_block *block);
 
+/* Where a block lies, without reading it; empty if the table is malformed. */
+struct bytes postings_block_bytes(const struct postings *postings, uint32_t index);
+
 static inline const uint8_t *postings_bound(const struct postings *postings, uint32_t index)
 {
     return postings->bounds + index * sizeof(struct score_bound);

@@ -125,11 +125,16 @@ varve_status postings_writer_flush(struct postings_writer *writer, varve_error *
 }
 
 varve_status postings_writer_copy(struct postings_writer *writer, const struct posting_block *block,
-                                  uint32_t first_row, struct length_table lengths, varve_error *err)
+                                  uint32_t first_row, bool is_last, struct length_table lengths,
+                                  varve_error *err)
 {
     TRY(postings_writer_flush(writer, err));
     write_block_start(writer, block->header, first_row);
-    buffer_bytes(&writer->sink->buffer, block->body);
+    TRY(sink_write(writer->sink, block->body, err));
+    if (is_last && writer->term_rows == 0) {
+        writer->term_rows = block->count;
+        return VARVE_OK;
+    }
     /* The bound is made afresh, so that it is exact for the new segment's average length. */
     writer->count = block->count;
     kernels->unpack(block->extras, block->frequency_width, block->count, writer->extras);

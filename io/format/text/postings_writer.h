@@ -57,9 +57,9 @@ static inline varve_status postings_writer_add(struct postings_writer *writer, u
 }
 
 /* Appends a block as it is encoded, with every row moved by the same distance. `lengths` is the
- * table that the block's own rows refer to. */
+ * table that the block's own rows refer to. With `is_last`, the term ends with it. */
 varve_status postings_writer_copy(struct postings_writer *writer, const struct posting_block *block,
-                                  uint32_t first_row, struct length_table lengths,
+                                  uint32_t first_row, bool is_last, struct length_table lengths,
                                   varve_error *err);
 
 /* With no postings it writes nothing, and `term->rows` is 0. */

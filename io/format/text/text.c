@@ -16,16 +16,20 @@ bool text_open(const struct section *section)
     struct cursor in = cursor_over(section->bytes);
     struct cursor footer = cursor_over(cursor_tail(&in, sizeof text->footer));
     cursor_copy(&footer, &text->footer, sizeof text->footer);
-    if (text->footer.length_shift > WIDEST_LENGTH_SHIFT ||
-        text->footer.present_rows > section->rows)
+    bool is_chunked = section->field->chunked;
+    text->rows = is_chunked ? text->footer.chunk_count : section->rows;
+    if (text->footer.length_shift > WIDEST_LENGTH_SHIFT || text->footer.present_rows > text->rows ||
+        text->rows > MAX_SEGMENT_ROWS || is_chunked != (text->footer.chunk_count > 0))
         return false;
+    if (is_chunked)
+        text->chunk_ends = cursor_bytes(&in, section->rows * sizeof(uint32_t)).data;
     text->run_offsets = cursor_tail(&in, text->footer.run_count * sizeof(uint64_t)).data;
     text->run_prefixes = cursor_tail(&in, text->footer.run_count * sizeof(uint64_t)).data;
     text->lengths.shift = text->footer.length_shift;
     if (section->representation == REPRESENTATION_TEXT)
-        text->lengths.data = cursor_bytes(&in, (uint64_t)section->rows << text->lengths.shift).data;
+        text->lengths.data = cursor_bytes(&in, (uint64_t)text->rows << text->lengths.shift).data;
     text->runs = cursor_rest(&in);
-    return !in.failed;
+    return !in.failed && (!is_chunked || u32_at(text->chunk_ends, section->rows - 1) == text->rows);
 }
 
 const struct representation_ops text_representation = {
@@ -108,7 +112,7 @@ static void start_cursor(struct term_cursor *cursor, const struct section *secti
                          struct bytes near)
 {
     cursor->text = text_section_of(section);
-    cursor->segment_rows = section->rows;
+    cursor->segment_rows = cursor->text->rows;
     cursor->damaged = false;
     cursor->next_run = find_run(cursor, near);
     cursor->terms_left = 0;

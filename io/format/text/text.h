@@ -13,13 +13,19 @@ struct text_footer {
     uint32_t present_rows;
     uint32_t run_count;
     uint32_t length_shift;
-    uint32_t reserved;
+    /* Zero unless the field is chunked. */
+    uint32_t chunk_count;
 };
 
 _Static_assert(sizeof(struct text_footer) == 24, "stored layout");
 
 struct text_section {
     struct text_footer footer;
+    /* How many rows the lengths and postings number. In a chunked field, each of those is a chunk.
+     */
+    uint32_t rows;
+    /* Only in a chunked field: for each row of the segment, where its chunks end. */
+    const uint8_t *chunk_ends;
     /* Its data is NULL in a keyword column's postings. */
     struct length_table lengths;
     struct bytes runs;

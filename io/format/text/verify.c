@@ -1,4 +1,5 @@
 /* Checks a whole text section: order, counts, bounds, and that postings add up to lengths. */
+#include "io/format/text/chunks.h"
 #include "io/format/text/text.h"
 
 struct audit {
@@ -42,7 +43,7 @@ static bool block_is_sound(struct audit *audit, const struct postings *postings,
 static bool term_is_sound(struct audit *audit, const struct term_info *info)
 {
     struct postings postings;
-    if (!postings_open(&postings, info, audit->section->rows))
+    if (!postings_open(&postings, info, audit->text->rows))
         return false;
     uint32_t rows = 0;
     for (uint32_t index = 0; index < postings.block_count; index++)
@@ -77,7 +78,7 @@ static bool lengths_are_sound(const struct audit *audit)
 {
     uint64_t tokens = 0;
     uint32_t present_rows = 0;
-    for (uint32_t row = 0; row < audit->section->rows && audit->text->lengths.data; row++) {
+    for (uint32_t row = 0; row < audit->text->rows && audit->text->lengths.data; row++) {
         if (audit->tokens[row] != length_of(audit->text->lengths, row))
             return false;
         tokens += audit->tokens[row];
@@ -89,10 +90,12 @@ static bool lengths_are_sound(const struct audit *audit)
 varve_status text_verify(const struct section *section, const uint64_t *live, varve_error *err)
 {
     (void)live;
-    AUTO_FREE uint32_t *tokens = calloc(section->rows, sizeof *tokens);
+    const struct text_section *text = text_section_of(section);
+    if (!chunks_ascend(section) || (text->chunk_ends && text->footer.present_rows != text->rows))
+        return fail_section(err, section);
+    AUTO_FREE uint32_t *tokens = calloc(text->rows, sizeof *tokens);
     if (!tokens)
         return fail_memory(err);
-    const struct text_section *text = text_section_of(section);
     struct bm25 bm25 = {1, BM25_BASE, bm25_slope(text->footer.tokens, text->footer.present_rows)};
     struct audit audit = {section, text, tokens, bm25};
     return terms_are_sound(&audit) && lengths_are_sound(&audit) ? VARVE_OK

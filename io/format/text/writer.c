@@ -1,10 +1,23 @@
 #include "io/format/text/writer.h"
 
+#include <inttypes.h>
+
 void text_writer_start(struct text_writer *writer, const struct field *field,
                        uint32_t greatest_entry, struct sink *sink)
 {
     *writer = (struct text_writer){.postings = {.sink = sink, .has_positions = field->positions}};
     writer->footer.length_shift = (greatest_entry > UINT8_MAX) + (greatest_entry > UINT16_MAX);
+}
+
+varve_status text_writer_add_chunks(struct text_writer *writer, uint32_t count, varve_error *err)
+{
+    if (count > MAX_SEGMENT_ROWS - writer->footer.chunk_count)
+        return fail(err, VARVE_LIMIT,
+                    "one segment cannot hold more than %" PRIu32 " chunks of a field",
+                    MAX_SEGMENT_ROWS);
+    writer->footer.chunk_count += count;
+    buffer_u32(&writer->postings.sink->buffer, writer->footer.chunk_count);
+    return sink_settle(writer->postings.sink, err);
 }
 
 varve_status text_writer_add_length(struct text_writer *writer, uint32_t entry, varve_error *err)

@@ -1,4 +1,5 @@
-/* Writes a text section: first every row's length, then each term in order of its bytes. */
+/* Writes a text section: first, in a chunked field, every row's number of chunks; then every row's
+ * or chunk's length; then each term in order of its bytes. */
 #pragma once
 
 #include "io/format/text/postings_writer.h"
@@ -22,6 +23,7 @@ struct text_writer {
 /* An entry is a row's token count plus one, or 0 where the field is missing. */
 void text_writer_start(struct text_writer *writer, const struct field *field,
                        uint32_t greatest_entry, struct sink *sink);
+varve_status text_writer_add_chunks(struct text_writer *writer, uint32_t count, varve_error *err);
 varve_status text_writer_add_length(struct text_writer *writer, uint32_t entry, varve_error *err);
 void text_writer_end_lengths(struct text_writer *writer);
 
@@ -29,3 +31,12 @@ void text_writer_end_lengths(struct text_writer *writer);
 varve_status text_writer_end_term(struct text_writer *writer, struct bytes term, varve_error *err);
 varve_status text_writer_finish(struct text_writer *writer, varve_error *err);
 void text_writer_clear(struct text_writer *writer);
+
+/* The memory that its tables and its block of postings take. */
+static inline uint64_t text_writer_bytes(const struct text_writer *writer)
+{
+    const struct postings_writer *postings = &writer->postings;
+    return writer->run_prefixes.capacity + writer->run_offsets.capacity +
+           postings->last_rows.capacity + postings->block_ends.capacity +
+           postings->bounds.capacity + postings->gaps.capacity;
+}

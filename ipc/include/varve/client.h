@@ -65,9 +65,29 @@ void varve_client_close(varve_client *client);
 
 /* Transactions
  *
- * Each of the calls below adds one operation, whose position counts from zero. A bad record
- * does not fail its call: the commit reports it. When a call does fail, the transaction is lost,
- * and every later call fails the same way until commit or abort ends it. */
+ * After varve_client_begin, each of the calls below adds one operation, whose position counts from
+ * zero. A bad record does not fail its call: the commit reports it. When a call does fail, the
+ * transaction is lost, and every later call fails the same way until commit or abort ends it. */
+
+typedef struct varve_transaction_options {
+    size_t size;
+    /* Commit the good records, and only report the bad ones. */
+    bool skip_bad;
+    /* Also delete every document that no operation names, soft-deleted ones excepted. With no
+     * operation the commit fails, and if any is rejected nothing is pruned. */
+    bool prune;
+    /* Columns, ending with NULL, whose present values an upsert leaves as they are. */
+    const char *const *keep;
+    /* Stores `checkpoint` under this name with the commit. If the stored number is that high
+     * already, the commit succeeds and changes nothing, so a transaction is safe to send again. */
+    const char *checkpoint_name;
+    uint64_t checkpoint;
+} varve_transaction_options;
+
+/* Opens a transaction with options; otherwise its first operation opens it. The daemon checks the
+ * options later, so a mistake in them may fail an operation or the commit. */
+varve_status varve_client_begin(varve_client *client, const varve_transaction_options *options,
+                                varve_error *err);
 
 /* Inserts a JSON document, or wholly replaces the one with its key. */
 varve_status varve_client_upsert(varve_client *client, const char *json, size_t size,
@@ -120,15 +140,25 @@ typedef struct varve_commit {
     uint64_t rejected;
     /* Documents that were deleted by a filter. */
     uint64_t matched;
+    uint64_t pruned;
+    /* Its checkpoint had been reached already. It counts as committed, with no operations. */
+    bool skipped;
 } varve_commit;
 
+/* Does all that can fail in a commit but its last write and sync, and shows nothing. Commit or
+ * abort must follow; until then other writers wait, and a lost connection aborts. `*commit` is set
+ * as by varve_client_commit, and VARVE_REJECTED ends the transaction. */
+varve_status varve_client_prepare(varve_client *client, const varve_commit **commit,
+                                  varve_error *err);
+
 /* Ends the transaction, and returns once it is durable and visible to every reader. If any record
- * was rejected, nothing is committed and the status is VARVE_REJECTED. `*commit` (`commit` may be
- * NULL) is set in both cases, and lasts until the next transaction begins. */
+ * was rejected, then without `skip_bad` nothing is committed and the status is VARVE_REJECTED.
+ * `*commit` (`commit` may be NULL) is set in both cases, and lasts until the next transaction
+ * begins. */
 varve_status varve_client_commit(varve_client *client, const varve_commit **commit,
                                  varve_error *err);
 
-/* The last commit's first 1000 rejections, in order of position; NULL past the end. */
+/* The last commit's rejections, in order of position; NULL past the end. */
 const varve_rejection *varve_client_rejection(const varve_client *client, size_t index);
 
 /* Ends the transaction and discards all of it. */
@@ -167,6 +197,12 @@ typedef struct varve_compact_options {
 /* Drops dead rows from each segment separately. `options` may be NULL. */
 varve_status varve_client_compact(varve_client *client, const varve_compact_options *options,
                                   const char **status_json, varve_error *err);
+
+/* Returns once no file of the index holds a document that was deleted or replaced before the call.
+ * Readers' snapshots may keep such files: after `timeout_ms`, unless that is negative, it gives
+ * VARVE_TIMEOUT, naming them. The rewriting itself is never cut short. */
+varve_status varve_client_purge(varve_client *client, int64_t timeout_ms, const char **status_json,
+                                varve_error *err);
 
 #ifdef __cplusplus
 }

@@ -162,6 +162,16 @@ varve_status varve_snapshot_search(varve_snapshot *snapshot, const varve_request
 size_t varve_results_count(const varve_results *results);
 /* Best first, or as sorted; NULL past the end. */
 const varve_hit *varve_results_hit(const varve_results *results, size_t index);
+typedef struct varve_chunk {
+    const char *field;
+    /* Its place in the field's array, from zero. */
+    uint32_t ordinal;
+    float score;
+} varve_chunk;
+
+/* The chunks of a hit that matched, best first and at most 100; NULL past the end of either. */
+const varve_chunk *varve_results_chunk(const varve_results *results, size_t hit, size_t index);
+
 /* The exact number of matches, if the request asked to count them; otherwise 0. */
 uint64_t varve_results_total(const varve_results *results);
 /* A column's values are given as JSON, so that every type is exact. They last as long as the

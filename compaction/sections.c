@@ -1,0 +1,220 @@
+#include "compaction/sections.h"
+
+#include "compaction/rewriters/rewriter.h"
+
+/* Below this, a second thread costs more than it saves. */
+#define SHARE_FROM_BYTES MIB
+
+static section_rewriter *const section_rewriters[REPRESENTATION_COUNT] = {
+    [REPRESENTATION_KEYS] = keys_rewrite,     [REPRESENTATION_STORE] = store_rewrite,
+    [REPRESENTATION_TEXT] = text_rewrite,     [REPRESENTATION_COLUMN] = column_rewrite,
+    [REPRESENTATION_VALUES] = values_rewrite, [REPRESENTATION_UPDATED] = updated_rewrite,
+};
+
+struct section_work {
+    const struct field *field;
+    enum representation kind;
+    uint64_t input_bytes;
+    /* The second thread builds it, in `sink`. */
+    bool is_shared;
+    struct sink sink;
+};
+
+struct workload {
+    /* Of struct section_work. */
+    struct buffer sections;
+    /* The second thread's copy of the rewrite: the same row maps, and reads of its own. */
+    struct rewrite *second;
+    struct task task;
+    /* Both threads report through this lock, and stop once either has failed. */
+    pthread_mutex_t lock;
+    struct progress progress;
+    varve_error error;
+};
+
+#define SECTIONS(workload) BUFFER_ITEMS(&(workload)->sections, struct section_work)
+#define SECTION_COUNT(workload) BUFFER_COUNT(&(workload)->sections, struct section_work)
+
+static void workload_clear(struct workload *workload)
+{
+    for (size_t i = 0; i < SECTION_COUNT(workload); i++)
+        sink_clear(&SECTIONS(workload)[i].sink);
+    buffer_clear(&workload->sections);
+    free(workload->second);
+}
+
+static const struct section *section_of(const struct rewrite_input *input,
+                                        const struct field *field, enum representation kind)
+{
+    const struct column_stack *stack =
+        input->state ? segment_state_stack(input->state, field->number) : NULL;
+    return segment_section(stack && stack->folded ? stack->folded : input->segment, field, kind);
+}
+
+static void list_sections(struct workload *workload, const struct rewrite *rewrite,
+                          const struct field *field)
+{
+    bool has_overlays = false;
+    for (uint32_t i = 0; i < rewrite->input_count; i++)
+        has_overlays |= rewrite_input_column(&rewrite->inputs[i], field).overlay_count > 0;
+    for (enum representation kind = 0; kind < REPRESENTATION_COUNT; kind++) {
+        struct section_work work = {.field = field, .kind = kind};
+        for (uint32_t i = 0; i < rewrite->input_count; i++) {
+            const struct section *section = section_of(&rewrite->inputs[i], field, kind);
+            work.input_bytes += section ? section->bytes.size : 0;
+        }
+        if (work.input_bytes > 0 ||
+            (has_overlays &&
+             representations[kind]->applies(rewrite->inputs[0].segment->schema, field)))
+            BUFFER_PUSH(&workload->sections, work);
+    }
+}
+
+static varve_status start_reading(struct rewrite *rewrite, varve_error *err)
+{
+    unsigned depth = rewrite->budget.read_depth;
+    for (struct rewrite_input *input = rewrite->inputs;
+         input < rewrite->inputs + rewrite->input_count; input++) {
+        const struct artifact *artifact = &input->segment->artifact;
+        if (!rewrite->queue && depth > 0 && artifact->ref.size > READ_WINDOW_BYTES)
+            TRY(file_queue_open(rewrite->volume->ops, &rewrite->queue, err));
+        TRY(read_ahead_open(&input->ahead, &rewrite->volume->directory, artifact, rewrite->queue,
+                            depth, err));
+    }
+    return VARVE_OK;
+}
+
+static void stop_reading(struct rewrite *rewrite)
+{
+    for (uint32_t i = 0; i < rewrite->input_count; i++)
+        read_ahead_clear(&rewrite->inputs[i].ahead);
+    file_queue_close(TAKE(rewrite->queue));
+}
+
+static varve_status rewrite_section(struct rewrite *rewrite, const struct section_work *work,
+                                    struct sink *sink, varve_error *err)
+{
+    const struct section *sections[MOST_REWRITE_INPUTS] = {0};
+    for (uint32_t i = 0; i < rewrite->input_count; i++) {
+        struct rewrite_input *input = &rewrite->inputs[i];
+        sections[i] = section_of(input, work->field, work->kind);
+        if (sections[i] && sections[i]->artifact == &input->segment->artifact)
+            read_ahead_enter(&input->ahead, sections[i]->bytes);
+    }
+    TRY(section_rewriters[work->kind](rewrite, work->field, sections, sink, err));
+    for (uint32_t i = 0; i < rewrite->input_count; i++)
+        if (sections[i])
+            TRY(rewrite_reach(rewrite, &rewrite->inputs[i], sections[i]->bytes, err));
+    return VARVE_OK;
+}
+
+static varve_status advance(void *context, uint64_t bytes, varve_error *err)
+{
+    struct workload *workload = context;
+    LOCKED(&workload->lock);
+    TRY(error_copy(err, &workload->error));
+    const struct progress *progress = &workload->progress;
+    return progress->advance ? progress->advance(progress->context, bytes, err) : VARVE_OK;
+}
+
+/* With no `writer`, it takes the shared sections. */
+static varve_status rewrite_own(struct workload *workload, struct rewrite *rewrite,
+                                struct segment_writer *writer, varve_error *err)
+{
+    TRY(start_reading(rewrite, err));
+    for (struct section_work *work = SECTIONS(workload);
+         work < SECTIONS(workload) + SECTION_COUNT(workload); work++) {
+        if (writer && !work->is_shared) {
+            TRY(rewrite_section(rewrite, work, &writer->output.sink, err));
+            segment_writer_end_section(writer, work->field, work->kind);
+        } else if (!writer && work->is_shared) {
+            buffer_reserve(&work->sink.buffer, work->input_bytes + work->input_bytes / 8);
+            TRY(rewrite_section(rewrite, work, &work->sink, err));
+        }
+    }
+    return VARVE_OK;
+}
+
+static void work_through(struct workload *workload, struct rewrite *rewrite,
+                         struct segment_writer *writer)
+{
+    varve_error error;
+    rewrite->progress = (struct progress){advance, workload};
+    varve_status status = rewrite_own(workload, rewrite, writer, &error);
+    stop_reading(rewrite);
+    rewrite->progress = workload->progress;
+    LOCKED(&workload->lock);
+    if (status != VARVE_OK && workload->error.status == VARVE_OK)
+        workload->error = error;
+}
+
+static void work_second(void *argument)
+{
+    struct workload *workload = argument;
+    work_through(workload, workload->second, NULL);
+}
+
+static bool has_updates(const struct rewrite *rewrite)
+{
+    for (uint32_t i = 0; i < rewrite->input_count; i++)
+        if (rewrite->inputs[i].state && rewrite->inputs[i].state->column_count > 0)
+            return true;
+    return false;
+}
+
+/* Chooses about half of the bytes, as far as `room` allows, and returns how many. */
+static uint64_t choose_shared(struct workload *workload, uint64_t room)
+{
+    uint64_t total = 0;
+    for (size_t i = 0; i < SECTION_COUNT(workload); i++)
+        total += SECTIONS(workload)[i].input_bytes;
+    uint64_t shared = 0;
+    for (size_t i = SECTION_COUNT(workload); total >= SHARE_FROM_BYTES && i-- > 0;) {
+        struct section_work *work = &SECTIONS(workload)[i];
+        work->is_shared =
+            2 * shared + work->input_bytes < total && shared + work->input_bytes <= room;
+        shared += work->is_shared ? work->input_bytes : 0;
+    }
+    return shared;
+}
+
+/* What the second thread builds may take half of the spare memory, though it grows to twice the
+ * size of its input. With updates, that size says too little. */
+static varve_status share_out(struct workload *workload, struct rewrite *rewrite, varve_error *err)
+{
+    struct budget *budget = &rewrite->budget;
+    if (!rewrite->pool || has_updates(rewrite) ||
+        budget->spare_bytes / 8 < budget->read_bytes + CODEC_BYTES)
+        return VARVE_OK;
+    uint64_t shared = choose_shared(workload, budget->spare_bytes / 4);
+    if (shared == 0)
+        return VARVE_OK;
+    workload->second = malloc(sizeof *rewrite);
+    if (!workload->second)
+        return fail_memory(err);
+    budget->spare_bytes = (budget->spare_bytes - budget->read_bytes - 2 * shared) / 2;
+    *workload->second = *rewrite;
+    workload->task = (struct task){.run = work_second, .argument = workload};
+    task_start(rewrite->pool, &workload->task);
+    return VARVE_OK;
+}
+
+varve_status rewrite_sections(struct rewrite *rewrite, struct segment_writer *writer,
+                              varve_error *err)
+{
+    SCOPED(workload) workload = {.lock = PTHREAD_MUTEX_INITIALIZER, .progress = rewrite->progress};
+    EACH_FIELD (field, rewrite->inputs[0].segment->schema)
+        if (!rewrite->only_field || field->number == rewrite->only_field->number)
+            list_sections(&workload, rewrite, field);
+    TRY(buffer_check(&workload.sections, err));
+    TRY(share_out(&workload, rewrite, err));
+    work_through(&workload, rewrite, writer);
+    task_wait(rewrite->pool, &workload.task);
+    TRY(error_copy(err, &workload.error));
+    for (struct section_work *work = SECTIONS(&workload);
+         work < SECTIONS(&workload) + SECTION_COUNT(&workload); work++) {
+        TRY(sink_write_buffer(&writer->output.sink, &work->sink.buffer, err));
+        segment_writer_end_section(writer, work->field, work->kind);
+    }
+    return VARVE_OK;
+}

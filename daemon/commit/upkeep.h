@@ -1,0 +1,50 @@
+/* How an index's maintenance stands. The writer's `state_lock` guards all of it. */
+#pragma once
+
+#include "compaction/policy.h"
+#include "compaction/setbacks.h"
+
+enum chore {
+    CHORE_NONE,
+    CHORE_RETIRE,
+    CHORE_FOLD,
+    CHORE_EXPIRE,
+    CHORE_EVACUATE,
+    CHORE_REWRITE,
+};
+
+struct step {
+    enum chore chore;
+    /* Only for a rewrite. */
+    struct rewrite_plan plan;
+    uint64_t started_us;
+};
+
+/* Times are on the monotonic clock. */
+struct lane_state {
+    struct step running;
+    /* A request is waiting for the lane, so it begins no rewrite. */
+    bool is_held_back;
+    /* The last step, if it failed for a cause that lies in no segment. */
+    struct step failed;
+    varve_error error;
+    uint64_t backoff_us;
+    uint64_t retry_at_us;
+};
+
+struct upkeep {
+    /* Of uint64_t: the segments that a rewrite owns. */
+    struct buffer claimed;
+    struct buffer setbacks;
+    struct lane_state lanes[LANE_COUNT];
+    /* A merge, compaction or purge that a user asked for has its turn, and may be at this step. */
+    bool request_runs;
+    struct step requested;
+    unsigned waiting_commits;
+    /* On the monotonic clock; NEVER when there is nothing to retire. */
+    uint64_t retire_at_us;
+    uint64_t compact_at_us;
+    /* On the wall clock: no soft delete is to become a real one before this. */
+    uint64_t expire_at_us;
+    unsigned open_transactions;
+};

@@ -1,0 +1,182 @@
+#include "daemon/maintenance/report.h"
+
+#include <inttypes.h>
+
+#include "compaction/ids.h"
+#include "daemon/maintenance/background.h"
+#include "io/json/write.h"
+
+struct report {
+    const struct upkeep *upkeep;
+    const struct view *head;
+    double threshold;
+    /* What each lane is about to begin. */
+    struct step next[LANE_COUNT];
+    uint64_t now_us;
+    struct buffer *out;
+};
+
+static const char *kind_of(const struct step *step)
+{
+    static const char *const names[] = {
+        [CHORE_RETIRE] = "retirement",
+        [CHORE_FOLD] = "fold",
+        [CHORE_EXPIRE] = "expiry",
+        [CHORE_EVACUATE] = "evacuation",
+    };
+    if (step->chore != CHORE_REWRITE)
+        return names[step->chore];
+    return step->plan.kind == REWRITE_MERGE ? "merge" : "compaction";
+}
+
+static void open_entry(const char *kind, const uint64_t *segments, uint32_t count,
+                       struct buffer *out)
+{
+    json_write_comma(out);
+    buffer_u8(out, '{');
+    json_write_text_member(out, "kind", kind);
+    buffer_text(out, ",\"segments\":[");
+    for (uint32_t i = 0; i < count; i++) {
+        json_write_comma(out);
+        buffer_printf(out, "\"%" PRIu64 "\"", segments[i]);
+    }
+    buffer_u8(out, ']');
+}
+
+static void open_step(const struct step *step, struct buffer *out)
+{
+    open_entry(kind_of(step), step->plan.segments, step->plan.count, out);
+}
+
+static void close_with_wait(const struct report *report, const char *name, uint64_t at_us)
+{
+    json_write_number_member(report->out, name,
+                             divide_up(at_us - LESSER(at_us, report->now_us), US_PER_SECOND));
+    buffer_u8(report->out, '}');
+}
+
+static uint32_t write_running(const struct report *report, const struct step *step)
+{
+    if (step->chore == CHORE_NONE)
+        return 0;
+    open_step(step, report->out);
+    json_write_number_member(report->out, "seconds",
+                             (report->now_us - step->started_us) / US_PER_SECOND);
+    buffer_u8(report->out, '}');
+    return 1;
+}
+
+static bool is_spoken_for(const struct report *report, uint64_t segment)
+{
+    for (enum lane lane = 0; lane < LANE_COUNT; lane++)
+        for (uint32_t i = 0; i < report->next[lane].plan.count; i++)
+            if (report->next[lane].plan.segments[i] == segment)
+                return true;
+    return ids_contain(&report->upkeep->claimed, segment) ||
+           setbacks_retry_at(&report->upkeep->setbacks, segment) > 0;
+}
+
+static void write_due(const struct report *report)
+{
+    for (enum lane lane = 0; lane < LANE_COUNT; lane++) {
+        if (report->next[lane].chore == CHORE_NONE)
+            continue;
+        open_step(&report->next[lane], report->out);
+        close_with_wait(report, "in_seconds", 0);
+    }
+    for (uint32_t i = 0; i < report->head->segment_count; i++) {
+        const struct manifest_segment *entry = &report->head->segments[i]->entry;
+        if (!passes_threshold(report->threshold, entry) || is_spoken_for(report, entry->id))
+            continue;
+        open_entry("compaction", &entry->id, 1, report->out);
+        close_with_wait(report, "in_seconds", report->upkeep->compact_at_us);
+    }
+}
+
+static void write_failing(const struct report *report)
+{
+    for (enum lane lane = 0; lane < LANE_COUNT; lane++) {
+        const struct lane_state *state = &report->upkeep->lanes[lane];
+        if (state->failed.chore == CHORE_NONE)
+            continue;
+        open_step(&state->failed, report->out);
+        json_write_text_member(report->out, "error", state->error.message);
+        close_with_wait(report, "retry_in_seconds", state->retry_at_us);
+    }
+    for (size_t i = 0; i < SETBACK_COUNT(&report->upkeep->setbacks); i++) {
+        const struct setback *setback = &SETBACKS(&report->upkeep->setbacks)[i];
+        if (setback->retry_at_us == NEVER)
+            continue;
+        open_entry("rewrite", &setback->segment, 1, report->out);
+        json_write_text_member(report->out, "error", setback->error.message);
+        json_write_number_member(report->out, "attempts", setback->attempts);
+        close_with_wait(report, "retry_in_seconds", setback->retry_at_us);
+    }
+}
+
+static void write_quarantined(const struct report *report)
+{
+    for (size_t i = 0; i < SETBACK_COUNT(&report->upkeep->setbacks); i++) {
+        const struct setback *setback = &SETBACKS(&report->upkeep->setbacks)[i];
+        if (setback->retry_at_us != NEVER)
+            continue;
+        json_write_comma(report->out);
+        buffer_printf(report->out, "{\"segment\":\"%" PRIu64 "\"", setback->segment);
+        json_write_text_member(report->out, "error", setback->error.message);
+        buffer_u8(report->out, '}');
+    }
+}
+
+/* NULL if nothing is failing. */
+static const char *first_error(const struct upkeep *upkeep)
+{
+    for (enum lane lane = 0; lane < LANE_COUNT; lane++)
+        if (upkeep->lanes[lane].failed.chore != CHORE_NONE)
+            return upkeep->lanes[lane].error.message;
+    return upkeep->setbacks.size > 0 ? SETBACKS(&upkeep->setbacks)->error.message : NULL;
+}
+
+static void write_report(const struct report *report)
+{
+    const struct upkeep *upkeep = report->upkeep;
+    struct buffer *out = report->out;
+    buffer_text(out, ",\"maintenance\":{\"running\":[");
+    uint32_t running_jobs = upkeep->request_runs;
+    write_running(report, &upkeep->requested);
+    for (enum lane lane = 0; lane < LANE_COUNT; lane++)
+        running_jobs += write_running(report, &upkeep->lanes[lane].running);
+    buffer_text(out, "],\"due\":[");
+    write_due(report);
+    buffer_text(out, "],\"failing\":[");
+    write_failing(report);
+    buffer_text(out, "],\"quarantined\":[");
+    write_quarantined(report);
+    buffer_text(out, "]}");
+    json_write_number_member(out, "running_jobs", running_jobs);
+    if (first_error(upkeep))
+        json_write_text_member(out, "maintenance_error", first_error(upkeep));
+}
+
+struct view *report_on_open_index(struct writer *writer, struct buffer *out)
+{
+    LOCKED(&writer->state_lock);
+    struct report report = {.upkeep = &writer->upkeep,
+                            .head = writer->head,
+                            .threshold = writer->settings.compaction_threshold,
+                            .now_us = monotonic_us(),
+                            .out = out};
+    for (enum lane lane = 0; lane < LANE_COUNT; lane++)
+        if (!background_next_step(writer, lane, &report.next[lane]))
+            report.next[lane] = (struct step){0};
+    write_report(&report);
+    return view_ref(writer->head);
+}
+
+void report_on_closed_index(const struct writer_settings *settings, const struct view *head,
+                            struct buffer *out)
+{
+    write_report(&(struct report){.upkeep = &(struct upkeep){.request_runs = false},
+                                  .head = head,
+                                  .threshold = settings->compaction_threshold,
+                                  .out = out});
+}
