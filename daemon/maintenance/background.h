@@ -13,7 +13,7 @@ bool background_is_due(struct writer *writer, enum lane lane);
 /* Does one step. `*worked` is false if none was due, or if another thread has the lane. */
 varve_status background_step(struct writer *writer, enum lane lane, bool *worked, varve_error *err);
 
-/* Whether some step is only waiting for its time. */
+/* Whether some step is only waiting for its time, or closing the writer would forget a failure. */
 bool background_is_pending(struct writer *writer);
 
 /* Holds a commit back while the head is at its limit of segments or overlays and maintenance can

@@ -93,11 +93,21 @@ static void write_due(const struct report *report)
     }
 }
 
+/* A failure stays on record until a step succeeds, which may be never if nothing is left to do. */
+static bool is_failing(const struct report *report, enum lane lane)
+{
+    const struct lane_state *state = &report->upkeep->lanes[lane];
+    if (state->failed.chore == CHORE_NONE || state->failed.chore == CHORE_RETIRE)
+        return state->failed.chore == CHORE_RETIRE;
+    return report->now_us < state->retry_at_us || state->running.chore != CHORE_NONE ||
+           report->next[lane].chore != CHORE_NONE;
+}
+
 static void write_failing(const struct report *report)
 {
     for (enum lane lane = 0; lane < LANE_COUNT; lane++) {
         const struct lane_state *state = &report->upkeep->lanes[lane];
-        if (state->failed.chore == CHORE_NONE)
+        if (!is_failing(report, lane))
             continue;
         open_step(&state->failed, report->out);
         json_write_text_member(report->out, "error", state->error.message);
@@ -128,10 +138,11 @@ static void write_quarantined(const struct report *report)
 }
 
 /* NULL if nothing is failing. */
-static const char *first_error(const struct upkeep *upkeep)
+static const char *first_error(const struct report *report)
 {
+    const struct upkeep *upkeep = report->upkeep;
     for (enum lane lane = 0; lane < LANE_COUNT; lane++)
-        if (upkeep->lanes[lane].failed.chore != CHORE_NONE)
+        if (is_failing(report, lane))
             return upkeep->lanes[lane].error.message;
     return upkeep->setbacks.size > 0 ? SETBACKS(&upkeep->setbacks)->error.message : NULL;
 }
@@ -153,8 +164,8 @@ static void write_report(const struct report *report)
     write_quarantined(report);
     buffer_text(out, "]}");
     json_write_number_member(out, "running_jobs", running_jobs);
-    if (first_error(upkeep))
-        json_write_text_member(out, "maintenance_error", first_error(upkeep));
+    if (first_error(report))
+        json_write_text_member(out, "maintenance_error", first_error(report));
 }
 
 struct view *report_on_open_index(struct writer *writer, struct buffer *out)

@@ -95,6 +95,8 @@ static void change(struct story *story, uint32_t first, uint32_t end, bool delet
         status = deletes
                      ? model_delete(&next, transaction, key)
                      : model_put(&next, transaction, "upsert", key, story->version, BALLAST_BYTES);
+    if (status == VARVE_OK && story->version % 3 == 2)
+        status = transaction_prepare(transaction, &last_error);
     if (status != VARVE_OK) {
         transaction_free(transaction);
         note_outcome(story, status);
@@ -142,6 +144,8 @@ static void tell(struct story *story)
     change(story, 5, 6, false);
     note_outcome(story, try_compact(&story->fixture));
     change(story, 7, 8, false);
+    note_outcome(story, try_purge(&story->fixture));
+    change(story, 8, 9, true);
 }
 
 START_TEST(every_acknowledged_commit_survives_a_power_cut_at_any_step)

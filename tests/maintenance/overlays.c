@@ -212,14 +212,6 @@ START_TEST(overlays_stay_within_their_limits)
 }
 END_TEST
 
-static void flip_byte_of(const struct section *section, size_t offset)
-{
-    const struct mapping *mapping = section->artifact->mapping;
-    AUTO_CLOSE int fd = open(mapping->path, O_WRONLY | O_CLOEXEC);
-    uint8_t flipped = section->bytes.data[offset] ^ 0x10;
-    ck_assert(pwrite(fd, &flipped, 1, section->bytes.data + offset - mapping->bytes.data) == 1);
-}
-
 static struct column_source source_of(enum column_number column)
 {
     const struct view *head = fixture.writer->head;
@@ -242,8 +234,9 @@ START_TEST(a_damaged_value_is_never_stored_afresh)
     ck_assert(!stack_of(PRICE)->folded);
     EXPECT(VARVE_CORRUPT, try_merge(&fixture, false));
     /* The segment is set aside, so that the lane goes on to other work. */
-    while (background_is_pending(fixture.writer))
-        MUST(try_maintain(&fixture));
+    fixture.writer->upkeep.lanes[LANE_LIGHT].retry_at_us = 0;
+    MUST(try_maintain(&fixture));
+    ck_assert(!background_is_due(fixture.writer, LANE_LIGHT));
     fixture_clear(&fixture);
 }
 END_TEST

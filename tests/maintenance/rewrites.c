@@ -186,6 +186,45 @@ START_TEST(background_merges_resume_when_space_returns)
 }
 END_TEST
 
+static varve_status cancel_in_turn(void *context, uint64_t done_bytes, uint64_t total_bytes,
+                                   varve_error *err)
+{
+    (void)done_bytes;
+    (void)total_bytes;
+    unsigned *calls_left = context;
+    if ((*calls_left)-- > 0)
+        return VARVE_OK;
+    error_set(err, VARVE_CANCELLED, "cancelled");
+    return VARVE_CANCELLED;
+}
+
+START_TEST(a_rewrite_that_is_cancelled_at_any_point_leaves_no_file)
+{
+    const struct file_ops *ops = backend(_i & 1);
+    if (!ops)
+        return;
+    create_two_segments(ops, BALLAST_BYTES);
+    AUTO(task_pool) *pool = NULL;
+    if (_i & 2)
+        MUST(task_pool_new(2, &pool, &last_error));
+    fixture.writer->settings.pool = pool;
+    size_t files = files_on_disk(&fixture);
+    for (unsigned calls = 0;; calls++) {
+        unsigned calls_left = calls;
+        struct rewrite_request request = {.merges = true,
+                                          .drops_dead_rows = true,
+                                          .report = cancel_in_turn,
+                                          .context = &calls_left};
+        varve_status status = run_rewrite_request(fixture.writer, &request, &last_error);
+        if (status == VARVE_OK && calls > 5)
+            break;
+        ck_assert_int_eq(status, VARVE_CANCELLED);
+        ck_assert_uint_eq(files_on_disk(&fixture), files);
+    }
+    check_across_restart();
+}
+END_TEST
+
 /* Wraps a back end, and counts the requests that are pending whenever another is submitted. */
 struct watcher {
     struct file_ops ops;
@@ -248,6 +287,7 @@ static void add_tests(TCase *tests)
     tcase_add_test(tests, a_request_that_waits_for_a_long_rewrite_stalls_no_commit);
     tcase_add_test(tests, a_full_disk_fails_one_job_and_nothing_stays_broken);
     tcase_add_test(tests, background_merges_resume_when_space_returns);
+    tcase_add_loop_test(tests, a_rewrite_that_is_cancelled_at_any_point_leaves_no_file, 0, 4);
     tcase_add_loop_test(tests, only_io_uring_overlaps_the_io_of_a_compaction, 0, 2);
 }
 

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "daemon/maintenance/background.h"
+#include "daemon/maintenance/purge.h"
 #include "io/schema/parse.h"
 
 #define TEST_TIMEOUT_SECONDS 240
@@ -127,6 +128,13 @@ struct transaction *begin(struct fixture *fixture)
     return transaction;
 }
 
+struct transaction *begin_with(struct fixture *fixture, struct transaction_options options)
+{
+    struct transaction *transaction = begin(fixture);
+    MUST(transaction_set_options(transaction, &options, &last_error));
+    return transaction;
+}
+
 varve_status try_stage(struct transaction *transaction, const char *operation)
 {
     AUTO(json_parser) *parser = json_parser_new(1);
@@ -165,6 +173,11 @@ varve_status try_compact(struct fixture *fixture)
 {
     return run_rewrite_request(fixture->writer, &(struct rewrite_request){.drops_dead_rows = true},
                                &last_error);
+}
+
+varve_status try_purge(struct fixture *fixture)
+{
+    return run_purge(fixture->writer, &(struct purge_request){.timeout_us = 0}, &last_error);
 }
 
 varve_status try_maintain(struct fixture *fixture)
@@ -220,6 +233,14 @@ size_t files_of_head(const struct fixture *fixture)
     SCOPED(buffer) files = {0};
     view_add_files(head, &files);
     return BUFFER_COUNT(&files, struct file_id);
+}
+
+void flip_byte_of(const struct section *section, size_t offset)
+{
+    const struct mapping *mapping = section->artifact->mapping;
+    AUTO_CLOSE int fd = open(mapping->path, O_WRONLY | O_CLOEXEC);
+    uint8_t flipped = section->bytes.data[offset] ^ 0x10;
+    ck_assert(pwrite(fd, &flipped, 1, section->bytes.data + offset - mapping->bytes.data) == 1);
 }
 
 uint64_t random_next(uint64_t *state)

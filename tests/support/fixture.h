@@ -62,6 +62,7 @@ void fixture_restart(struct fixture *fixture);
 void fixture_clear(struct fixture *fixture);
 
 struct transaction *begin(struct fixture *fixture);
+struct transaction *begin_with(struct fixture *fixture, struct transaction_options options);
 varve_status try_stage(struct transaction *transaction, const char *operation);
 /* Frees the transaction too. */
 varve_status try_commit(struct transaction *transaction);
@@ -70,6 +71,8 @@ void apply(struct fixture *fixture, const char *format, ...) PRINTF_LIKE(2, 3);
 
 varve_status try_merge(struct fixture *fixture, bool compact);
 varve_status try_compact(struct fixture *fixture);
+/* It does not wait for readers. */
+varve_status try_purge(struct fixture *fixture);
 /* Runs both background lanes until neither has a step. */
 varve_status try_maintain(struct fixture *fixture);
 
@@ -82,6 +85,9 @@ uint64_t count_matches(varve_snapshot *snapshot, const char *query);
 /* How many journals and artifact files the directory holds, and how many the head names. */
 size_t files_on_disk(const struct fixture *fixture);
 size_t files_of_head(const struct fixture *fixture);
+
+/* Damages the file that holds the section. */
+void flip_byte_of(const struct section *section, size_t offset);
 
 /* SplitMix64. */
 uint64_t random_next(uint64_t *state);
