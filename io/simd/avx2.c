@@ -5,6 +5,7 @@
 #include "io/simd/kernels.h"
 
 #define LANES 8
+#define WIDE_LANES 4
 /* A wider value, at its worst alignment, does not fit in four bytes. */
 #define WIDEST_SHUFFLED 25
 
@@ -187,6 +188,37 @@ static void locate(const uint32_t *table, const uint32_t *rows, uint32_t count, 
     }
 }
 
+static inline uint64_t add_wide_lanes(__m256i values)
+{
+    uint64_t lanes[WIDE_LANES];
+    store(lanes, values);
+    return lanes[0] + lanes[1] + lanes[2] + lanes[3];
+}
+
+/* The upper halves are summed apart, which shows what the sum of the whole numbers lost by
+ * wrapping. AVX2 compares only signed numbers, so both sides are moved by 2^63. */
+static bool sum_within(const uint64_t *numbers, uint32_t count, uint64_t least, uint64_t greatest,
+                       unsigned __int128 *sum)
+{
+    __m256i base = _mm256_set1_epi64x((int64_t)least ^ INT64_MIN);
+    __m256i span = _mm256_set1_epi64x((int64_t)(greatest - least) ^ INT64_MIN);
+    __m256i wholes = _mm256_setzero_si256();
+    __m256i uppers = wholes;
+    __m256i outside = wholes;
+    uint32_t i = 0;
+    for (; count - i >= WIDE_LANES; i += WIDE_LANES) {
+        __m256i values = load(numbers + i);
+        wholes = _mm256_add_epi64(wholes, values);
+        uppers = _mm256_add_epi64(uppers, _mm256_srli_epi64(values, 32));
+        outside =
+            _mm256_or_si256(outside, _mm256_cmpgt_epi64(_mm256_sub_epi64(values, base), span));
+    }
+    unsigned __int128 upper = (unsigned __int128)add_wide_lanes(uppers) << 32;
+    *sum += upper + (add_wide_lanes(wholes) - (uint64_t)upper);
+    bool are_within = _mm256_testz_si256(outside, outside);
+    return portable_kernels.sum_within(numbers + i, count - i, least, greatest, sum) && are_within;
+}
+
 const struct kernels avx2_kernels = {
-    "avx2", unpack, unpack_ascending, score, select_above, locate,
+    "avx2", unpack, unpack_ascending, score, select_above, locate, sum_within,
 };

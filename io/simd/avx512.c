@@ -127,6 +127,13 @@ static void locate(const uint32_t *table, const uint32_t *rows, uint32_t count, 
     }
 }
 
+/* With AVX2 it is already quicker than the memory that feeds it. */
+static bool sum_within(const uint64_t *numbers, uint32_t count, uint64_t least, uint64_t greatest,
+                       unsigned __int128 *sum)
+{
+    return avx2_kernels.sum_within(numbers, count, least, greatest, sum);
+}
+
 const struct kernels avx512_kernels = {
-    "avx512", unpack, unpack_ascending, score, select_above, locate,
+    "avx512", unpack, unpack_ascending, score, select_above, locate, sum_within,
 };

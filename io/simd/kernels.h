@@ -41,6 +41,9 @@ struct kernels {
     /* For each row, the place of the first entry of `table` that is not below it. The table
      * ascends, is padded with INT32_MAX, and ends at or above every row. */
     void (*locate)(const uint32_t *table, const uint32_t *rows, uint32_t count, uint32_t *places);
+    /* Adds the numbers to `*sum`, and returns whether each is from `least` to `greatest`. */
+    bool (*sum_within)(const uint64_t *numbers, uint32_t count, uint64_t least, uint64_t greatest,
+                       unsigned __int128 *sum);
 };
 
 /* Set before main, or as the library loads, to the best that the processor runs. */

@@ -45,6 +45,19 @@ static void locate(const uint32_t *table, const uint32_t *rows, uint32_t count, 
     }
 }
 
+static bool sum_within(const uint64_t *numbers, uint32_t count, uint64_t least, uint64_t greatest,
+                       unsigned __int128 *sum)
+{
+    unsigned __int128 total = *sum;
+    bool are_within = true;
+    for (uint32_t i = 0; i < count; i++) {
+        total += numbers[i];
+        are_within &= numbers[i] - least <= greatest - least;
+    }
+    *sum = total;
+    return are_within;
+}
+
 const struct kernels portable_kernels = {
-    "portable", unpack, unpack_ascending, score, select_above, locate,
+    "portable", unpack, unpack_ascending, score, select_above, locate, sum_within,
 };

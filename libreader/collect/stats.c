@@ -3,27 +3,27 @@
 #include <math.h>
 
 #include "io/json/write.h"
+#include "io/simd/kernels.h"
 
-/* A new least or greatest soon becomes rare, so one test that is well predicted serves for both. */
+static void widen_range(struct stats *stats, const uint64_t *numbers, uint32_t count)
+{
+    uint64_t least = stats->count > 0 ? stats->least.number : UINT64_MAX;
+    uint64_t greatest = stats->count > 0 ? stats->greatest.number : 0;
+    for (uint32_t i = 0; i < count; i++) {
+        least = LESSER(least, numbers[i]);
+        greatest = GREATER(greatest, numbers[i]);
+    }
+    stats->least.number = least;
+    stats->greatest.number = greatest;
+}
+
+/* A new least or greatest soon becomes rare, so most windows need only one pass. */
 static void add_numbers(struct stats *stats, const uint64_t *numbers, uint32_t count)
 {
-    if (count == 0)
-        return;
-    uint64_t least = stats->count > 0 ? stats->least.number : numbers[0];
-    uint64_t span = stats->count > 0 ? stats->greatest.number - least : 0;
-    unsigned __int128 sum = 0;
-#pragma GCC unroll 4
-    for (uint32_t i = 0; i < count; i++) {
-        sum += numbers[i];
-        if (__builtin_expect(numbers[i] - least > span, 0)) {
-            uint64_t greatest = GREATER(least + span, numbers[i]);
-            least = LESSER(least, numbers[i]);
-            span = greatest - least;
-        }
-    }
-    stats->sum += sum;
-    stats->least.number = least;
-    stats->greatest.number = least + span;
+    bool are_within = kernels->sum_within(numbers, count, stats->least.number,
+                                          stats->greatest.number, &stats->sum);
+    if (!are_within || stats->count == 0)
+        widen_range(stats, numbers, count);
     stats->count += count;
 
     long double real_sum = 0;

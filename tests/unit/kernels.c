@@ -173,6 +173,34 @@ START_TEST(rows_are_located)
 }
 END_TEST
 
+/* With `outlier`, one number lies that far beyond the range. */
+static void check_sum(const struct kernels *set, uint32_t count, int outlier)
+{
+    uint64_t least = 1 + (one_in(2) ? random_bits(63) : 0);
+    uint64_t greatest = one_in(2) ? UINT64_MAX - 1 : least + random_bits(40);
+    AUTO_FREE uint64_t *numbers = array_of(2 * count);
+    for (uint32_t i = 0; i < count; i++)
+        numbers[i] =
+            one_in(2) ? greatest : least + (one_in(2) ? 0 : (greatest - least) >> random_below(64));
+    if (outlier != 0)
+        numbers[random_below(count)] = outlier < 0 ? least - 1 : greatest + 1;
+    unsigned __int128 sum = least;
+    unsigned __int128 expected = least;
+    for (uint32_t i = 0; i < count; i++)
+        expected += numbers[i];
+    bool are_within = set->sum_within(numbers, count, least, greatest, &sum);
+    EXPECT(sum == expected && are_within == (outlier == 0), "%s: %u numbers, outlier %d", set->name,
+           count, outlier);
+}
+
+START_TEST(sums_are_exact_and_notice_an_outlier)
+{
+    for (uint32_t count = 1; count <= MOST_VALUES; count++)
+        for (int outlier = -1; outlier <= 1; outlier++)
+            check_sum(kernel_set(_i), count, outlier);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     int sets = 0;
@@ -182,4 +210,5 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, scores_agree_to_the_last_bit, 0, sets);
     tcase_add_loop_test(tests, selection_keeps_only_higher_scores, 0, sets);
     tcase_add_loop_test(tests, rows_are_located, 0, sets);
+    tcase_add_loop_test(tests, sums_are_exact_and_notice_an_outlier, 0, sets);
 }

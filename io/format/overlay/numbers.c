@@ -4,6 +4,23 @@
 /* From this share of a window's rows on, decoding them all is quicker than picking some out. */
 #define DECODE_ALL_FROM (WINDOW_ROWS / 3)
 
+#define LINE_NUMBERS 8
+/* The processor's own prefetching stops at the end of each page. */
+#define PREFETCH_BYTES 4096
+
+static void copy_whole_words(const uint8_t *codes, size_t count, uint64_t least,
+                             uint64_t *restrict numbers)
+{
+    size_t i = 0;
+    for (; i + LINE_NUMBERS <= count; i += LINE_NUMBERS) {
+        __builtin_prefetch(codes + i * sizeof *numbers + PREFETCH_BYTES, 0, 2);
+        for (size_t lane = 0; lane < LINE_NUMBERS; lane++)
+            numbers[i + lane] = least + u64_at(codes, i + lane);
+    }
+    for (; i < count; i++)
+        numbers[i] = least + u64_at(codes, i);
+}
+
 static void decode_all(const struct column_block *block, uint32_t first, uint32_t count,
                        uint64_t *restrict numbers)
 {
@@ -12,8 +29,7 @@ static void decode_all(const struct column_block *block, uint32_t first, uint32_
     uint64_t least = block->least.number;
     uint64_t step = block->step;
     if (width == 64 && step == 1) {
-        for (size_t i = 0; i < count; i++)
-            numbers[i] = least + u64_at(codes, first + i);
+        copy_whole_words(codes + first * sizeof *numbers, count, least, numbers);
         return;
     }
     uint64_t mask = width < 64 ? (UINT64_C(1) << width) - 1 : UINT64_MAX;
