@@ -5,6 +5,10 @@
 #include "io/format/text/chunks.h"
 #include "io/format/text/writer.h"
 
+/* Few postings have more positions than this, so one copy of a fixed size usually serves. */
+#define GAPS_AT_ONCE 8
+_Static_assert(GAPS_AT_ONCE <= KERNEL_WRITE_SLACK, "copies pass the end of the gaps");
+
 struct text_merge {
     struct rewrite *rewrite;
     const struct section *const *sections;
@@ -89,37 +93,67 @@ static varve_status read_gaps(struct text_merge *merge, const struct term_source
         return fail_section(err, source->section);
     /* They are held as read, as gathered, and as packed again. */
     TRY(afford(merge, 3 * sizeof(uint32_t) * positions.total, err));
-    uint32_t *gaps =
-        (void *)buffer_reserve(&merge->gaps, (positions.total + KERNEL_WRITE_SLACK) * sizeof *gaps);
-    if (!gaps)
+    size_t size = (positions.total + KERNEL_WRITE_SLACK) * sizeof(uint32_t);
+    uint32_t *gaps = (void *)buffer_reserve(&merge->gaps, size);
+    if (!gaps || !buffer_reserve(&merge->writer.postings.gaps, size))
         return fail_memory(err);
     block_positions_read_gaps(&positions, gaps);
     return VARVE_OK;
+}
+
+/* The postings of a block that have yet to be gathered. */
+struct remainder {
+    const uint32_t *rows;
+    const uint32_t *end;
+    const uint32_t *extras;
+    const uint32_t *gaps;
+};
+
+/* Every posting is written, and only a kept one is counted: no branch could predict which those
+ * are. It stops once the writer's block is full. */
+static void gather_postings(struct postings_writer *writer, const struct term_source *source,
+                            struct remainder *rest)
+{
+    const struct row_map map = *source->map;
+    const struct length_table lengths = text_section_of(source->section)->lengths;
+    struct remainder at = *rest;
+    uint32_t count = writer->count;
+    size_t gap_count = BUFFER_COUNT(&writer->gaps, uint32_t);
+    uint32_t *gaps = writer->has_positions ? BUFFER_ITEMS(&writer->gaps, uint32_t) : NULL;
+    for (; at.rows < at.end && count < POSTING_BLOCK; at.rows++, at.extras++) {
+        uint32_t row = *at.rows;
+        size_t frequency = (size_t)*at.extras + 1;
+        bool is_kept = row_map_keeps(&map, row);
+        writer->extras[count] = *at.extras;
+        writer->rows[count] = row_map_place(&map, row);
+        writer->lengths[count] = length_of(lengths, row);
+        count += is_kept;
+        if (!gaps)
+            continue;
+        for (size_t done = 0; done < frequency; done += GAPS_AT_ONCE)
+            memcpy(gaps + gap_count + done, at.gaps + done, GAPS_AT_ONCE * sizeof *gaps);
+        at.gaps += frequency;
+        gap_count += frequency * is_kept;
+    }
+    writer->count = count;
+    writer->gaps.size = gap_count * sizeof *gaps;
+    *rest = at;
 }
 
 static varve_status gather_block(struct text_merge *merge, const struct term_source *source,
                                  const struct posting_block *block, varve_error *err)
 {
     struct postings_writer *writer = &merge->writer.postings;
-    const struct row_map *map = source->map;
-    struct length_table lengths = text_section_of(source->section)->lengths;
     uint32_t extras[POSTING_ARRAY];
     kernels->unpack(block->extras, block->frequency_width, block->count, extras);
     if (writer->has_positions)
         TRY(read_gaps(merge, source, block, err));
-    size_t gaps_done = 0;
-    for (uint32_t i = 0; i < block->count; i++) {
-        uint32_t row = block->rows[i];
-        uint32_t frequency = extras[i] + 1;
-        gaps_done += frequency;
-        if (!row_map_keeps(map, row))
-            continue;
-        if (writer->has_positions)
-            buffer_append(&writer->gaps,
-                          BUFFER_ITEMS(&merge->gaps, uint32_t) + gaps_done - frequency,
-                          frequency * sizeof(uint32_t));
-        TRY(postings_writer_add(writer, row_map_place(map, row), frequency, length_of(lengths, row),
-                                err));
+    struct remainder rest = {block->rows, block->rows + block->count, extras,
+                             BUFFER_ITEMS(&merge->gaps, uint32_t)};
+    while (rest.rows < rest.end) {
+        gather_postings(writer, source, &rest);
+        if (writer->count == POSTING_BLOCK)
+            TRY(postings_writer_flush(writer, err));
     }
     return VARVE_OK;
 }
