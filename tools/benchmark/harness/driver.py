@@ -5,6 +5,9 @@ create DIR, open DIR    nothing; a driver has one index open at a time
 close                   nothing, once background work has ended
 load FILE               the time from a JSON Lines file to a durable commit
 delete FILE             the time to delete the keys in the file and commit; dead rows stay
+replace FILE N          the time to upsert the file's documents, with a durable commit of each N
+settle                  the time for background merges to end (Lucene and Tantivy)
+threads N               nothing; that many index from now on (Lucene and Tantivy)
 merge                   the time to merge to one segment, durably
 compact                 the time to drop the dead rows, durably
 upsert JSON...          for each, the time to replace the document and commit
@@ -12,9 +15,16 @@ shape                   live rows, then dead rows and segments if the engine can
 count QUERY...          for each, the exact number of matches
 search N QUERY...       for each query of each of N passes, the time to its top 10 with
                         scores; then the number of hits in all
+
+The C driver has these too:
+
+delete-keys KEY...      the time to delete the keys and commit
+unchanged               the upserts that the last commit skipped for their content hash
+search-for MS QUERY...  after that long at `search`: the passes, the hits in all, and the median,
+                        99th and 99.9th percentile and longest of the times
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,6 +40,16 @@ class Shape:
     live_rows: int
     dead_rows: int | None = None
     segments: int | None = None
+
+
+@dataclass(frozen=True)
+class Latencies:
+    passes: int
+    hits: int
+    median_ns: int
+    p99_ns: int
+    p999_ns: int
+    longest_ns: int
 
 
 class Driver(DriverProcess):
@@ -53,6 +73,21 @@ class Driver(DriverProcess):
     def delete(self, keys: Path) -> int:
         return int(self.ask("delete", keys))
 
+    def delete_keys(self, keys: Iterable[str]) -> int:
+        return int(self.ask("delete-keys", *keys))
+
+    def replace(self, documents: Path, rows_a_commit: int) -> int:
+        return int(self.ask("replace", documents, rows_a_commit))
+
+    def settle(self) -> int:
+        return int(self.ask("settle"))
+
+    def use_threads(self, count: int) -> None:
+        self.ask("threads", count)
+
+    def unchanged(self) -> int:
+        return int(self.ask("unchanged"))
+
     def merge(self) -> int:
         return int(self.ask("merge"))
 
@@ -72,6 +107,10 @@ class Driver(DriverProcess):
         """Each query's times, and the number of hits in all."""
         *times, hits = self.numbers("search", passes, *map(self.spell, queries))
         return [times[at :: len(queries)] for at in range(len(queries))], hits
+
+    def search_for(self, queries: Sequence[str], seconds: float) -> Latencies:
+        milliseconds = round(seconds * 1000)
+        return Latencies(*self.numbers("search-for", milliseconds, *map(self.spell, queries)))
 
     def expect_counts(self, counts: Mapping[str, int]) -> None:
         mismatches = [

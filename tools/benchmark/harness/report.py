@@ -3,11 +3,13 @@
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import median, quantiles
 
 NS_PER_US = 1e3
 NS_PER_MS = 1e6
 NS_PER_SECOND = 1e9
 BYTES_PER_MB = 1e6
+BYTES_PER_MIB = 2**20
 KIB_PER_MIB = 1024
 
 
@@ -17,6 +19,16 @@ class Target:
     goal: str
     found: str
     met: bool
+
+
+def at_least(measure: str, times: float, least: float, baseline: str) -> Target:
+    goal = f"At least {least:g} times {baseline}"
+    return Target(measure, goal, f"{times:.2f} times", times >= least)
+
+
+def at_most(measure: str, times: float, most: float, baseline: str) -> Target:
+    goal = f"At most {most:g} times {baseline}"
+    return Target(measure, goal, f"{times:.2f} times", times <= most)
 
 
 def progress(message: str) -> None:
@@ -36,6 +48,11 @@ def ratio(value: float, baseline: float) -> str:
 
 def spread(samples: Sequence[float]) -> str:
     return f"{figure(min(samples))} to {figure(max(samples))}"
+
+
+def median_and_p99(samples_ns: list[int]) -> list[str]:
+    p99_ns = quantiles(samples_ns, n=100, method="inclusive")[-1]
+    return [figure(median(samples_ns) / NS_PER_US), figure(p99_ns / NS_PER_US)]
 
 
 def verdict(met: bool) -> str:

@@ -16,6 +16,7 @@ void store_begin(void);
 void store_upsert(struct bytes json);
 void store_delete(struct bytes key);
 void store_commit(void);
+uint64_t store_unchanged(void);
 
 void store_merge(void);
 void store_compact(void);

@@ -157,6 +157,12 @@ void store_commit(void)
     execute("COMMIT");
 }
 
+/* It has no content hash. */
+uint64_t store_unchanged(void)
+{
+    return 0;
+}
+
 void store_merge(void)
 {
     execute("INSERT INTO texts(texts) VALUES ('optimize')");

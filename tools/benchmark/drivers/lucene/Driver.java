@@ -19,6 +19,10 @@ public final class Driver {
             case "close" -> close();
             case "load" -> List.of(Commands.timed(() -> store.load(Path.of(arguments.get(0)))));
             case "delete" -> List.of(Commands.timed(() -> store.delete(Path.of(arguments.get(0)))));
+            case "threads" -> useThreads(Integer.parseInt(arguments.get(0)));
+            case "replace" -> replace(
+                    Path.of(arguments.get(0)), Integer.parseInt(arguments.get(1)));
+            case "settle" -> List.of(Commands.timed(store::settle));
             case "merge" -> List.of(Commands.timed(store::merge));
             case "compact" -> List.of(Commands.timed(store::compact));
             case "upsert" -> upsert(arguments);
@@ -45,6 +49,15 @@ public final class Driver {
         store.close();
         store = null;
         return List.of();
+    }
+
+    private List<?> useThreads(int count) {
+        store.useThreads(count);
+        return List.of();
+    }
+
+    private List<Long> replace(Path path, int rowsACommit) throws Exception {
+        return List.of(Commands.timed(() -> store.replace(path, rowsACommit)));
     }
 
     private List<Long> upsert(List<String> documents) throws Exception {

@@ -2,12 +2,14 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.lucene.index.ConcurrentMergeScheduler;
 import org.apache.lucene.index.IndexReader;
 import org.apache.lucene.index.IndexWriter;
@@ -36,6 +38,7 @@ final class Store {
     private final IndexWriter writer;
     private final SearcherManager searchers;
     private final Row upserted = new Row();
+    private int threads = INDEXING_THREADS;
 
     Store(Path path) throws IOException {
         directory = new MMapDirectory(path);
@@ -68,13 +71,20 @@ final class Store {
         IOUtils.close(searchers, writer, directory);
     }
 
+    void useThreads(int count) {
+        threads = count;
+    }
+
+    private void inEachThread(ExecutorService pool, Callable<Void> task) throws Exception {
+        for (Future<Void> done : pool.invokeAll(Collections.nCopies(threads, task))) {
+            done.get();
+        }
+    }
+
     void load(Path path) throws Exception {
         try (BufferedReader lines = Files.newBufferedReader(path);
-                ExecutorService pool = Executors.newFixedThreadPool(INDEXING_THREADS)) {
-            Callable<Void> task = () -> addLines(lines);
-            for (Future<Void> done : pool.invokeAll(Collections.nCopies(INDEXING_THREADS, task))) {
-                done.get();
-            }
+                ExecutorService pool = Executors.newFixedThreadPool(threads)) {
+            inEachThread(pool, () -> addLines(lines));
         }
         writer.commit();
     }
@@ -92,6 +102,45 @@ final class Store {
     void upsert(String json) throws IOException {
         var fields = upserted.fill(json);
         writer.updateDocument(upserted.key(), fields);
+        writer.commit();
+    }
+
+    void replace(Path path, int rowsACommit) throws Exception {
+        try (BufferedReader lines = Files.newBufferedReader(path);
+                ExecutorService pool = Executors.newFixedThreadPool(threads)) {
+            while (true) {
+                List<String> batch = nextLines(lines, rowsACommit);
+                if (batch.isEmpty()) {
+                    return;
+                }
+                var next = new AtomicInteger();
+                inEachThread(pool, () -> updateLines(batch, next));
+                writer.commit();
+            }
+        }
+    }
+
+    private static List<String> nextLines(BufferedReader lines, int most) throws IOException {
+        var batch = new ArrayList<String>(most);
+        for (String line; batch.size() < most && (line = lines.readLine()) != null; ) {
+            batch.add(line);
+        }
+        return batch;
+    }
+
+    private Void updateLines(List<String> batch, AtomicInteger next) throws IOException {
+        var row = new Row();
+        for (int at = next.getAndIncrement(); at < batch.size(); at = next.getAndIncrement()) {
+            var fields = row.fill(batch.get(at));
+            writer.updateDocument(row.key(), fields);
+        }
+        writer.flushNextBuffer();
+        return null;
+    }
+
+    /** A merge is durable only with the commit that follows it. */
+    void settle() throws IOException {
+        ((ConcurrentMergeScheduler) writer.getConfig().getMergeScheduler()).sync();
         writer.commit();
     }
 

@@ -13,6 +13,7 @@ static const char *const no_fields[] = {NULL};
 static char *index_path;
 static varve_client *client;
 static varve_reader *reader;
+static uint64_t unchanged;
 static varve_error error;
 
 const char *store_version(void)
@@ -68,7 +69,14 @@ void store_delete(struct bytes key)
 
 void store_commit(void)
 {
-    must(varve_client_commit(client, NULL, &error), &error);
+    const varve_commit *commit;
+    must(varve_client_commit(client, &commit, &error), &error);
+    unchanged = commit->unchanged;
+}
+
+uint64_t store_unchanged(void)
+{
+    return unchanged;
 }
 
 void store_merge(void)

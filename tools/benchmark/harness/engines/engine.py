@@ -29,6 +29,12 @@ class Engine(ABC):
     needs_warm_up = False
     # It scores every match, so it gets fewer repeats of each query.
     searches_slowly = False
+    # The numbers of indexing threads that its caller may choose among.
+    thread_choices: tuple[int, ...] = ()
 
     @abstractmethod
     def start(self) -> Driver: ...
+
+    def start_with_defaults(self) -> Driver:
+        """With all the background work that a user would get, if `start` holds any back."""
+        return self.start()

@@ -15,6 +15,10 @@ class Fts5Driver(Driver):
     def version(self) -> str:
         return f"SQLite {super().version()}"
 
+    def settle(self) -> int:
+        """It merges within its commits."""
+        return 0
+
     def spell(self, query: str) -> str:
         clauses = parse(query)
         match = joined("AND", clauses.must) if clauses.must else joined("OR", clauses.should)

@@ -60,6 +60,7 @@ class LuceneDriver(Driver):
 class Lucene(Engine):
     name = "Lucene"
     needs_warm_up = True
+    thread_choices = (1, 2)
 
     def __init__(self, folders: Folders) -> None:
         javac = find_javac(folders.cache)

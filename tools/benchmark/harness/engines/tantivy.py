@@ -38,6 +38,7 @@ class TantivyDriver(Driver):
 
 class Tantivy(Engine):
     name = "Tantivy"
+    thread_choices = (1, 2)
 
     def __init__(self, folders: Folders) -> None:
         # Cargo writes its lock file beside the manifest, so it is given a copy.

@@ -4,14 +4,14 @@ import os
 import random
 import time
 from dataclasses import dataclass, field
-from statistics import median, quantiles
+from statistics import median
 from typing import BinaryIO
 
 from harness.bench import Bench
 from harness.corpus import SEED, Corpus, document_of
 from harness.engines.engine import Engine
 from harness.engines.varve import Varve
-from harness.report import NS_PER_US, Target, figure, print_section, print_table, ratio
+from harness.report import Target, median_and_p99, print_section, print_table, ratio
 
 APPEND_BYTES = 4096
 TARGET_TIMES_THE_APPEND = 2
@@ -66,11 +66,6 @@ def sample(bench: Bench, engine: Engine) -> Samples:
         driver.expect_live_rows(len(bench.corpus))
         driver.expect_counts({MARKER: warm_up_turns * UPSERTS_A_TURN + len(samples.upsert_ns)})
     return samples
-
-
-def median_and_p99(samples_ns: list[int]) -> list[str]:
-    p99_ns = quantiles(samples_ns, n=100, method="inclusive")[-1]
-    return [figure(median(samples_ns) / NS_PER_US), figure(p99_ns / NS_PER_US)]
 
 
 def measure(bench: Bench) -> list[Target]:

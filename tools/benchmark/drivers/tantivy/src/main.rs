@@ -10,6 +10,8 @@ use std::time::Instant;
 
 use store::Store;
 
+const NOT_OPEN: &str = "no index is open";
+
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 fn timed(work: impl FnOnce() -> Result<()>) -> Result<String> {
@@ -36,6 +38,7 @@ fn search(store: &Store, passes: usize, queries: &[&str]) -> Result<Vec<String>>
 fn answer(store: &mut Store, command: &[&str]) -> Result<Vec<String>> {
     match command {
         ["load", path] => Ok(vec![timed(|| store.load(path))?]),
+        ["replace", path, rows] => Ok(vec![timed(|| store.replace(path, rows.parse()?))?]),
         ["delete", path] => Ok(vec![timed(|| store.delete(path))?]),
         ["merge"] | ["compact"] => Ok(vec![timed(|| store.merge())?]),
         ["upsert", documents @ ..] => documents
@@ -71,8 +74,15 @@ fn main() -> Result<()> {
             ["version"] => reply.push(tantivy::version_string().to_string()),
             ["create", path] => store = Some(Store::create(path)?),
             ["open", path] => store = Some(Store::open(path)?),
-            ["close"] => store.take().ok_or("no index is open")?.close()?,
-            _ => reply = answer(store.as_mut().ok_or("no index is open")?, &command)?,
+            ["close"] => store.take().ok_or(NOT_OPEN)?.close()?,
+            ["threads", count] => {
+                store = Some(store.take().ok_or(NOT_OPEN)?.with_threads(count.parse()?)?);
+            }
+            ["settle"] => reply.push(timed(|| {
+                store = Some(store.take().ok_or(NOT_OPEN)?.settled()?);
+                Ok(())
+            })?),
+            _ => reply = answer(store.as_mut().ok_or(NOT_OPEN)?, &command)?,
         }
         println!("{}", reply.join("\t"));
     }

@@ -24,6 +24,7 @@ pub struct Store {
     reader: IndexReader,
     id: Field,
     body: Field,
+    threads: usize,
 }
 
 fn schema() -> Schema {
@@ -40,23 +41,24 @@ fn schema() -> Schema {
 impl Store {
     pub fn create(path: &str) -> Result<Store> {
         fs::create_dir(path)?;
-        Store::over(Index::create_in_dir(path, schema())?)
+        Store::over(Index::create_in_dir(path, schema())?, INDEXING_THREADS)
     }
 
     pub fn open(path: &str) -> Result<Store> {
-        Store::over(Index::open_in_dir(path)?)
+        Store::over(Index::open_in_dir(path)?, INDEXING_THREADS)
     }
 
-    fn over(index: Index) -> Result<Store> {
+    fn over(index: Index, threads: usize) -> Result<Store> {
         let schema = index.schema();
         let reader = index.reader_builder().reload_policy(ReloadPolicy::Manual);
         Ok(Store {
-            writer: index.writer_with_num_threads(INDEXING_THREADS, MEMORY_BUDGET_BYTES)?,
+            writer: index.writer_with_num_threads(threads, MEMORY_BUDGET_BYTES)?,
             reader: reader.try_into()?,
             id: schema.get_field("id")?,
             body: schema.get_field("body")?,
             schema,
             index,
+            threads,
         })
     }
 
@@ -64,6 +66,19 @@ impl Store {
         drop(self.reader);
         self.writer.garbage_collect_files().wait()?;
         Ok(self.writer.wait_merging_threads()?)
+    }
+
+    /// A writer's threads are fixed when it is made.
+    pub fn with_threads(self, threads: usize) -> Result<Store> {
+        let index = self.index.clone();
+        self.close()?;
+        Store::over(index, threads)
+    }
+
+    /// Only giving up a writer waits for its merges.
+    pub fn settled(self) -> Result<Store> {
+        let threads = self.threads;
+        self.with_threads(threads)
     }
 
     pub fn load(&mut self, path: &str) -> Result<()> {
@@ -76,11 +91,27 @@ impl Store {
     }
 
     pub fn upsert(&mut self, json: &str) -> Result<()> {
+        self.stage_upsert(json)?;
+        self.writer.commit()?;
+        Ok(())
+    }
+
+    pub fn replace(&mut self, path: &str, rows_a_commit: usize) -> Result<()> {
+        let mut lines = BufReader::new(File::open(path)?).lines().peekable();
+        while lines.peek().is_some() {
+            for line in lines.by_ref().take(rows_a_commit) {
+                self.stage_upsert(&line?)?;
+            }
+            self.writer.commit()?;
+        }
+        Ok(())
+    }
+
+    fn stage_upsert(&self, json: &str) -> Result<()> {
         let document = TantivyDocument::parse_json(&self.schema, json)?;
         let key = document.get_first(self.id).and_then(|key| key.as_str());
         self.delete_key(key.ok_or("a document has no key")?);
         self.writer.add_document(document)?;
-        self.writer.commit()?;
         Ok(())
     }
 
