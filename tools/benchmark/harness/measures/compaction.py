@@ -8,10 +8,12 @@ from harness.corpus import DELETED_SHARE
 from harness.driver import Driver
 from harness.engines.engine import Engine
 from harness.engines.lucene import Lucene
+from harness.engines.tantivy import Tantivy
 from harness.engines.varve import Varve
 from harness.report import (
     NS_PER_MS,
     Target,
+    at_least,
     figure,
     print_section,
     print_table,
@@ -19,9 +21,10 @@ from harness.report import (
     ratio,
     spread,
 )
-from harness.rounds import in_turn
+from harness.rounds import sample_in_turns
 
 TITLE = f"Dropping {DELETED_SHARE:.0%} deleted rows"
+TARGET_TIMES = 3
 
 
 def io_backends(bench: Bench, varve: Varve) -> list[str]:
@@ -56,16 +59,14 @@ def compact_ms(bench: Bench, engine: Engine, driver: Driver) -> float:
 
 
 def run_rounds(bench: Bench, engines: dict[str, Engine], rounds: int) -> dict[str, list[float]]:
-    samples: dict[str, list[float]] = {name: [] for name in engines}
     with ExitStack() as stack:
         drivers = {name: stack.enter_context(engine.start()) for name, engine in engines.items()}
         for name, engine in engines.items():
             for _ in range(bench.rounds(full=3, quick=1) if engine.needs_warm_up else 0):
                 compact_ms(bench, engine, drivers[name])
-        for round_number in range(rounds):
-            for name in in_turn(list(engines), round_number):
-                samples[name].append(compact_ms(bench, engines[name], drivers[name]))
-    return samples
+        return sample_in_turns(
+            list(engines), rounds, lambda name: compact_ms(bench, engines[name], drivers[name])
+        )
 
 
 def measure(bench: Bench) -> list[Target]:
@@ -78,12 +79,15 @@ def measure(bench: Bench) -> list[Target]:
         [name, figure(ms), spread(samples[name]), *(ratio(medians[each], ms) for each in varves)]
         for name, ms in medians.items()
     ]
-    print_section(TITLE, f"From one segment to one, durable; a warm cache; the median of {rounds}.")
+    print_section(
+        TITLE, f"Scattered; from one segment to one, durable; a warm cache; the median of {rounds}."
+    )
     print_table(["Engine", "ms", "Range", *(f"{name} / its time" for name in varves)], rows)
-    if Lucene.name not in medians:
-        return []
-    shares = {name: medians[name] / medians[Lucene.name] for name in varves}
     return [
-        Target(f"{TITLE} ({name})", "Faster than Lucene", f"{share:.2f} of its time", share < 1)
-        for name, share in shares.items()
+        at_least(
+            f"{TITLE} ({name})", medians[peer] / medians[name], TARGET_TIMES, f"{peer}'s speed"
+        )
+        for name in varves
+        for peer in (Lucene.name, Tantivy.name)
+        if peer in medians
     ]
