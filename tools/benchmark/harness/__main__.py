@@ -18,6 +18,9 @@ from harness.machine import describe_machine
 from harness.measures import MEASURES, ONLY_ON_REQUEST
 from harness.report import print_section, print_table, print_targets, progress
 
+SOAK_SECONDS = 600
+QUICK_SOAK_SECONDS = 5
+
 EPILOG = f"""examples: tools/bench --quick --only search,load --engines varve,tantivy
           tools/bench --only column-updates --engines varve --arms overlay
 
@@ -37,6 +40,12 @@ def names_among(known: Collection[str]) -> Callable[[str], list[str]]:
     return parse
 
 
+def seconds(text: str) -> int:
+    if not text.isdecimal() or int(text) == 0:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of seconds above 0")
+    return int(text)
+
+
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="tools/bench",
@@ -53,6 +62,12 @@ def parse_options() -> argparse.Namespace:
             help=f"some of: {', '.join(known)}",
         )
     parser.add_argument("--quick", action="store_true", help="less work, for rough figures")
+    parser.add_argument(
+        "--soak-seconds",
+        type=seconds,
+        metavar="N",
+        help=f"how long the soak lasts: {SOAK_SECONDS}, or {QUICK_SOAK_SECONDS} with --quick",
+    )
     parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--cache", type=Path, required=True, help=argparse.SUPPRESS)
     return parser.parse_args()
@@ -72,9 +87,10 @@ def print_setup(bench: Bench) -> None:
 def run(options: argparse.Namespace) -> None:
     folders = Folders(build=options.build.resolve(), cache=options.cache.resolve())
     engines = [ENGINES[name](folders) for name in options.engines]
+    soak_seconds = options.soak_seconds or (QUICK_SOAK_SECONDS if options.quick else SOAK_SECONDS)
     # Not in /tmp, which may be memory, where a sync costs nothing.
     with tempfile.TemporaryDirectory(prefix="run-", dir=folders.cache) as work:
-        bench = Bench(folders, Path(work), engines, options.quick, options.arms)
+        bench = Bench(folders, Path(work), engines, options.quick, options.arms, soak_seconds)
         print_setup(bench)
         targets = []
         for name in options.only:

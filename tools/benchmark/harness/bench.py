@@ -28,6 +28,7 @@ class Bench:
     quick: bool
     # The ways of changing a row that the column measures compare.
     arms: list[str]
+    soak_seconds: int
     corpus: Corpus = field(default_factory=Corpus)
     merged: dict[str, Path] = field(default_factory=dict)
 
@@ -51,10 +52,17 @@ class Bench:
     def query_classes(self) -> QuerySets:
         return query_classes(self.corpus)
 
+    def counts_without(self, deleted: frozenset[int]) -> Counts:
+        queries = (query for each in self.query_classes.values() for query in each)
+        return true_counts(self.corpus, queries, deleted)
+
+    @cached_property
+    def counts(self) -> Counts:
+        return self.counts_without(frozenset())
+
     @cached_property
     def counts_after_deletes(self) -> Counts:
-        queries = (query for each in self.query_classes.values() for query in each)
-        return true_counts(self.corpus, queries, self.corpus.deleted_rows)
+        return self.counts_without(self.corpus.deleted_rows)
 
     def new_index_path(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.work)) / INDEX_NAME

@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from harness.bench import Bench
 from harness.measures import (
+    batch_upserts,
     column_commit,
     column_coverage,
     column_reads,
@@ -26,6 +27,7 @@ MEASURES: dict[str, Callable[[Bench], list[Target]]] = {
     "load": load.measure,
     "memory": memory.measure,
     "upsert": upsert.measure,
+    "batch-upserts": batch_upserts.measure,
     "snapshot": snapshot.measure,
     "first-answer": first_answer.measure,
     "compaction": compaction.measure,
