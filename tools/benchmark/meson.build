@@ -19,6 +19,12 @@ bench_programs = [
     build_by_default: false,
   ),
   executable(
+    'bench-clients',
+    'drivers/varve/clients.c',
+    dependencies: [io_base, varve_client, dependency('threads')],
+    build_by_default: false,
+  ),
+  executable(
     'bench-snapshot',
     'drivers/varve/snapshot.c',
     include_directories: includes,

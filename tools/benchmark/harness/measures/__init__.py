@@ -8,6 +8,7 @@ from collections.abc import Callable
 from harness.bench import Bench
 from harness.measures import (
     batch_upserts,
+    clients,
     column_commit,
     column_coverage,
     column_reads,
@@ -28,6 +29,7 @@ MEASURES: dict[str, Callable[[Bench], list[Target]]] = {
     "memory": memory.measure,
     "upsert": upsert.measure,
     "batch-upserts": batch_upserts.measure,
+    "clients": clients.measure,
     "snapshot": snapshot.measure,
     "first-answer": first_answer.measure,
     "compaction": compaction.measure,
