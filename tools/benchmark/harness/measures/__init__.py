@@ -20,6 +20,7 @@ from harness.measures import (
     memory,
     search,
     snapshot,
+    unchanged,
     upsert,
 )
 from harness.report import Target
@@ -32,6 +33,7 @@ MEASURES: dict[str, Callable[[Bench], list[Target]]] = {
     "batch-upserts": batch_upserts.measure,
     "clients": clients.measure,
     "deletes": deletes.measure,
+    "unchanged": unchanged.measure,
     "snapshot": snapshot.measure,
     "first-answer": first_answer.measure,
     "compaction": compaction.measure,
