@@ -24,6 +24,11 @@ def written_bytes(pid: int) -> int:
     return int(proc_value(Path(f"/proc/{pid}/io"), "write_bytes"))
 
 
+def read_bytes(pid: int) -> int:
+    """What it has caused to be fetched from the disk."""
+    return int(proc_value(Path(f"/proc/{pid}/io"), "read_bytes"))
+
+
 def filesystem(folder: Path) -> str:
     command = ["findmnt", "--noheadings", "--output", "FSTYPE", "--target", str(folder)]
     return subprocess.check_output(command, text=True).split()[-1]
