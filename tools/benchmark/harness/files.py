@@ -47,6 +47,14 @@ def copy_index(source: Path, destination: Path, link_large_files: bool = False) 
     return destination
 
 
+def allocated_bytes(path: Path) -> int:
+    try:
+        return path.stat().st_blocks * 512
+    except FileNotFoundError:
+        # An engine at work has removed it since it was listed.
+        return 0
+
+
 def disk_bytes(folder: Path) -> int:
     """Counts allocated blocks, so that space an engine reserves counts against it."""
-    return sum(path.stat().st_blocks * 512 for path in folder.rglob("*"))
+    return sum(map(allocated_bytes, folder.rglob("*")))

@@ -22,6 +22,7 @@ from harness.measures import (
     merge,
     search,
     snapshot,
+    soak,
     unchanged,
     upsert,
 )
@@ -41,10 +42,11 @@ MEASURES: dict[str, Callable[[Bench], list[Target]]] = {
     "compaction": compaction.measure,
     "compaction-io": compaction_io.measure,
     "merge": merge.measure,
+    "soak": soak.measure,
     "column-updates": column_updates.measure,
     "column-updates-queried": column_updates.measure_with_readers,
     "column-reads": column_reads.measure,
     "column-commit": column_commit.measure,
     "column-coverage": column_coverage.measure,
 }
-ONLY_ON_REQUEST = ["column-coverage"]
+ONLY_ON_REQUEST = ["soak", "column-coverage"]
