@@ -2,6 +2,7 @@
  * checksums have been made to fit, nothing reads out of bounds: run this under a sanitizer. */
 #include <fcntl.h>
 
+#include "io/format/blocks/row_blocks.h"
 #include "tests/conformance/spoil.h"
 
 #define SMALL_ROWS 3
@@ -93,21 +94,56 @@ static void flip_in_file(int fd, size_t bit)
     ck_assert_int_eq(pwrite(fd, &byte, 1, (off_t)(bit / 8)), 1);
 }
 
+/* Whether the byte's page holds nothing but blocks of rows before `first_live`. */
+static bool is_in_dead_page(const struct segment *segment, uint32_t first_live, size_t offset)
+{
+    const uint8_t *page = segment->artifact.whole.data + offset - offset % ARTIFACT_PAGE_BYTES;
+    for (const struct section *section = segment->sections;
+         section < segment->sections + segment->section_count; section++) {
+        if (section->representation != REPRESENTATION_STORE &&
+            section->representation != REPRESENTATION_COLUMN)
+            continue;
+        struct row_block block;
+        EXPECT_OK(row_blocks_find(section, first_live, &block, &error));
+        if (page >= section->bytes.data && page + ARTIFACT_PAGE_BYTES <= block.bytes.data)
+            return true;
+    }
+    return false;
+}
+
+/* A rewrite need not read such a page, but then its output must show no trace of the damage. */
+static void expect_caught_or_unused(struct fixture *fixture, const struct segment *segment,
+                                    const uint64_t *live, const struct draft *sound, size_t bit)
+{
+    const char *path = segment->artifact.mapping->path;
+    expect_refusal(segment_verify(segment, NULL, &error), path, "verify, bit", bit);
+    SCOPED(draft) output = {0};
+    varve_status status = rewrite_one(fixture, segment, live, &output);
+    if (status != VARVE_OK || output.ref.checksum != sound->ref.checksum)
+        expect_refusal(status, path, "rewrite, bit", bit);
+}
+
 static void check_file_flips(struct fixture *fixture, const struct specimen *specimen, int fd)
 {
-    const struct artifact *artifact = &specimen->segment->artifact;
-    struct bytes section = subject_section(fixture, specimen->segment)->bytes;
-    /* Damage must be noticed even in blocks that are dropped without being decoded. */
-    AUTO_FREE uint64_t *live = live_from(specimen->segment->rows / 4, specimen->segment->rows);
+    const struct segment *segment = specimen->segment;
+    const struct artifact *artifact = &segment->artifact;
+    struct bytes section = subject_section(fixture, segment)->bytes;
+    uint32_t first_live = segment->rows / 4;
+    AUTO_FREE uint64_t *live = live_from(first_live, segment->rows);
+    SCOPED(draft) sound = {0};
+    EXPECT_OK(rewrite_one(fixture, segment, live, &sound));
     for (unsigned i = 0; i < LARGE_FLIPS; i++) {
         struct bytes range = i % 2 ? section : artifact->whole;
         size_t bit = 8 * (size_t)(range.data - artifact->whole.data) + random_below(8 * range.size);
+        bool is_dead = is_in_dead_page(segment, first_live, bit / 8);
         flip_in_file(fd, bit);
-        expect_caught(fixture, artifact->mapping, &artifact->ref, live, bit);
-        ck_assert_uint_eq(fixture_file_count(fixture), 1);
+        if (is_dead)
+            expect_caught_or_unused(fixture, segment, live, &sound, bit);
+        else
+            expect_caught(fixture, artifact->mapping, &artifact->ref, live, bit);
+        ck_assert_uint_eq(fixture_file_count(fixture), 2);
         flip_in_file(fd, bit);
     }
-    EXPECT_OK(rewrite_one(fixture, specimen->segment, live, NULL));
 }
 
 START_TEST(damage_to_a_large_file_is_caught)

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 #include "io/format/segment/build.h"
 
@@ -114,7 +115,10 @@ size_t fixture_file_count(const struct fixture *fixture)
 {
     SCOPED(buffer) files = {0};
     EXPECT_OK(directory_files(&fixture->volume.directory, &files, &error));
-    return BUFFER_COUNT(&files, struct file_id);
+    size_t count = 0;
+    for (size_t i = 0; i < BUFFER_COUNT(&files, struct file_id); i++)
+        count += BUFFER_ITEMS(&files, struct file_id)[i].kind == FILE_ARTIFACT;
+    return count;
 }
 
 const struct file_ops *back_end(unsigned index)
@@ -137,6 +141,20 @@ struct heap_file heap_file_of(struct bytes bytes)
     file.mapping->bytes = bytes_at(file.bytes, bytes.size);
     memcpy(file.mapping->path, HEAP_FILE_NAME, sizeof HEAP_FILE_NAME);
     return file;
+}
+
+void give_file(const struct fixture *fixture, struct mapping *mapping)
+{
+    if (mapping->file.number != 0)
+        return;
+    mapping->file = (struct file_id){mapping->bytes.size, FILE_JOURNAL};
+    struct file_name name = file_name_of(mapping->file);
+    AUTO_CLOSE int fd =
+        openat(fixture->volume.directory.fd, name.text, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    struct stat info;
+    EXPECT(fd >= 0 && ftruncate(fd, (off_t)mapping->bytes.size) == 0 && fstat(fd, &info) == 0,
+           "cannot make %s", name.text);
+    mapping->inode = info.st_ino;
 }
 
 void heap_file_clear(struct heap_file *file)
@@ -224,6 +242,7 @@ varve_status open_segment(const struct fixture *fixture, struct mapping *mapping
     SCOPED(artifact) artifact = {0};
     TRY(artifact_open(&artifact, mapping, ref, &fixture->volume.directory.id, ARTIFACT_SEGMENT,
                       &error));
+    give_file(fixture, mapping);
     return segment_open(&artifact, fixture->schema, segment, &error);
 }
 

@@ -39,6 +39,7 @@ static inline struct sample *fixture_sample(const struct fixture *fixture, uint3
 /* Makes up a document, and returns its serial. */
 uint32_t fixture_add_sample(struct fixture *fixture, bool has_value);
 
+/* Not counting those of give_file. */
 size_t fixture_file_count(const struct fixture *fixture);
 
 /* The back ends that this kernel allows; NULL past the end. */
@@ -53,6 +54,8 @@ struct heap_file {
 #define HEAP_FILE_NAME "heap-file"
 
 struct heap_file heap_file_of(struct bytes bytes);
+/* A rewrite checks that its inputs' files are still there, so a heap file gets one of its size. */
+void give_file(const struct fixture *fixture, struct mapping *mapping);
 void heap_file_clear(struct heap_file *file);
 
 static inline void flip_bit(uint8_t *bytes, size_t bit)

@@ -1,24 +1,6 @@
 #include "tests/conformance/stack.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include "io/format/overlay/writer.h"
-
-/* A fold checks that its base's file is still there, so a heap file is given one of its size. */
-static void give_file(const struct fixture *fixture, struct mapping *mapping)
-{
-    if (mapping->file.number != 0)
-        return;
-    mapping->file = (struct file_id){mapping->bytes.size, FILE_JOURNAL};
-    struct file_name name = file_name_of(mapping->file);
-    AUTO_CLOSE int fd =
-        openat(fixture->volume.directory.fd, name.text, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-    struct stat info;
-    EXPECT(fd >= 0 && ftruncate(fd, (off_t)mapping->bytes.size) == 0 && fstat(fd, &info) == 0,
-           "cannot make %s", name.text);
-    mapping->inode = info.st_ino;
-}
 
 /* It has room for so many overlays, and no column yet. */
 static struct segment_state *state_new(struct segment *segment, uint32_t overlays)
@@ -38,7 +20,6 @@ static struct segment_state *state_new(struct segment *segment, uint32_t overlay
 void stack_start(struct stack *stack, const struct fixture *fixture)
 {
     EXPECT(field_takes_overlays(fixture->schema, fixture->field), "%s", fixture->name);
-    give_file(fixture, stack->specimen.segment->artifact.mapping);
     stack->state = state_new(stack->specimen.segment, 0);
     stack->updated = calloc(bitmap_words(stack->specimen.segment->rows), sizeof *stack->updated);
     EXPECT(stack->updated, "out of memory");
@@ -68,11 +49,11 @@ varve_status state_with_layer(const struct segment_state *state, const struct fi
     SCOPED(artifact) artifact = {0};
     TRY(artifact_open(&artifact, mapping, &layer->ref, &fixture->volume.directory.id, layer->kind,
                       &error));
+    give_file(fixture, mapping);
     AUTO(segment_state) *next = state_new(state->segment, state->overlay_count);
     struct column_stack *column = &next->columns[next->column_count++];
     *column = (struct column_stack){.field = fixture->field, .overlays = next->overlays};
     if (layer->kind == ARTIFACT_COLUMN) {
-        give_file(fixture, mapping);
         TRY(segment_open_column(&artifact, fixture->schema, layer->field, &column->folded, &error));
         if (column->folded->rows != state->entry.rows)
             return fail_damaged(&error, &artifact, "it has the wrong number of rows");

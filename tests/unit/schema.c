@@ -39,6 +39,9 @@ START_TEST(mistakes_are_named)
         {WITH_FIELD("\"type\":\"text\",\"stored\":1"), "\"stored\" must be true or false"},
         {WITH_FIELD("\"type\":\"text\",\"boost\":-1"), "\"boost\" must be from 0"},
         {WITH_FIELD("\"type\":\"text\",\"boost\":1e999"), "\"boost\" must be from 0"},
+        {WITH_FIELD("\"type\":\"text\",\"chunked\":true,\"multi\":false"), "is multi"},
+        {WITH_FIELD("\"type\":\"text\",\"chunked\":true,\"column\":true"), "has no column"},
+        {WITH_FIELD("\"type\":\"keyword\",\"chunked\":true"), "unknown member \"chunked\""},
         {WITH_FIELD("\"type\":\"i64\",\"stemmer\":\"english\""), "unknown member \"stemmer\""},
         {WITH_FIELD("\"type\":\"i64\",\"max_overlays\":1025"), "from 0 to 1024"},
         {WITH_FIELD("\"type\":\"i64\",\"max_overlays\":1.5"), "a whole number"},
@@ -76,9 +79,11 @@ START_TEST(options_survive_storage)
     static const char text[] =
         "{\"key\":\"id\",\"content_hash\":\"a.n\",\"soft_delete_retention_seconds\":90,\"fields\":{"
         "\"body\":{\"type\":\"text\",\"stored\":false,\"multi\":true,\"stemmer\":\"french\","
-        "\"positions\":false,\"column\":true,\"boost\":0.3},"
+        "\"positions\":false,\"chunked\":false,\"column\":true,\"boost\":0.3},"
         "\"id\":{\"type\":\"keyword\",\"stored\":true,\"multi\":false,\"max_overlays\":0},"
-        "\"a.n\":{\"type\":\"date\",\"stored\":false,\"multi\":false,\"max_overlays\":1024}}}";
+        "\"a.n\":{\"type\":\"date\",\"stored\":false,\"multi\":false,\"max_overlays\":1024},"
+        "\"parts\":{\"type\":\"text\",\"stored\":true,\"multi\":true,\"stemmer\":\"none\","
+        "\"positions\":true,\"chunked\":true,\"column\":false,\"boost\":1}}}";
     AUTO(schema) *given = schema_from(text);
     AUTO(schema) *read = NULL;
     SCOPED(buffer) stored = {0};
@@ -98,6 +103,14 @@ START_TEST(text_has_defaults)
     const struct field *field = &schema->fields[1];
     ck_assert(field->stored && field->positions && !field->multi && !field->column);
     ck_assert(!field->stemmer && field->boost == 1 && schema->content_hash == NO_FIELD);
+    ck_assert(!field->chunked);
+}
+END_TEST
+
+START_TEST(chunked_text_is_multi)
+{
+    AUTO(schema) *schema = schema_from(WITH_FIELD("\"type\":\"text\",\"chunked\":true"));
+    ck_assert(schema->fields[1].chunked && schema->fields[1].multi);
 }
 END_TEST
 
@@ -118,5 +131,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, size_is_limited);
     tcase_add_test(tests, options_survive_storage);
     tcase_add_test(tests, text_has_defaults);
+    tcase_add_test(tests, chunked_text_is_multi);
     tcase_add_test(tests, a_newer_analyzer_is_refused);
 }
