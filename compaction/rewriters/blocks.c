@@ -12,6 +12,17 @@ static bool has_changed(const uint64_t *changed, const struct row_block *block)
     return false;
 }
 
+/* The tables that place a block are checked last. Damage to them must not pass for a large block,
+ * or its source would be tried again and never quarantined. */
+static varve_status afford_gathering(const struct rewrite *rewrite, const struct section *section,
+                                     uint64_t bytes, varve_error *err)
+{
+    if (bytes > rewrite->budget.spare_bytes)
+        TRY(artifact_verify_part(
+            section->artifact, bytes_from(section->bytes, row_blocks_of(section)->data.size), err));
+    return rewrite_afford(rewrite, bytes, err);
+}
+
 static varve_status rewrite_block(struct rewrite *rewrite, struct rewrite_input *input,
                                   const struct section *section, const struct row_block *block,
                                   const struct block_rewriter *rewriter, varve_error *err)
@@ -30,7 +41,8 @@ static varve_status rewrite_block(struct rewrite *rewrite, struct rewrite_input 
     uint64_t plain_bytes = rewriter->plain_bytes(block);
     if (plain_bytes > UINT32_MAX)
         return fail_section(err, section);
-    TRY(rewrite_afford(rewrite, held_bytes + COPIES_OF_GATHERED_BLOCK * plain_bytes, err));
+    TRY(afford_gathering(rewrite, section, held_bytes + COPIES_OF_GATHERED_BLOCK * plain_bytes,
+                         err));
     return rewriter->gather(rewriter->context, section, block, &input->map, err);
 }
 

@@ -5,11 +5,15 @@
 #include "io/format/document/document.h"
 
 #define LARGEST_BLOCK_BYTES (MAX_STORED_BYTES + MAX_VARINT_BYTES)
+/* A frame spends at least four bytes on each 128 KiB. */
+#define GREATEST_RATIO (ZSTD_BLOCKSIZE_MAX / 4)
 #define KEPT_PLAIN_BYTES (8 * STORE_BLOCK_BYTES)
 
 uint64_t store_block_plain_bytes(const struct row_block *block)
 {
-    return ZSTD_getFrameContentSize(block->bytes.data, block->bytes.size);
+    uint64_t size = ZSTD_getFrameContentSize(block->bytes.data, block->bytes.size);
+    bool is_possible = size <= LARGEST_BLOCK_BYTES && size / GREATEST_RATIO <= block->bytes.size;
+    return is_possible ? size : UINT64_MAX;
 }
 
 /* The frame has a checksum, but the table that says which rows it holds has none that a query
