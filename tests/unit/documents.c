@@ -12,6 +12,7 @@ static void open_encoder(void)
     schema = schema_from("{\"key\":\"id\",\"fields\":{\"id\":{\"type\":\"keyword\"},"
                          "\"secret\":{\"type\":\"text\",\"stored\":false},"
                          "\"tags\":{\"type\":\"keyword\",\"multi\":true},"
+                         "\"parts\":{\"type\":\"text\",\"chunked\":true},"
                          "\"meta.year\":{\"type\":\"i64\"}}}");
     EXPECT_OK(document_encoder_open(&encoder, schema, &error));
 }
@@ -117,6 +118,24 @@ START_TEST(depth_is_limited)
 }
 END_TEST
 
+static varve_status encode_null_chunks(unsigned count)
+{
+    SCOPED(buffer) text = {0};
+    buffer_text(&text, "{\"id\":1,\"parts\":[null");
+    for (unsigned i = 1; i < count; i++)
+        buffer_text(&text, ",null");
+    buffer_text(&text, "]}");
+    return encode(buffer_contents(&text));
+}
+
+START_TEST(null_chunks_count_as_values)
+{
+    EXPECT_OK(encode_null_chunks(MAX_FIELD_VALUES));
+    ck_assert_uint_eq(document.value_count, MAX_FIELD_VALUES);
+    EXPECT_FAILURE(encode_null_chunks(MAX_FIELD_VALUES + 1), VARVE_REJECTED, "1000000 values");
+}
+END_TEST
+
 START_TEST(damaged_documents_are_walked_safely)
 {
     static const char *const wanted[] = {"a.b", NULL};
@@ -144,5 +163,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, members_can_be_picked);
     tcase_add_test(tests, rejections_have_a_kind_and_a_field);
     tcase_add_test(tests, depth_is_limited);
+    tcase_add_test(tests, null_chunks_count_as_values);
     tcase_add_test(tests, damaged_documents_are_walked_safely);
 }

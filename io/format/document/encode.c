@@ -75,13 +75,9 @@ static void store_scalar(struct document_encoder *encoder, const struct json *js
                         json->type == JSON_STRING ? DOCUMENT_STRING : DOCUMENT_LITERAL, spelling);
 }
 
-static varve_status encode_value(struct document_encoder *encoder, const struct field *field,
-                                 const struct json *json, varve_error *err)
+static varve_status count_value(struct document_encoder *encoder, const struct field *field,
+                                varve_error *err)
 {
-    if (json->type == JSON_NULL) {
-        store_scalar(encoder, json, json->text);
-        return VARVE_OK;
-    }
     uint32_t count = ++encoder->counts[field->number];
     if (count > 1 && !field->multi)
         return encoder_reject(encoder, REJECT_WRONG_TYPE, field,
@@ -90,6 +86,17 @@ static varve_status encode_value(struct document_encoder *encoder, const struct 
         return encoder_reject(
             encoder, REJECT_TOO_LARGE, field,
             "it has more than the limit of " SPELLING_OF(MAX_FIELD_VALUES) " values", err);
+    return VARVE_OK;
+}
+
+static varve_status encode_value(struct document_encoder *encoder, const struct field *field,
+                                 const struct json *json, varve_error *err)
+{
+    if (json->type == JSON_NULL) {
+        store_scalar(encoder, json, json->text);
+        return VARVE_OK;
+    }
+    TRY(count_value(encoder, field, err));
     if (field->number == encoder->schema->key) {
         store_scalar(encoder, json, json->text);
         return convert_key(encoder, field, json, &encoder->entry.key, err);
@@ -119,8 +126,10 @@ static varve_status encode_field(struct document_encoder *encoder, const struct 
     JSON_EACH (item, json) {
         /* A null holds its place as an empty chunk, so that ordinals are places in the array. */
         struct field_value empty = {field->number, bytes_of("")};
-        if (field->chunked && item->type == JSON_NULL)
+        if (field->chunked && item->type == JSON_NULL) {
+            TRY(count_value(encoder, field, err));
             BUFFER_PUSH(&encoder->values, empty);
+        }
         TRY(encode_value(encoder, field, item, err));
     }
     store_mark(encoder, DOCUMENT_END);
