@@ -263,27 +263,12 @@ const struct section *subject_section(const struct fixture *fixture, const struc
     return segment_section(segment, fixture->field, fixture->representation);
 }
 
-void decoded_start(struct decoded *decoded, uint32_t rows)
-{
-    decoded->values = calloc(rows, sizeof *decoded->values);
-    EXPECT(decoded->values, "out of memory");
-    decoded->rows = rows;
-}
-
 varve_status decode_segment(const struct fixture *fixture, const struct segment *segment,
                             const uint64_t *live, struct decoded *decoded)
 {
     decoded_start(decoded, segment->rows);
     const struct section *section = subject_section(fixture, segment);
     return section ? fixture->subject->decode(section, live, decoded, &error) : VARVE_OK;
-}
-
-void decoded_clear(struct decoded *decoded)
-{
-    for (uint32_t row = 0; row < decoded->rows; row++)
-        buffer_clear(&decoded->values[row]);
-    free(decoded->values);
-    buffer_clear(&decoded->summary);
 }
 
 static void check_postings(const struct fixture *fixture, const struct segment *segment,

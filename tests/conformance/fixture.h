@@ -107,8 +107,6 @@ void specimen_clear(struct specimen *specimen);
 const struct section *subject_section(const struct fixture *fixture, const struct segment *segment);
 varve_status decode_segment(const struct fixture *fixture, const struct segment *segment,
                             const uint64_t *live, struct decoded *decoded);
-void decoded_start(struct decoded *decoded, uint32_t rows);
-void decoded_clear(struct decoded *decoded);
 
 varve_status open_segment(const struct fixture *fixture, struct mapping *mapping,
                           const struct artifact_ref *ref, struct segment **segment);

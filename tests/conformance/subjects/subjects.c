@@ -6,6 +6,21 @@ const struct subject *const subjects[REPRESENTATION_COUNT] = {
     [REPRESENTATION_VALUES] = &values_subject, [REPRESENTATION_UPDATED] = &updated_subject,
 };
 
+void decoded_start(struct decoded *decoded, uint32_t rows)
+{
+    decoded->values = calloc(rows, sizeof *decoded->values);
+    EXPECT(decoded->values, "out of memory");
+    decoded->rows = rows;
+}
+
+void decoded_clear(struct decoded *decoded)
+{
+    for (uint32_t row = 0; row < decoded->rows; row++)
+        buffer_clear(&decoded->values[row]);
+    free(decoded->values);
+    buffer_clear(&decoded->summary);
+}
+
 void append_random_letters(struct buffer *out, size_t count)
 {
     uint8_t *letters = buffer_reserve(out, count);

@@ -30,6 +30,9 @@ struct decoded {
     struct buffer summary;
 };
 
+void decoded_start(struct decoded *decoded, uint32_t rows);
+void decoded_clear(struct decoded *decoded);
+
 struct subject {
     /* Ends with NULL options. NULL itself for what only a fold writes: stack.c reads that. */
     const struct variant *variants;

@@ -1,8 +1,9 @@
-/* A row's values are its length, then each of its terms in order, with frequency and positions. */
+/* A row's values are its length, then each of its terms in order, with frequency and positions.
+ * In a chunked field, they are each chunk's ordinal and then the same of that chunk. */
 #include <stdio.h>
 
 #include "io/analysis/analyzer.h"
-#include "io/format/text/text.h"
+#include "io/format/text/chunks.h"
 #include "tests/conformance/subjects/subjects.h"
 
 /* These documents need two and four bytes for a length; the second has the widest frequency. */
@@ -10,12 +11,17 @@
 #define LONG_WORDS 300
 #define HUGE_SERIAL 5000
 #define HUGE_WORDS 70000
+/* These have more chunks than a block of postings has room for. */
+#define MANY_CHUNKS_EVERY 700
+#define MANY_CHUNKS 400
 
 static const struct variant variants[] = {
     {.options = "{\"type\":\"text\",\"stored\":false}"},
     {.options = "{\"type\":\"text\",\"positions\":false}"},
     {.options = "{\"type\":\"text\",\"multi\":true}"},
     {.options = "{\"type\":\"text\",\"multi\":true,\"positions\":false}"},
+    {.options = "{\"type\":\"text\",\"chunked\":true,\"stored\":false}"},
+    {.options = "{\"type\":\"text\",\"chunked\":true,\"positions\":false}"},
     {0},
 };
 
@@ -68,26 +74,65 @@ static void describe(struct buffer *tokens, bool has_positions, struct buffer *o
     }
 }
 
-static void generate(const struct schema *schema, bool has_value, struct sample *sample)
+/* Appends a string of so many words, the first of which has this position. */
+static void add_string(uint32_t words, uint32_t position, struct buffer *tokens,
+                       struct buffer *json)
 {
-    if (!has_value && sample->serial != HUGE_SERIAL)
-        return;
-    const struct field *field = value_field(schema);
+    buffer_u8(json, '"');
+    for (struct token token = {.position = position}; token.position < position + words;
+         token.position++) {
+        add_word(&token, words == HUGE_WORDS || one_in(3), json);
+        BUFFER_PUSH(tokens, token);
+    }
+    buffer_u8(json, '"');
+}
+
+static void generate_whole(const struct field *field, struct sample *sample)
+{
     SCOPED(buffer) tokens = {0};
-    struct token token = {0};
-    buffer_text(&sample->json, field->multi ? ",\"value\":[" : ",\"value\":");
+    uint32_t position = 0;
+    buffer_text(&sample->json, field->multi ? "[" : "");
     for (uint32_t i = 0, values = field->multi ? 1 + random_below(3) : 1; i < values; i++) {
-        buffer_text(&sample->json, i > 0 ? ",\"" : "\"");
+        buffer_text(&sample->json, i > 0 ? "," : "");
         uint32_t words = word_count_for(i == 0 ? sample->serial : 0);
-        for (uint32_t word = 0; word < words; word++, token.position++) {
-            add_word(&token, words == HUGE_WORDS || one_in(3), &sample->json);
-            BUFFER_PUSH(&tokens, token);
-        }
-        buffer_u8(&sample->json, '"');
-        token.position += VALUE_POSITION_GAP;
+        add_string(words, position, &tokens, &sample->json);
+        position += words + VALUE_POSITION_GAP;
     }
     buffer_text(&sample->json, field->multi ? "]" : "");
     describe(&tokens, field->positions, &sample->expected);
+}
+
+/* A lone string is one chunk, and a null is an empty one. */
+static void generate_chunks(const struct field *field, struct sample *sample)
+{
+    bool has_many = sample->serial % MANY_CHUNKS_EVERY == MANY_CHUNKS_EVERY - 1;
+    uint32_t count = has_many ? MANY_CHUNKS : 1 + random_below(4);
+    bool is_array = count > 1 || one_in(2);
+    buffer_text(&sample->json, is_array ? "[" : "");
+    for (uint32_t ordinal = 0; ordinal < count; ordinal++) {
+        SCOPED(buffer) tokens = {0};
+        buffer_text(&sample->json, ordinal > 0 ? "," : "");
+        uint32_t words = word_count_for(ordinal == count - 1 ? sample->serial : 0);
+        if (words == 0 && is_array && one_in(2))
+            buffer_text(&sample->json, "null");
+        else
+            add_string(words, 0, &tokens, &sample->json);
+        buffer_u32(&sample->expected, ordinal);
+        describe(&tokens, field->positions, &sample->expected);
+    }
+    buffer_text(&sample->json, is_array ? "]" : "");
+}
+
+static void generate(const struct schema *schema, bool has_value, struct sample *sample)
+{
+    static const char *const absences[] = {"", ",\"value\":null", ",\"value\":[]"};
+    const struct field *field = value_field(schema);
+    if (!has_value && sample->serial != HUGE_SERIAL) {
+        buffer_text(&sample->json, absences[random_below(field->multi ? 3 : 2)]);
+        return;
+    }
+    buffer_text(&sample->json, ",\"value\":");
+    (field->chunked ? generate_chunks : generate_whole)(field, sample);
 }
 
 static bool decode_block(const struct posting_block *block, struct bytes term, bool has_positions,
@@ -117,7 +162,7 @@ static varve_status decode_term(const struct section *section, struct bytes term
     struct term_info info;
     struct postings postings;
     TRY(text_find_term(section, term, &info, err));
-    if (info.rows == 0 || !postings_open(&postings, &info, section->rows))
+    if (info.rows == 0 || !postings_open(&postings, &info, decoded->rows))
         return fail_section(err, section);
     buffer_sized(&decoded->summary, term);
     buffer_u32(&decoded->summary, info.rows);
@@ -130,14 +175,14 @@ static varve_status decode_term(const struct section *section, struct bytes term
     return VARVE_OK;
 }
 
-static varve_status decode(const struct section *section, const uint64_t *live,
-                           struct decoded *decoded, varve_error *err)
+/* `decoded` has a row for each that the postings number. */
+static varve_status decode_texts(const struct section *section, struct decoded *decoded,
+                                 varve_error *err)
 {
-    (void)live;
     const struct text_section *text = text_section_of(section);
     buffer_u64(&decoded->summary, text->footer.tokens);
     buffer_u32(&decoded->summary, text->footer.present_rows);
-    for (uint32_t row = 0; row < section->rows; row++)
+    for (uint32_t row = 0; row < text->rows; row++)
         if (length_entry(text->lengths, row) != 0)
             buffer_u32(&decoded->values[row], length_of(text->lengths, row));
     struct term_cursor cursor;
@@ -145,6 +190,31 @@ static varve_status decode(const struct section *section, const uint64_t *live,
          term_cursor_next(&cursor))
         TRY(decode_term(section, term_cursor_term(&cursor), decoded, err));
     return cursor.damaged ? fail_section(err, section) : VARVE_OK;
+}
+
+static varve_status decode_chunks(const struct section *section, struct decoded *decoded,
+                                  varve_error *err)
+{
+    SCOPED(decoded) chunks = {0};
+    decoded_start(&chunks, text_section_of(section)->rows);
+    TRY(decode_texts(section, &chunks, err));
+    buffer_concat(&decoded->summary, &chunks.summary);
+    for (uint32_t chunk = 0, row = 0; chunk < chunks.rows; chunk++) {
+        row = chunks_find_row(section, chunk, row);
+        if (row == NO_CHUNK_ROW)
+            return fail_section(err, section);
+        EXPECT(row < decoded->rows && text_has_row(section, row), "chunk %u has no row", chunk);
+        buffer_u32(&decoded->values[row], chunk - chunks_start(section, row));
+        buffer_concat(&decoded->values[row], &chunks.values[chunk]);
+    }
+    return VARVE_OK;
+}
+
+static varve_status decode(const struct section *section, const uint64_t *live,
+                           struct decoded *decoded, varve_error *err)
+{
+    (void)live;
+    return (section->field->chunked ? decode_chunks : decode_texts)(section, decoded, err);
 }
 
 const struct subject text_subject = {variants, false, generate, decode};
