@@ -18,6 +18,8 @@ struct section_work {
     /* The second thread builds it, in `sink`. */
     bool is_shared;
     struct sink sink;
+    /* It took more memory than the second thread had, so the first does it last. */
+    bool is_given_back;
 };
 
 struct workload {
@@ -117,6 +119,36 @@ static varve_status advance(void *context, uint64_t bytes, varve_error *err)
     return progress->advance ? progress->advance(progress->context, bytes, err) : VARVE_OK;
 }
 
+static varve_status write_section(struct rewrite *rewrite, const struct section_work *work,
+                                  struct segment_writer *writer, varve_error *err)
+{
+    TRY(rewrite_section(rewrite, work, &writer->output.sink, err));
+    segment_writer_end_section(writer, work->field, work->kind);
+    return VARVE_OK;
+}
+
+static varve_status refuse_more(struct sink *sink, varve_error *err)
+{
+    (void)sink;
+    return fail(err, VARVE_LIMIT, "the section has outgrown its share of memory");
+}
+
+/* An output can be many times its input: a text has a length for each row, even for those of inputs
+ * that lack it. */
+static varve_status build_shared(struct rewrite *rewrite, struct section_work *work,
+                                 varve_error *err)
+{
+    work->sink =
+        (struct sink){.drain_at = work->input_bytes + work->input_bytes / 2, .drain = refuse_more};
+    buffer_reserve(&work->sink.buffer, 2 * work->input_bytes);
+    varve_status status = rewrite_section(rewrite, work, &work->sink, err);
+    if (status != VARVE_LIMIT)
+        return status;
+    sink_clear(&work->sink);
+    work->is_given_back = true;
+    return VARVE_OK;
+}
+
 /* With no `writer`, it takes the shared sections. */
 static varve_status rewrite_own(struct workload *workload, struct rewrite *rewrite,
                                 struct segment_writer *writer, varve_error *err)
@@ -124,13 +156,10 @@ static varve_status rewrite_own(struct workload *workload, struct rewrite *rewri
     TRY(start_reading(rewrite, err));
     for (struct section_work *work = SECTIONS(workload);
          work < SECTIONS(workload) + SECTION_COUNT(workload); work++) {
-        if (writer && !work->is_shared) {
-            TRY(rewrite_section(rewrite, work, &writer->output.sink, err));
-            segment_writer_end_section(writer, work->field, work->kind);
-        } else if (!writer && work->is_shared) {
-            buffer_reserve(&work->sink.buffer, work->input_bytes + work->input_bytes / 8);
-            TRY(rewrite_section(rewrite, work, &work->sink, err));
-        }
+        if (writer && !work->is_shared)
+            TRY(write_section(rewrite, work, writer, err));
+        else if (!writer && work->is_shared)
+            TRY(build_shared(rewrite, work, err));
     }
     return VARVE_OK;
 }
@@ -199,6 +228,24 @@ static varve_status share_out(struct workload *workload, struct rewrite *rewrite
     return VARVE_OK;
 }
 
+/* Writes out what the second thread built, and leaves only what it gave back. */
+static varve_status take_shared(struct workload *workload, struct segment_writer *writer,
+                                varve_error *err)
+{
+    size_t left = 0;
+    for (struct section_work *work = SECTIONS(workload);
+         work < SECTIONS(workload) + SECTION_COUNT(workload); work++) {
+        TRY(sink_write_buffer(&writer->output.sink, &work->sink.buffer, err));
+        segment_writer_end_section(writer, work->field, work->kind);
+        sink_clear(&work->sink);
+        if (work->is_given_back)
+            SECTIONS(workload)
+        [left++] = (struct section_work){.field = work->field, .kind = work->kind};
+    }
+    workload->sections.size = left * sizeof(struct section_work);
+    return VARVE_OK;
+}
+
 varve_status rewrite_sections(struct rewrite *rewrite, struct segment_writer *writer,
                               varve_error *err)
 {
@@ -207,14 +254,14 @@ varve_status rewrite_sections(struct rewrite *rewrite, struct segment_writer *wr
         if (!rewrite->only_field || field->number == rewrite->only_field->number)
             list_sections(&workload, rewrite, field);
     TRY(buffer_check(&workload.sections, err));
+    struct budget whole = rewrite->budget;
     TRY(share_out(&workload, rewrite, err));
     work_through(&workload, rewrite, writer);
     task_wait(rewrite->pool, &workload.task);
     TRY(error_copy(err, &workload.error));
-    for (struct section_work *work = SECTIONS(&workload);
-         work < SECTIONS(&workload) + SECTION_COUNT(&workload); work++) {
-        TRY(sink_write_buffer(&writer->output.sink, &work->sink.buffer, err));
-        segment_writer_end_section(writer, work->field, work->kind);
-    }
-    return VARVE_OK;
+    TRY(take_shared(&workload, writer, err));
+    rewrite->budget = whole;
+    if (SECTION_COUNT(&workload) > 0)
+        work_through(&workload, rewrite, writer);
+    return error_copy(err, &workload.error);
 }
