@@ -76,8 +76,9 @@ static inline uint32_t find_block(struct term_matcher *term, uint32_t row)
 {
     uint32_t count = term->postings.block_count;
     uint32_t index = term->near;
+    /* Going back leaves out the block that is known to do, since a lone block has no table. */
     if (index > 0 && last_row_of(term, index - 1) >= row)
-        index = search_u32(term->postings.last_rows, index, row);
+        index = search_u32(term->postings.last_rows, index - 1, row);
     else if (index < count && last_row_of(term, index) < row)
         index++;
     if (index < count && last_row_of(term, index) < row)
