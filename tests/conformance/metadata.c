@@ -111,6 +111,7 @@ static void describe_manifest(const struct manifest *manifest, struct buffer *ou
 {
     buffer_append(out, manifest, offsetof(struct manifest, segments));
     buffer_concat(out, &manifest->segments);
+    buffer_bytes(out, manifest->checkpoints);
 }
 
 static void generate_manifest(struct context *context, struct buffer *out)
@@ -124,6 +125,14 @@ static void generate_manifest(struct context *context, struct buffer *out)
         segment.deleted_rows = random_below(segment.rows + 1);
         BUFFER_PUSH(&manifest.segments, segment);
     }
+    SCOPED(buffer) checkpoints = {0};
+    for (uint32_t i = 0; i < LESSER(context->rows / 16, MAX_CHECKPOINTS); i++) {
+        SCOPED(buffer) name = {0};
+        buffer_printf(&name, "é%u", i);
+        struct checkpoint checkpoint = {buffer_contents(&name), any_number()};
+        EXPECT_OK(checkpoints_set(&checkpoints, checkpoint, &error));
+    }
+    manifest.checkpoints = buffer_contents(&checkpoints);
     manifest_encode(&manifest, out);
     describe_manifest(&manifest, &context->expected);
 }
@@ -377,6 +386,85 @@ START_TEST(layers_keep_their_order)
 }
 END_TEST
 
+/* Reads a manifest that has these bytes for its checkpoints. */
+static varve_status read_checkpoints(struct bytes list)
+{
+    static const struct format format = {.kind = ARTIFACT_MANIFEST, .decode = decode_manifest};
+    SCOPED(example) example = {.format = &format};
+    manifest_encode(&(struct manifest){.generation = 1, .checkpoints = list}, &example.payload);
+    SCOPED(buffer) values = {0};
+    return read_resealed(&example, &values);
+}
+
+static varve_status read_checkpoint_named(size_t name_bytes)
+{
+    SCOPED(buffer) list = {0};
+    buffer_varint(&list, name_bytes);
+    append_random_letters(&list, name_bytes);
+    buffer_varint(&list, UINT64_MAX);
+    return read_checkpoints(buffer_contents(&list));
+}
+
+START_TEST(malformed_checkpoints_are_refused)
+{
+    /* No value, half a value, half a name, a name that is not UTF-8, and a byte left over. */
+    static const char *const unsound[] = {"\1x", "\1x\200", "\3x\1", "\1\377\1", "\1x\1\1"};
+    EXPECT_OK(read_checkpoints(bytes_of("\1x\1\1y\2")));
+    for (size_t i = 0; i < COUNT_OF(unsound); i++)
+        expect_refusal(read_checkpoints(bytes_of(unsound[i])), HEAP_FILE_NAME, "list", i);
+    EXPECT_OK(read_checkpoint_named(MAX_CHECKPOINT_NAME_BYTES));
+    expect_refusal(read_checkpoint_named(MAX_CHECKPOINT_NAME_BYTES + 1), HEAP_FILE_NAME, "long", 0);
+    expect_refusal(read_checkpoint_named(0), HEAP_FILE_NAME, "empty", 0);
+}
+END_TEST
+
+static uint64_t fnv1a(struct bytes bytes)
+{
+    uint64_t hash = UINT64_C(0xcbf29ce484222325);
+    for (size_t i = 0; i < bytes.size; i++)
+        hash = (hash ^ bytes.data[i]) * UINT64_C(0x100000001b3);
+    return hash;
+}
+
+/* Each fault is the only one, and both the mask's checksum and the envelope's are made to fit. */
+START_TEST(each_fault_of_a_mask_is_named)
+{
+    static const struct {
+        const char *magic;
+        uint32_t rows;
+        uint32_t dead_count;
+        uint32_t word_count;
+        /* The first word has every row live. */
+        uint64_t second_word;
+        const char *message;
+    } masks[] = {
+        {MASK_MAGIC, 70, 2, 2, 0x0F, NULL},
+        {"VARVEXX1", 70, 2, 2, 0x0F, "wrong magic or version"},
+        {"VARVEMK2", 70, 2, 2, 0x0F, "wrong magic or version"},
+        {MASK_MAGIC, 71, 2, 2, 0x1F, "does not fit its segment"},
+        {MASK_MAGIC, 70, 3, 2, 0x07, "does not fit its segment"},
+        {MASK_MAGIC, 70, 2, 1, 0x0F, "does not fit its segment"},
+        {MASK_MAGIC, 70, 2, 3, 0x0F, "does not fit its segment"},
+        {MASK_MAGIC, 70, 2, 2, 0x1F, "disagree with its count"},
+        {MASK_MAGIC, 70, 2, 2, 0x07, "disagree with its count"},
+        {MASK_MAGIC, 70, 2, 2, 0x47, "past its last row"},
+    };
+    for (size_t i = 0; i < COUNT_OF(masks); i++) {
+        SCOPED(example) example = {.format = &formats[0], .context = {.rows = 70, .dead_count = 2}};
+        uint64_t words[] = {UINT64_MAX, masks[i].second_word, 0};
+        buffer_text(&example.payload, masks[i].magic);
+        buffer_u32(&example.payload, masks[i].rows);
+        buffer_u32(&example.payload, masks[i].dead_count);
+        buffer_append(&example.payload, words, masks[i].word_count * sizeof *words);
+        buffer_u64(&example.payload, fnv1a(buffer_contents(&example.payload)));
+        SCOPED(buffer) values = {0};
+        EXPECT_FAILURE(read_resealed(&example, &values),
+                       masks[i].message ? VARVE_CORRUPT : VARVE_OK,
+                       masks[i].message ? masks[i].message : "");
+    }
+}
+END_TEST
+
 START_TEST(the_envelope_tells_artifacts_apart)
 {
     SCOPED(example) example = example_of(&formats[0], 70);
@@ -420,6 +508,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, every_flip_is_caught, 0, COUNT_OF(formats));
     tcase_add_loop_test(tests, resealed_flips_stay_in_bounds, 0, COUNT_OF(formats));
     tcase_add_test(tests, layers_keep_their_order);
+    tcase_add_test(tests, malformed_checkpoints_are_refused);
+    tcase_add_test(tests, each_fault_of_a_mask_is_named);
     tcase_add_test(tests, the_envelope_tells_artifacts_apart);
     tcase_add_test(tests, a_newer_version_is_told_from_damage);
 }

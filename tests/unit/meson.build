@@ -6,6 +6,7 @@ unit_support = declare_dependency(
 unit_programs = {
   'analysis': [],
   'bounds': [],
+  'checkpoints': [],
   'documents': [],
   'fold_plan': [],
   'json': [],
