@@ -62,6 +62,12 @@ void fixture_open(struct fixture *fixture, int case_number)
     open_variant(fixture);
 }
 
+void fixture_open_schema(struct fixture *fixture, const char *text)
+{
+    *fixture = (struct fixture){.schema = schema_from(text)};
+    open_volume(&fixture->volume);
+}
+
 static void open_column_variant(struct fixture *fixture, struct variant variant)
 {
     *fixture = (struct fixture){

@@ -29,6 +29,8 @@ void fixture_open(struct fixture *fixture, int case_number);
 int column_case_count(void);
 void fixture_open_column(struct fixture *fixture, int case_number);
 void fixture_open_recipe(struct fixture *fixture, const struct recipe *recipe, bool is_multi);
+/* It has no subject, and makes no samples. */
+void fixture_open_schema(struct fixture *fixture, const char *text);
 void fixture_clear(struct fixture *fixture);
 
 static inline struct sample *fixture_sample(const struct fixture *fixture, uint32_t serial)

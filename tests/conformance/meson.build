@@ -1,5 +1,6 @@
 conformance_fixture = static_library(
   'conformance-fixture',
+  'bulk.c',
   'fixture.c',
   'reading.c',
   'spoil.c',
@@ -18,6 +19,9 @@ conformance_fixture = static_library(
 conformance_programs = [
   'round_trip',
   'rewrite',
+  'copying',
+  'budget',
+  'key_passes',
   'damage',
   'encodings',
   'layers',
