@@ -73,14 +73,8 @@ static varve_status check_layers(const struct rewrite *rewrite, const struct seg
     return VARVE_OK;
 }
 
-varve_status rewrite_run(struct rewrite *rewrite, varve_error *err)
+static varve_status write_output(struct rewrite *rewrite, varve_error *err)
 {
-    TRY(map_rows(rewrite, err));
-    if (rewrite->rows == 0)
-        return VARVE_OK;
-    TRY(divide_budget(rewrite, err));
-    for (uint32_t i = 0; i < rewrite->input_count; i++)
-        TRY(check_layers(rewrite, rewrite->inputs[i].state, err));
     SCOPED(segment_writer) writer;
     (rewrite->only_field ? segment_writer_start_column : segment_writer_start)(&writer,
                                                                                rewrite->volume);
@@ -89,6 +83,24 @@ varve_status rewrite_run(struct rewrite *rewrite, varve_error *err)
     writer.output.sink.drain_at = rewrite->budget.write_bytes;
     TRY(rewrite_sections(rewrite, &writer, err));
     return segment_writer_finish(&writer, rewrite->rows, &rewrite->draft, err);
+}
+
+varve_status rewrite_run(struct rewrite *rewrite, varve_error *err)
+{
+    TRY(map_rows(rewrite, err));
+    if (rewrite->rows == 0)
+        return VARVE_OK;
+    TRY(divide_budget(rewrite, err));
+    for (uint32_t i = 0; i < rewrite->input_count; i++)
+        TRY(check_layers(rewrite, rewrite->inputs[i].state, err));
+    struct budget whole = rewrite->budget;
+    varve_status status = write_output(rewrite, err);
+    if (status != VARVE_LIMIT || rewrite->budget.spare_bytes == whole.spare_bytes)
+        return status;
+    /* What did not fit beside a second thread may fit alone. */
+    rewrite->budget = whole;
+    rewrite->pool = NULL;
+    return write_output(rewrite, err);
 }
 
 void rewrite_clear(struct rewrite *rewrite)
