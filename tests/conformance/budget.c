@@ -11,7 +11,8 @@
 #define MEDIUM_ROWS 40000
 /* Their keys' tables alone take nearly twice the least budget. */
 #define LARGE_ROWS 250000
-#define HUGE_WORDS 100000
+/* Gathering a row's positions takes twelve bytes for each. */
+#define WORDS_PER_MIB (MIB / 12)
 
 static pthread_mutex_t heap_lock = PTHREAD_MUTEX_INITIALIZER;
 static size_t greatest_heap;
@@ -201,12 +202,22 @@ START_TEST(a_failure_in_either_thread_leaves_no_file)
 }
 END_TEST
 
+static size_t huge_words;
+
 static void huge_members(uint32_t row, struct buffer *json)
 {
     buffer_text(json, ",\"body\":\"");
-    for (uint32_t i = 0; i < (row == 0 ? HUGE_WORDS : 1); i++)
-        buffer_text(json, "every ");
+    for (size_t i = 0; i < (row == 0 ? huge_words : 1); i++)
+        buffer_text(json, "a ");
     buffer_u8(json, '"');
+}
+
+/* Its first row is huge, and shares a block of postings with a dead one. */
+static void build_huge(struct specimen *specimen, struct fixture *fixture, size_t words)
+{
+    huge_words = words;
+    bulk_build(specimen, fixture, 3, huge_members);
+    bulk_kill(specimen, 1, 2, 1);
 }
 
 /* The huge row's positions are met only once the output has its file. */
@@ -217,8 +228,7 @@ START_TEST(work_that_cannot_fit_leaves_no_file)
     SCOPED(specimen) usual = {0};
     SCOPED(specimen) huge = {0};
     bulk_build(&usual, &fixture, 3000, bulky_members);
-    bulk_build(&huge, &fixture, 3, huge_members);
-    bulk_kill(&huge, 1, 2, 1);
+    build_huge(&huge, &fixture, WORDS_PER_MIB);
     SCOPED(specimen) output = {0};
     struct rewrite options = {.budget_bytes = LEAST_BUDGET_BYTES - 1};
     EXPECT_FAILURE(bulk_compact(&fixture, (struct specimen *[]){&usual, NULL}, options, &output),
@@ -238,10 +248,68 @@ START_TEST(work_that_cannot_fit_leaves_no_file)
 }
 END_TEST
 
+static void long_part(uint32_t row, struct buffer *json)
+{
+    (void)row;
+    buffer_text(json, ",\"parts\":\"");
+    append_random_letters(json, 250);
+    buffer_u8(json, '"');
+}
+
+/* The second thread takes the parts, and leaves the first too little memory for the body. */
+START_TEST(a_second_thread_never_makes_work_too_large)
+{
+    SCOPED(fixture) fixture = {0};
+    bulk_open(&fixture);
+    SCOPED(specimen) usual = {0};
+    SCOPED(specimen) huge = {0};
+    bulk_build(&usual, &fixture, 5000, long_part);
+    build_huge(&huge, &fixture, 10 * WORDS_PER_MIB);
+    AUTO(task_pool) *pool = NULL;
+    EXPECT_OK(task_pool_new(1, &pool, &error));
+    SCOPED(specimen) output = {0};
+    compact_within(&fixture, (struct specimen *[]){&usual, &huge, NULL},
+                   (struct rewrite){.budget_bytes = SHARED_BUDGET_BYTES, .pool = pool}, &output);
+    EXPECT_OK(segment_verify(output.segment, NULL, &error));
+}
+END_TEST
+
+static void long_tag(uint32_t row, struct buffer *json)
+{
+    (void)row;
+    buffer_text(json, ",\"tag\":\"");
+    append_random_letters(json, 300);
+    buffer_u8(json, '"');
+}
+
+/* The table, which is checked last, makes the second block half of the column. */
+START_TEST(damage_is_not_taken_for_large_work)
+{
+    SCOPED(fixture) fixture = {0};
+    bulk_open(&fixture);
+    SCOPED(specimen) input = {0};
+    bulk_build(&input, &fixture, 4000, long_tag);
+    bulk_kill(&input, 0, 4000, 10);
+    const struct artifact *artifact = &input.segment->artifact;
+    const struct row_blocks *blocks =
+        row_blocks_of(bulk_section(&input, "tag", REPRESENTATION_COLUMN));
+    uint64_t end = blocks->data.size / 2;
+    bulk_overwrite(&fixture, &input,
+                   (uint64_t)(blocks->byte_ends + sizeof end - artifact->whole.data),
+                   bytes_at(&end, sizeof end));
+    SCOPED(specimen) output = {0};
+    EXPECT_FAILURE(bulk_compact(&fixture, (struct specimen *[]){&input, NULL},
+                                (struct rewrite){.budget_bytes = LEAST_BUDGET_BYTES}, &output),
+                   VARVE_CORRUPT, "checksum");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, the_budget_holds_and_changes_nothing, 0, 2);
     tcase_add_test(tests, a_second_thread_changes_only_the_order);
     tcase_add_test(tests, a_failure_in_either_thread_leaves_no_file);
     tcase_add_test(tests, work_that_cannot_fit_leaves_no_file);
+    tcase_add_test(tests, a_second_thread_never_makes_work_too_large);
+    tcase_add_test(tests, damage_is_not_taken_for_large_work);
 }

@@ -1,5 +1,7 @@
 #include "tests/conformance/bulk.h"
 
+#include <fcntl.h>
+
 #include "io/format/segment/build.h"
 
 void bulk_open(struct fixture *fixture)
@@ -64,6 +66,14 @@ void bulk_kill(struct specimen *specimen, uint32_t first, uint32_t end, uint32_t
     }
     for (uint32_t row = first; row < end; row += step)
         bitmap_unset(specimen->live, row);
+}
+
+void bulk_overwrite(const struct fixture *fixture, const struct specimen *specimen, uint64_t offset,
+                    struct bytes bytes)
+{
+    struct file_name name = file_name_of(artifact_file(&specimen->draft.ref));
+    AUTO_CLOSE int fd = openat(fixture->volume.directory.fd, name.text, O_WRONLY | O_CLOEXEC);
+    ck_assert_int_eq(pwrite(fd, bytes.data, bytes.size, (off_t)offset), bytes.size);
 }
 
 varve_status bulk_compact(struct fixture *fixture, struct specimen *const *inputs,

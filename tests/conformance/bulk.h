@@ -29,6 +29,10 @@ void bulk_build(struct specimen *specimen, struct fixture *fixture, uint32_t row
 /* Kills every `step`th row of [first, end). */
 void bulk_kill(struct specimen *specimen, uint32_t first, uint32_t end, uint32_t step);
 
+/* Damages the segment's file. */
+void bulk_overwrite(const struct fixture *fixture, const struct specimen *specimen, uint64_t offset,
+                    struct bytes bytes);
+
 /* Compacts `inputs`, which ends with NULL, under the budget, pool and progress of `options`. */
 varve_status bulk_compact(struct fixture *fixture, struct specimen *const *inputs,
                           struct rewrite options, struct specimen *output);

@@ -1,7 +1,5 @@
 /* A compaction copies clean blocks, does not read dead ones, and pools the survivors of the rest.
  */
-#include <fcntl.h>
-
 #include "io/format/store/store.h"
 #include "io/format/text/chunks.h"
 #include "tests/conformance/bulk.h"
@@ -201,11 +199,9 @@ static void watch_blocks(const struct specimen *specimen, const struct part *par
 static void wipe_part(const struct fixture *fixture, const struct specimen *specimen,
                       uint64_t start, uint64_t end)
 {
-    struct file_name name = file_name_of(artifact_file(&specimen->draft.ref));
-    AUTO_CLOSE int fd = openat(fixture->volume.directory.fd, name.text, O_WRONLY | O_CLOEXEC);
     SCOPED(buffer) zeros = {0};
     buffer_zeros(&zeros, end - start);
-    ck_assert_int_eq(pwrite(fd, zeros.data, zeros.size, (off_t)start), zeros.size);
+    bulk_overwrite(fixture, specimen, start, buffer_contents(&zeros));
 }
 
 /* Reads that were in flight when the dead blocks began are the only ones that may touch them. */
