@@ -67,7 +67,9 @@ void varve_client_close(varve_client *client);
  *
  * After varve_client_begin, each of the calls below adds one operation, whose position counts from
  * zero. A bad record does not fail its call: the commit reports it. When a call does fail, the
- * transaction is lost, and every later call fails the same way until commit or abort ends it. */
+ * transaction is lost, and every later call fails the same way until commit or abort ends it.
+ *
+ * A document or a key that is past its limit is rejected by its size alone, and is never read. */
 
 typedef struct varve_transaction_options {
     size_t size;
