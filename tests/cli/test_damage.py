@@ -119,7 +119,9 @@ class Damage(Case):
             self.delete(["k1", "k2"])
             failure = wait_until(lambda: self.status().get("maintenance_error"), "it has failed")
             self.assertIn(self.segment.name, failure)
-            self.assertIn(f"Maintenance failed: {failure}", self.varve("status").stdout)
+            (entry,) = self.status()["maintenance"]["quarantined"]
+            shown = f"quarantined   segment {entry['segment']}: {failure}"
+            self.assertIn(shown, self.varve("status").stdout)
 
 
 if __name__ == "__main__":

@@ -23,6 +23,7 @@ cli_sources = files(
   'search.c',
   'sniff.c',
   'status.c',
+  'status_jobs.c',
   'summaries.c',
   'verbs.c',
   'verify.c',

@@ -14,6 +14,7 @@
 
 /* The members line up under the key, which follows the rank, a full stop and a space. */
 #define AFTER_RANK_COLUMNS 2
+#define LEAST_CHUNKS_COLUMNS 32
 
 static void write_heading(struct buffer *out, const varve_hit *hit, uint64_t rank, int indent)
 {
@@ -21,6 +22,29 @@ static void write_heading(struct buffer *out, const varve_hit *hit, uint64_t ran
     write_styled(out, STYLE_STRONG, bytes_at(hit->key, hit->key_size));
     write_style(out, STYLE_FAINT);
     buffer_printf(out, "  score %.4g", (double)hit->score);
+    write_style(out, STYLE_PLAIN);
+    buffer_text(out, "\n");
+}
+
+/* The best come first, so a narrow terminal loses only the worst. */
+static void write_chunks(struct buffer *out, const varve_results *results, size_t hit,
+                         const struct members_layout *layout)
+{
+    SCOPED(buffer) line = {0};
+    const varve_chunk *chunk = NULL;
+    for (size_t i = 0; (chunk = varve_results_chunk(results, hit, i)); i++) {
+        buffer_text(&line, i == 0 ? "matched " : ", ");
+        buffer_printf(&line, "%s[%" PRIu32 "] %.4g", chunk->field, chunk->ordinal,
+                      (double)chunk->score);
+    }
+    out->failed |= line.failed;
+    if (line.size == 0)
+        return;
+    size_t indent = (size_t)layout->indent;
+    buffer_printf(out, "%*s", layout->indent, "");
+    write_style(out, STYLE_FAINT);
+    write_trimmed(out, buffer_contents(&line),
+                  GREATER(layout->columns, indent + LEAST_CHUNKS_COLUMNS) - indent);
     write_style(out, STYLE_PLAIN);
     buffer_text(out, "\n");
 }
@@ -40,6 +64,7 @@ static varve_status write_hits(struct buffer *out, varve_snapshot *snapshot,
     for (size_t i = 0; i < count; i++) {
         const varve_hit *hit = varve_results_hit(results, i);
         write_heading(out, hit, offset + i + 1, layout.indent);
+        write_chunks(out, results, i, &layout);
         TRY(parsed_read(&document, bytes_at(hit->document, hit->document_size), err));
         write_members(out, document.root, &layout);
     }

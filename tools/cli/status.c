@@ -5,6 +5,7 @@
 #include "tools/cli/handles.h"
 #include "tools/cli/human.h"
 #include "tools/cli/print.h"
+#include "tools/cli/status_jobs.h"
 #include "tools/cli/verbs.h"
 
 #define NAME_COLUMNS 18
@@ -70,10 +71,18 @@ static void write_totals(struct buffer *out, const struct json *status)
     write_label(out, "daemon");
     buffer_text(out, backend.size > 0 ? "running, with the back end " : "none answers");
     printable_append(out, backend);
-    uint64_t jobs = json_member_u64(status, "running_jobs");
-    if (jobs > 0)
-        buffer_printf(out, "; %s under way", spell_count(jobs, "maintenance job").text);
     buffer_text(out, "\n");
+}
+
+static void write_checkpoints(struct buffer *out, const struct json *checkpoint)
+{
+    for (; checkpoint; checkpoint = checkpoint->next) {
+        write_label(out, "checkpoint");
+        printable_append(out, checkpoint->name);
+        buffer_text(out, "=");
+        json_write_tree(out, checkpoint);
+        buffer_text(out, "\n");
+    }
 }
 
 static void write_name(struct buffer *out, struct bytes name)
@@ -157,15 +166,10 @@ static void write_pins(struct buffer *out, const struct json *pin)
 static void write_status(struct buffer *out, const struct json *status)
 {
     write_totals(out, status);
+    write_checkpoints(out, first_within(status, "checkpoints"));
     write_segments(out, first_within(status, "segments"));
     write_pins(out, first_within(status, "pins"));
-    struct bytes failure = json_member_text(status, "maintenance_error");
-    if (failure.size > 0) {
-        buffer_text(out, "\n");
-        write_styled(out, STYLE_WARNING, bytes_of("Maintenance failed: "));
-        printable_append(out, failure);
-        buffer_text(out, "\n");
-    }
+    write_jobs(out, json_member(status, "maintenance"));
     if (json_member_is_true(status, "retirement_suspended")) {
         buffer_text(out, "\n");
         write_styled(out, STYLE_WARNING,
