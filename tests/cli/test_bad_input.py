@@ -64,12 +64,12 @@ class Records(WithBooks):
         self.assert_unchanged()
         self.assertEqual(self.artifacts(), set())
 
-    def test_a_flood_of_rejections_is_counted_and_cut_short(self):
+    def test_a_flood_of_rejections_is_cut_short_only_for_people(self):
         done = self.fails("upsert", "--json", stdin="{}\n" * 1500, saying="1,500 of 1,500 records")
-        self.assertIn("1,480 more; --json lists the first 1,000", done.stderr)
+        self.assertIn("1,480 more; --json lists them all", done.stderr)
         result = json.loads(done.stdout)
         self.assertEqual(result["rejected"], 1500)
-        self.assertEqual([error["index"] for error in result["errors"]], list(range(1000)))
+        self.assertEqual([error["index"] for error in result["errors"]], list(range(1500)))
 
     def test_bad_operations(self):
         operations = [{"delete": "a"}, {"insert": {"id": "x"}}, {}, {"delete": {}}, {"add": 1}]

@@ -10,7 +10,7 @@ from support import BOOKS, DEADLINE_SECONDS, VARVE, VARVED, Case, main, prose, t
 
 VERBS = (
     "create schema upsert add update delete undelete apply get export search status watch merge "
-    "compact verify list drop"
+    "compact purge verify list drop"
 )
 
 
@@ -57,6 +57,23 @@ class Usage(Case):
             ("search root/books fox --query fox", "not both"),
             ("search root/books --same-snapshot", "--requests"),
             ("compact root/books --memory-budget-mb 0", "--memory-budget-mb"),
+            ("upsert root/books --prune --commit-every 5", "--prune cannot"),
+            ("upsert root/books --prune --commit-interval 5", "--prune cannot"),
+            ("add root/books --checkpoint a=1 --commit-every 5", "--checkpoint cannot"),
+            ("add root/books --checkpoint a=1 --commit-interval 5", "--checkpoint cannot"),
+            ("add root/books --prune", "--prune"),
+            ("update root/books --keep year", "--keep"),
+            ("upsert root/books --keep=", "--keep"),
+            ("upsert root/books --checkpoint 5", "NAME=N"),
+            ("upsert root/books --checkpoint =5", "NAME=N"),
+            ("upsert root/books --checkpoint a=-1", "NAME=N"),
+            (f"upsert root/books --checkpoint a={2**64}", "NAME=N"),
+            (f"upsert root/books --checkpoint {'a' * 129}=1", "128 bytes"),
+            ("upsert root/books --commit-every 0", "--commit-every"),
+            ("upsert root/books --commit-interval 0", "0.001"),
+            ("upsert root/books --commit-interval 1s", "seconds"),
+            ("purge root/books --timeout nan", "seconds"),
+            ("purge root/books --timeout=", "seconds"),
         ]:
             with self.subTest(line):
                 done = self.run_program([VARVE, *line.split()], status=2)

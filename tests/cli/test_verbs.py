@@ -13,6 +13,7 @@ def result(generation, accepted, unchanged=0):
         "unchanged": unchanged,
         "rejected": 0,
         "matched": 0,
+        "pruned": 0,
         "skipped": False,
         "errors": [],
     }

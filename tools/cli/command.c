@@ -161,3 +161,25 @@ void command_clear(struct command *command)
 {
     arena_clear(&command->joined);
 }
+
+varve_status command_list(const struct command *command, enum option_id id, struct arena *arena,
+                          const char *const **names, varve_error *err)
+{
+    const char *list = command->values[id];
+    if (!list)
+        return VARVE_OK;
+    const char **next = arena_zeroed(arena, (strlen(list) + 1) * sizeof *next);
+    if (!next)
+        return fail_memory(err);
+    *names = next;
+    for (list += strspn(list, ", "); *list; list += strspn(list, ", ")) {
+        size_t size = strcspn(list, ",");
+        while (list[size - 1] == ' ')
+            size--;
+        *next = (const char *)arena_copy(arena, bytes_at(list, size)).data;
+        if (!*next++)
+            return fail_memory(err);
+        list += size;
+    }
+    return VARVE_OK;
+}

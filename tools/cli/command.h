@@ -28,6 +28,10 @@ struct command {
 varve_status command_parse(struct command *command, char **arguments, varve_error *err);
 void command_clear(struct command *command);
 
+/* The names of a list, ending with NULL. `*names` is left alone if the option was not given. */
+varve_status command_list(const struct command *command, enum option_id id, struct arena *arena,
+                          const char *const **names, varve_error *err);
+
 static inline bool command_has(const struct command *command, enum option_id id)
 {
     return (command->given & OPTION_BIT(id)) != 0;

@@ -1,5 +1,5 @@
 /* A file or a pipe, one line at a time. It never waits for more input than the next line needs,
- * and never holds much more than the largest document. */
+ * and never holds much more than the longest line that it allows. */
 #pragma once
 
 #include "io/base/buffer.h"
@@ -11,6 +11,12 @@ struct lines {
     uint64_t number;
     /* How much of the input the lines so far have covered. */
     uint64_t done_bytes;
+    /* The line that was returned last is longer than `most_bytes`, so only its start was given. */
+    bool is_overlong;
+
+    /* The caller may change these. They begin as MAX_DOCUMENT_BYTES and NEVER. */
+    size_t most_bytes;
+    uint64_t deadline_us;
 
     bool is_open;
     bool ended;
@@ -27,7 +33,8 @@ varve_status lines_open(struct lines *lines, const char *path, varve_error *err)
 void lines_clear(struct lines *lines);
 
 /* The next line, without its ending or a byte-order mark, valid until the next call. Its data is
- * NULL at the end. A line past MAX_DOCUMENT_BYTES is cut to one byte more than that. */
+ * NULL at the end. Past the deadline it reads no more and gives VARVE_TIMEOUT, after which it may
+ * be called again: a line that had only partly arrived is not lost. */
 varve_status lines_next(struct lines *lines, struct bytes *line, varve_error *err);
 
 /* The same, passing over lines that hold only white space. */

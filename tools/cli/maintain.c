@@ -1,4 +1,4 @@
-/* merge and compact: the daemon does the work, and reports its progress on the way. */
+/* merge, compact and purge: the daemon does the work, and reports its progress on the way. */
 #include <inttypes.h>
 
 #include "tools/cli/handles.h"
@@ -54,4 +54,16 @@ varve_status run_compact(struct command *command, varve_error *err)
     meter_start("compacting", METER_BYTES);
     TRY(varve_client_compact(client, &options, &json, err));
     return print_outcome(command, "compacted", json, err);
+}
+
+varve_status run_purge(struct command *command, varve_error *err)
+{
+    int64_t timeout_ms =
+        command_has(command, OPTION_TIMEOUT) ? (int64_t)command->numbers[OPTION_TIMEOUT] : -1;
+    AUTO(varve_client) *client = NULL;
+    const char *json = NULL;
+    TRY(open_client(command, &client, err));
+    meter_start("purging", METER_BYTES);
+    TRY(varve_client_purge(client, timeout_ms, &json, err));
+    return print_outcome(command, "purged", json, err);
 }

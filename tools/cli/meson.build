@@ -1,4 +1,5 @@
 cli_sources = files(
+  'batch.c',
   'command.c',
   'export.c',
   'filter.c',
@@ -8,6 +9,7 @@ cli_sources = files(
   'human.c',
   'indexes.c',
   'lines.c',
+  'load.c',
   'main.c',
   'maintain.c',
   'members.c',

@@ -1,7 +1,14 @@
 #include "tools/cli/options.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
+
+#include "io/base/limits.h"
+
+#define DIGITS "0123456789"
+#define MS_PER_SECOND 1000
+#define MOST_SECONDS 1000000
 
 const struct option_spec option_specs[OPTION_IDS] = {
     [OPTION_SCHEMA] = {.name = "schema",
@@ -21,6 +28,29 @@ const struct option_spec option_specs[OPTION_IDS] = {
                       .placeholder = "EXPR",
                       .help = "Also delete every document that passes EXPR"},
     [OPTION_SOFT] = {.name = "soft", .help = "Only hide them, so that `undelete` can undo it"},
+    [OPTION_PRUNE] = {.name = "prune",
+                      .excludes = WITH_BATCHING,
+                      .help = "Also delete every key that the input lacks"},
+    [OPTION_KEEP] = {.name = "keep",
+                     .kind = TAKES_LIST,
+                     .placeholder = "A,B",
+                     .help = "Keep these columns' present values"},
+    [OPTION_SKIP_BAD] = {.name = "skip-bad", .help = "Commit the good records, and list the bad"},
+    [OPTION_CHECKPOINT] = {.name = "checkpoint",
+                           .kind = TAKES_CHECKPOINT,
+                           .placeholder = "NAME=N",
+                           .excludes = WITH_BATCHING,
+                           .help = "Store N, or do nothing if NAME has reached it"},
+    [OPTION_COMMIT_EVERY] = {.name = "commit-every",
+                             .kind = TAKES_NUMBER,
+                             .least = 1,
+                             .placeholder = "N",
+                             .help = "Commit after each N records"},
+    [OPTION_COMMIT_INTERVAL] = {.name = "commit-interval",
+                                .kind = TAKES_SECONDS,
+                                .least = 1,
+                                .placeholder = "SECONDS",
+                                .help = "Commit this soon after a record arrives"},
     [OPTION_LOSSY] = {.name = "lossy", .help = "Export even though unstored fields are left out"},
     [OPTION_QUERY] = {.name = "query",
                       .kind = TAKES_TEXT,
@@ -92,6 +122,10 @@ const struct option_spec option_specs[OPTION_IDS] = {
                                  .least = 1,
                                  .placeholder = "N",
                                  .help = "Work within N MiB (default: the daemon's setting)"},
+    [OPTION_TIMEOUT] = {.name = "timeout",
+                        .kind = TAKES_SECONDS,
+                        .placeholder = "SECONDS",
+                        .help = "Wait this long for readers (default: for ever)"},
     [OPTION_JSON] = {.name = "json", .help = "Print one JSON value a line, for scripts"},
     [OPTION_HELP] = {.name = "help", .help = "Show this help"},
     [OPTION_VERSION] = {.name = "version", .help = "Show the version"},
@@ -117,14 +151,40 @@ static bool is_choice(const char *choices, const char *value)
     }
 }
 
-static bool read_number(const char *value, uint32_t least, uint32_t *number)
+static bool read_whole(const char *value, uint64_t *number)
 {
     /* strtoull alone would also take spaces and a minus sign. */
-    if (value[0] == '\0' || value[strspn(value, "0123456789")] != '\0')
+    if (value[0] == '\0' || value[strspn(value, DIGITS)] != '\0')
         return false;
-    unsigned long long read = strtoull(value, NULL, 10);
+    errno = 0;
+    *number = strtoull(value, NULL, 10);
+    return errno == 0;
+}
+
+static bool read_number(const char *value, uint32_t least, uint32_t *number)
+{
+    uint64_t read = 0;
+    bool is_whole = read_whole(value, &read);
     *number = (uint32_t)read;
-    return read >= least && read <= UINT32_MAX;
+    return is_whole && read >= least && read <= UINT32_MAX;
+}
+
+static bool read_seconds(const char *value, uint32_t least_ms, uint32_t *ms)
+{
+    char *end = NULL;
+    double seconds = strtod(value, &end);
+    if (value[strspn(value, DIGITS ".")] != '\0' || end == value || *end || seconds > MOST_SECONDS)
+        return false;
+    *ms = (uint32_t)(seconds * MS_PER_SECOND);
+    return *ms >= least_ms;
+}
+
+bool option_read_checkpoint(const char *value, struct bytes *name, uint64_t *number)
+{
+    const char *sign = strrchr(value, '=');
+    *name = bytes_at(value, sign ? (size_t)(sign - value) : 0);
+    return sign && name->size > 0 && name->size <= MAX_CHECKPOINT_NAME_BYTES &&
+           read_whole(sign + 1, number);
 }
 
 varve_status option_check_value(const struct option_spec *option, const char *value,
@@ -141,5 +201,13 @@ varve_status option_check_value(const struct option_spec *option, const char *va
         return fail(err, VARVE_INVALID,
                     "--%s takes a whole number from %" PRIu32 " to %" PRIu32 ", not %s",
                     option->name, option->least, UINT32_MAX, QUOTED(bytes_of(value)));
+    if (option->kind == TAKES_SECONDS && !read_seconds(value, option->least, number))
+        return fail(err, VARVE_INVALID, "--%s takes seconds, from %g to %d, not %s", option->name,
+                    (double)option->least / MS_PER_SECOND, MOST_SECONDS, QUOTED(bytes_of(value)));
+    if (option->kind == TAKES_CHECKPOINT &&
+        !option_read_checkpoint(value, &(struct bytes){0}, &(uint64_t){0}))
+        return fail(err, VARVE_INVALID,
+                    "--%s takes NAME=N, a name of 1 to %d bytes and a whole number, not %s",
+                    option->name, MAX_CHECKPOINT_NAME_BYTES, QUOTED(bytes_of(value)));
     return VARVE_OK;
 }

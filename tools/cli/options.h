@@ -11,6 +11,12 @@ enum option_id {
     OPTION_KEYS,
     OPTION_WHERE,
     OPTION_SOFT,
+    OPTION_PRUNE,
+    OPTION_KEEP,
+    OPTION_SKIP_BAD,
+    OPTION_CHECKPOINT,
+    OPTION_COMMIT_EVERY,
+    OPTION_COMMIT_INTERVAL,
     OPTION_LOSSY,
     OPTION_QUERY,
     OPTION_PLAIN,
@@ -32,6 +38,7 @@ enum option_id {
     OPTION_COMPACT,
     OPTION_SEGMENT,
     OPTION_MEMORY_BUDGET_MB,
+    OPTION_TIMEOUT,
     OPTION_JSON,
     OPTION_HELP,
     OPTION_VERSION,
@@ -41,6 +48,7 @@ enum option_id {
 /* A set of options is the union of these bits. */
 #define WITH(name) OPTION_BIT(OPTION_##name)
 #define OPTION_BIT(id) (UINT64_C(1) << (id))
+#define WITH_BATCHING (WITH(COMMIT_EVERY) | WITH(COMMIT_INTERVAL))
 _Static_assert(OPTION_IDS <= 64, "a set of options is one word");
 
 enum option_kind {
@@ -52,6 +60,10 @@ enum option_kind {
     TAKES_FILTER,
     /* A whole number from `least` to UINT32_MAX. */
     TAKES_NUMBER,
+    /* Seconds, with any fraction. The number, and `least`, are milliseconds. */
+    TAKES_SECONDS,
+    /* NAME=N */
+    TAKES_CHECKPOINT,
     /* One of the words that `placeholder` separates with bars. */
     TAKES_CHOICE,
 };
@@ -71,6 +83,9 @@ extern const struct option_spec option_specs[OPTION_IDS];
 
 /* `name` has no dashes before it. Returns OPTION_IDS if there is no such option. */
 enum option_id option_find(struct bytes name);
+
+/* Splits NAME=N at its last equals sign. False if `value` is not of that form. */
+bool option_read_checkpoint(const char *value, struct bytes *name, uint64_t *number);
 
 /* Refuses a value of the wrong kind. `*number` is set if the option takes one. */
 varve_status option_check_value(const struct option_spec *option, const char *value,

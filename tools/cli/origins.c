@@ -1,5 +1,8 @@
 #include "tools/cli/origins.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 struct run {
     uint64_t first_position;
     struct origin first;
@@ -50,8 +53,25 @@ struct origin origins_find(const struct origins *origins, uint64_t position)
     return (struct origin){runs[low].first.file, line_at(&runs[low], position)};
 }
 
+void origins_advance(struct origins *origins)
+{
+    buffer_reset(&origins->runs);
+    origins->earlier += origins->count;
+    origins->count = 0;
+}
+
+struct place origin_place(struct origin origin)
+{
+    struct place place = {"--where"};
+    if (origin.file)
+        snprintf(place.text, sizeof place.text, "%s:%" PRIu64, origin.file, origin.line);
+    else if (origin.line != WHERE_LINE)
+        snprintf(place.text, sizeof place.text, "key %" PRIu64, origin.line);
+    return place;
+}
+
 void origins_clear(struct origins *origins)
 {
     buffer_clear(&origins->runs);
-    origins->count = 0;
+    *origins = (struct origins){0};
 }

@@ -2,6 +2,8 @@
  * Evenly spaced lines share one entry, so an ordinary file costs the same however long it is. */
 #pragma once
 
+#include <limits.h>
+
 #include "io/base/buffer.h"
 
 /* Stands for --where. */
@@ -16,6 +18,8 @@ struct origin {
 struct origins {
     struct buffer runs;
     uint64_t count;
+    /* How many operations of the input went into earlier transactions. */
+    uint64_t earlier;
 };
 
 /* Notes the origin of the next operation. Its `file` is borrowed. */
@@ -24,4 +28,14 @@ varve_status origins_add(struct origins *origins, struct origin origin, varve_er
 /* All zeros if no operation has that position. */
 struct origin origins_find(const struct origins *origins, uint64_t position);
 
+/* Moves on to the next transaction of the same input. */
+void origins_advance(struct origins *origins);
+
 void origins_clear(struct origins *origins);
+
+struct place {
+    char text[PATH_MAX + 32];
+};
+
+/* "books.jsonl:3", "key 2" or "--where" */
+struct place origin_place(struct origin origin);

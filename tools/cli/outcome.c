@@ -2,44 +2,36 @@
 
 #include <inttypes.h>
 
-#include "io/base/limits.h"
+#include "io/base/printable.h"
 #include "io/json/write.h"
 #include "tools/cli/human.h"
 #include "tools/cli/print.h"
 
 #define LISTED_REJECTIONS 20
 
-static void list_rejections(const varve_client *client, const varve_commit *commit,
-                            const struct origins *origins)
+static void list_rejections(const struct outcome *outcome, uint64_t most)
 {
-    size_t listed = 0;
-    for (; listed < LISTED_REJECTIONS; listed++) {
-        const varve_rejection *rejection = varve_client_rejection(client, listed);
+    uint64_t listed = 0;
+    for (; listed < most; listed++) {
+        const varve_rejection *rejection = varve_client_rejection(outcome->client, listed);
         if (!rejection)
             break;
-        struct origin origin = origins_find(origins, rejection->index);
-        if (origin.file)
-            print_message("%s:%" PRIu64 ": %s", origin.file, origin.line, rejection->message);
-        else if (origin.line == WHERE_LINE)
-            print_message("--where: %s", rejection->message);
-        else
-            print_message("key %" PRIu64 ": %s", origin.line, rejection->message);
+        print_message("%s: %s (index %" PRIu64 ")",
+                      origin_place(origins_find(outcome->origins, rejection->index)).text,
+                      rejection->message, outcome->origins->earlier + rejection->index);
     }
-    if (commit->rejected > MAX_LISTED_REJECTIONS)
-        print_message("... and %s more; --json lists the first %s",
-                      spell_number(commit->rejected - listed).text,
-                      spell_number(MAX_LISTED_REJECTIONS).text);
-    else if (commit->rejected > listed)
+    if (outcome->commit->rejected > listed)
         print_message("... and %s more; --json lists them all",
-                      spell_number(commit->rejected - listed).text);
+                      spell_number(outcome->commit->rejected - listed).text);
 }
 
 static void write_rejection(struct buffer *out, const varve_rejection *rejection,
-                            struct origin origin)
+                            const struct origins *origins)
 {
+    struct origin origin = origins_find(origins, rejection->index);
     json_write_comma(out);
     buffer_text(out, "{");
-    json_write_number_member(out, "index", rejection->index);
+    json_write_number_member(out, "index", origins->earlier + rejection->index);
     json_write_text_member(out, "code", rejection->code);
     json_write_text_member(out, "error", rejection->message);
     if (origin.file) {
@@ -49,9 +41,9 @@ static void write_rejection(struct buffer *out, const varve_rejection *rejection
     buffer_text(out, "}");
 }
 
-static void write_result(struct buffer *out, const varve_client *client, const varve_commit *commit,
-                         const struct origins *origins)
+static void write_result(struct buffer *out, const struct outcome *outcome)
 {
+    const varve_commit *commit = outcome->commit;
     buffer_text(out, "{");
     json_write_bool_member(out, "committed", commit->committed);
     json_write_number_member(out, "generation", commit->generation);
@@ -59,43 +51,71 @@ static void write_result(struct buffer *out, const varve_client *client, const v
     json_write_number_member(out, "unchanged", commit->unchanged);
     json_write_number_member(out, "rejected", commit->rejected);
     json_write_number_member(out, "matched", commit->matched);
-    json_write_bool_member(out, "skipped", false);
+    json_write_number_member(out, "pruned", commit->pruned);
+    json_write_bool_member(out, "skipped", commit->skipped);
     buffer_text(out, ",\"errors\":[");
     const varve_rejection *rejection = NULL;
-    for (size_t i = 0; (rejection = varve_client_rejection(client, i)); i++)
-        write_rejection(out, rejection, origins_find(origins, rejection->index));
+    for (size_t i = 0; (rejection = varve_client_rejection(outcome->client, i)); i++)
+        write_rejection(out, rejection, outcome->origins);
     buffer_text(out, "]}\n");
 }
 
-static void write_sentence(struct buffer *out, const varve_commit *commit, bool has_filter)
+static void write_counts(struct buffer *out, const struct command *command,
+                         const varve_commit *commit)
 {
-    buffer_printf(out, "committed %s", spell_count(commit->accepted, "operation").text);
-    if (commit->unchanged > 0)
-        buffer_printf(out, " (%s unchanged)", spell_number(commit->unchanged).text);
-    if (has_filter || commit->matched > 0)
-        buffer_printf(out, " (%s matched)", spell_count(commit->matched, "document").text);
+    const struct {
+        bool is_shown;
+        struct spelling count;
+        const char *fate;
+    } counts[] = {
+        {commit->unchanged > 0, spell_number(commit->unchanged), "unchanged"},
+        {commit->rejected > 0, spell_count(commit->rejected, "bad record"), "left out"},
+        {commit->matched > 0 || command_has(command, OPTION_WHERE),
+         spell_count(commit->matched, "document"), "matched"},
+        {command_has(command, OPTION_PRUNE), spell_count(commit->pruned, "document"), "pruned"},
+    };
+    size_t start = out->size;
+    for (size_t i = 0; i < COUNT_OF(counts); i++)
+        if (counts[i].is_shown)
+            buffer_printf(out, "%s%s %s", out->size > start ? ", " : " (", counts[i].count.text,
+                          counts[i].fate);
+    if (out->size > start)
+        buffer_text(out, ")");
+}
+
+static void write_sentence(struct buffer *out, const struct command *command,
+                           const varve_commit *commit)
+{
+    if (commit->skipped) {
+        buffer_text(out, "skipped: checkpoint ");
+        printable_append(out, bytes_of(command->values[OPTION_CHECKPOINT]));
+        buffer_text(out, " has been reached already");
+    } else {
+        buffer_printf(out, "committed %s", spell_count(commit->accepted, "operation").text);
+        write_counts(out, command, commit);
+    }
     buffer_printf(out, ", generation %" PRIu64 "\n", commit->generation);
 }
 
-varve_status commit_and_report(struct command *command, varve_client *client,
-                               const struct origins *origins, varve_error *err)
+varve_status outcome_report(struct command *command, const struct outcome *outcome,
+                            varve_error *err)
 {
-    const varve_commit *commit = NULL;
-    varve_status status = varve_client_commit(client, &commit, err);
-    if (status != VARVE_OK && status != VARVE_REJECTED)
-        return status;
-
+    const varve_commit *commit = outcome->commit;
     SCOPED(buffer) out = {0};
     if (command_has(command, OPTION_JSON))
-        write_result(&out, client, commit, origins);
-    else if (status == VARVE_OK)
-        write_sentence(&out, commit, command_has(command, OPTION_WHERE));
+        write_result(&out, outcome);
+    else if (commit->committed)
+        write_sentence(&out, command, commit);
     TRY(print_buffer(&out, err));
-    if (status == VARVE_OK)
-        return VARVE_OK;
 
-    list_rejections(client, commit, origins);
+    /* A record that is left out of a commit must never go unmentioned. */
+    list_rejections(outcome, commit->committed ? commit->rejected : LISTED_REJECTIONS);
+    if (commit->rejected > 0 && command_has(command, OPTION_PRUNE))
+        print_message("varve: nothing was pruned, because part of the input was rejected");
+    if (commit->committed)
+        return VARVE_OK;
     command->failure_shown = true;
     return fail(err, VARVE_REJECTED, "%s of %s rejected; nothing was committed",
-                spell_number(commit->rejected).text, spell_count(origins->count, "record").text);
+                spell_number(commit->rejected).text,
+                spell_count(outcome->origins->count, "record").text);
 }

@@ -1,4 +1,4 @@
-/* Ending a transaction, and saying what became of it and of each rejected record. */
+/* Saying what became of a transaction, and of each rejected record. */
 #pragma once
 
 #include <varve/client.h>
@@ -6,5 +6,12 @@
 #include "tools/cli/command.h"
 #include "tools/cli/origins.h"
 
-varve_status commit_and_report(struct command *command, varve_client *client,
-                               const struct origins *origins, varve_error *err);
+struct outcome {
+    const varve_client *client;
+    const varve_commit *commit;
+    const struct origins *origins;
+};
+
+/* VARVE_REJECTED if the transaction did not commit. */
+varve_status outcome_report(struct command *command, const struct outcome *outcome,
+                            varve_error *err);

@@ -11,6 +11,7 @@ struct answerer {
     varve_reader *reader;
     varve_snapshot *pinned;
     const varve_request *defaults;
+    struct lines lines;
     struct parsed json;
     struct request_memory memory;
 };
@@ -19,6 +20,7 @@ static void answerer_clear(struct answerer *answerer)
 {
     varve_snapshot_release(answerer->pinned);
     varve_reader_close(answerer->reader);
+    lines_clear(&answerer->lines);
     parsed_clear(&answerer->json);
     request_memory_clear(&answerer->memory);
 }
@@ -34,7 +36,7 @@ varve_status print_reply(const varve_results *results, varve_error *err)
 static varve_status search_line(struct answerer *answerer, struct bytes line,
                                 varve_results **results, varve_error *err)
 {
-    if (line.size > MAX_DOCUMENT_BYTES)
+    if (answerer->lines.is_overlong)
         return fail(err, VARVE_LIMIT, "request: longer than the limit of %zu MiB",
                     MAX_DOCUMENT_BYTES / MIB);
     varve_request request = *answerer->defaults;
@@ -61,18 +63,16 @@ static varve_status answer_line(struct answerer *answerer, struct bytes line, va
 varve_status answer_requests(const struct command *command, const varve_request *defaults,
                              varve_error *err)
 {
-    /* The index comes first, since opening a named pipe waits for its writer. */
     SCOPED(answerer) answerer = {.defaults = defaults};
     if (command_has(command, OPTION_SAME_SNAPSHOT))
         TRY(open_snapshot(command, &answerer.pinned, err));
     else
         TRY(open_reader(command, true, &answerer.reader, err));
 
-    SCOPED(lines) lines = {0};
-    TRY(lines_open(&lines, command->values[OPTION_REQUESTS], err));
+    TRY(lines_open(&answerer.lines, command->values[OPTION_REQUESTS], err));
     for (;;) {
         struct bytes line;
-        TRY(lines_next_filled(&lines, &line, err));
+        TRY(lines_next_filled(&answerer.lines, &line, err));
         if (!line.data)
             return VARVE_OK;
         TRY(answer_line(&answerer, line, err));

@@ -39,25 +39,6 @@ static varve_status join_operands(const struct command *command, struct arena *a
     return copy_string(arena, buffer_contents(&joined), text, err);
 }
 
-static varve_status split_names(const char *list, struct arena *arena, const char *const **names,
-                                varve_error *err)
-{
-    if (!list)
-        return VARVE_OK;
-    const char **next = arena_zeroed(arena, (strlen(list) + 1) * sizeof *next);
-    if (!next)
-        return fail_memory(err);
-    *names = next;
-    for (list += strspn(list, ", "); *list; list += strspn(list, ", ")) {
-        size_t size = strcspn(list, ",");
-        while (list[size - 1] == ' ')
-            size--;
-        TRY(copy_string(arena, bytes_at(list, size), next++, err));
-        list += size;
-    }
-    return VARVE_OK;
-}
-
 varve_status request_from_command(const struct command *command, struct request_memory *memory,
                                   varve_request *request, varve_error *err)
 {
@@ -78,11 +59,11 @@ varve_status request_from_command(const struct command *command, struct request_
     };
     TRY(filter_option_apply(command, request, &memory->tree, err));
     TRY(join_operands(command, arena, &request->text, err));
-    TRY(split_names(command->values[OPTION_SORT], arena, &request->sort, err));
-    TRY(split_names(command->values[OPTION_FACET], arena, &request->facets, err));
-    TRY(split_names(command->values[OPTION_STATS], arena, &request->stats, err));
-    TRY(split_names(command->values[OPTION_FIELDS], arena, &request->fields, err));
-    return split_names(command->values[OPTION_SEARCH_FIELDS], arena, &request->search_fields, err);
+    TRY(command_list(command, OPTION_SORT, arena, &request->sort, err));
+    TRY(command_list(command, OPTION_FACET, arena, &request->facets, err));
+    TRY(command_list(command, OPTION_STATS, arena, &request->stats, err));
+    TRY(command_list(command, OPTION_FIELDS, arena, &request->fields, err));
+    return command_list(command, OPTION_SEARCH_FIELDS, arena, &request->search_fields, err);
 }
 
 /* From JSON */

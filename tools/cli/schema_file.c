@@ -12,7 +12,7 @@ static varve_status read_schema(struct lines *lines, struct buffer *schema, varv
             return buffer_check(schema, err);
         if (lines->number == 1)
             TRY(sniff_text(lines, line, err));
-        if (lines->done_bytes > MAX_DOCUMENT_BYTES)
+        if (lines->is_overlong || lines->done_bytes > MAX_DOCUMENT_BYTES)
             return fail(err, VARVE_LIMIT, "%s: larger than the limit of %zu MiB for a schema",
                         lines->name, MAX_DOCUMENT_BYTES / MIB);
         buffer_bytes(schema, line);

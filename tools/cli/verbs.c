@@ -1,8 +1,12 @@
 #include "tools/cli/verbs.h"
 
-#define ONE_TRANSACTION                                                      \
-    "FILE is JSON Lines; - or none means standard input. All of it is one\n" \
-    "transaction: if any record is rejected, nothing is committed.\n"
+#define ONE_TRANSACTION                                                                  \
+    "All of it is one transaction, unless --commit-every or --commit-interval divides\n" \
+    "it. If any record is rejected, nothing is committed, unless --skip-bad is given.\n"
+
+#define ABOUT_FILES "FILE is JSON Lines; - or none means standard input.\n" ONE_TRANSACTION
+
+#define WITH_WRITING (WITH(SKIP_BAD) | WITH(CHECKPOINT) | WITH_BATCHING)
 
 #define ABOUT_FILTERS                                                             \
     "EXPR is the query language, such as 'year:>=2000 AND tags:fox', or, if it\n" \
@@ -40,18 +44,29 @@ const struct verb verbs[] = {
         .name = "upsert",
         .synopsis = "INDEX [FILE...]",
         .summary = "Insert documents, or wholly replace them",
-        .details = ONE_TRANSACTION,
-        .example = "echo '{\"id\": \"a\", \"title\": \"The red fox\"}' |\n"
-                   "    varve upsert indexes/books\n",
+        .details = ABOUT_FILES
+        "\n"
+        "--prune makes the index mirror the input. It deletes nothing if the input is\n"
+        "empty, cannot be read to its end, or has a rejected record.\n",
+        .example =
+            "echo '{\"id\": \"a\", \"title\": \"The red fox\"}' |\n"
+            "    varve upsert indexes/books\n"
+            "varve upsert indexes/books nightly.jsonl --prune --keep views,rating\n"
+            "varve upsert indexes/books part-17.jsonl --checkpoint import=17\n"
+            "tail -F feed.jsonl | varve upsert indexes/books --commit-interval 1 --skip-bad\n",
+        .options = WITH_WRITING | WITH(PRUNE) | WITH(KEEP),
         .takes_operands = true,
+        .check = check_upsert,
         .run = run_upsert,
     },
     {
         .name = "add",
         .synopsis = "INDEX [FILE...]",
         .summary = "Insert documents; a live key is rejected",
-        .details = ONE_TRANSACTION,
-        .example = "varve add indexes/books monday.jsonl tuesday.jsonl\n",
+        .details = ABOUT_FILES,
+        .example = "varve add indexes/books monday.jsonl tuesday.jsonl\n"
+                   "varve add indexes/books archive.jsonl --commit-every 100000 --skip-bad\n",
+        .options = WITH_WRITING,
         .takes_operands = true,
         .run = run_add,
     },
@@ -62,10 +77,11 @@ const struct verb verbs[] = {
         .details = "Each record has the key, and the fields to change: a value sets, null unsets,\n"
                    "and {\"$inc\":N} adds. A key that is missing or soft-deleted is rejected.\n"
                    "Columns change in place; any other field rebuilds the document.\n"
-                   "\n" ONE_TRANSACTION,
+                   "\n" ABOUT_FILES,
         .example =
             "echo '{\"id\": \"a\", \"price\": 12, \"sold\": {\"$inc\": 1}, \"tags\": null}' |\n"
             "    varve update indexes/books\n",
+        .options = WITH_WRITING,
         .takes_operands = true,
         .run = run_update,
     },
@@ -74,13 +90,13 @@ const struct verb verbs[] = {
         .synopsis = "INDEX [KEY...]",
         .summary = "Delete documents by key or by filter",
         .details =
-            "All of it is one transaction. A missing key is accepted. A soft delete becomes\n"
-            "a real one after the schema's soft_delete_retention_seconds.\n"
-            "\n" ABOUT_FILTERS,
+            "A missing key is accepted. A soft delete becomes a real one after the schema's\n"
+            "soft_delete_retention_seconds.\n"
+            "\n" ONE_TRANSACTION "\n" ABOUT_FILTERS,
         .example = "varve delete indexes/books a b\n"
                    "varve delete indexes/books --keys withdrawn.txt\n"
                    "varve delete indexes/books --where 'year:<1900' --soft\n",
-        .options = WITH(KEYS) | WITH(WHERE) | WITH(SOFT),
+        .options = WITH_WRITING | WITH(KEYS) | WITH(WHERE) | WITH(SOFT),
         .takes_operands = true,
         .check = check_delete,
         .run = run_delete,
@@ -89,10 +105,11 @@ const struct verb verbs[] = {
         .name = "undelete",
         .synopsis = "INDEX KEY...",
         .summary = "Undo soft deletes",
-        .details = "All the keys are one transaction. A missing key is rejected.\n"
-                   "`varve search --soft-deleted` finds what can be brought back.\n",
+        .details = "A missing key is rejected. `varve search --soft-deleted` finds what can be\n"
+                   "brought back.\n"
+                   "\n" ONE_TRANSACTION,
         .example = "varve undelete indexes/books a b\n",
-        .options = WITH(KEYS),
+        .options = WITH_WRITING | WITH(KEYS),
         .takes_operands = true,
         .check = check_undelete,
         .run = run_undelete,
@@ -107,9 +124,10 @@ const struct verb verbs[] = {
                    "  {\"delete_where\":FILTER}, {\"soft_delete_where\":FILTER}\n"
                    "A FILTER is a string or a tree. It cannot follow an upsert, add, update or\n"
                    "undelete.\n"
-                   "\n" ONE_TRANSACTION,
+                   "\n" ABOUT_FILES,
         .example = "printf '%s\\n' '{\"delete\": \"a\"}' '{\"upsert\": {\"id\": \"b\"}}' |\n"
                    "    varve apply indexes/books\n",
+        .options = WITH_WRITING,
         .takes_operands = true,
         .run = run_apply,
     },
@@ -165,7 +183,7 @@ const struct verb verbs[] = {
     {
         .name = "status",
         .synopsis = "INDEX",
-        .summary = "Show counts, segments, disk use and pins",
+        .summary = "Show counts, segments, maintenance and pins",
         .details = "It needs no daemon, starts none, and never waits for a writer.\n",
         .example = "varve status indexes/books\n",
         .run = run_status,
@@ -194,9 +212,21 @@ const struct verb verbs[] = {
         .summary = "Drop dead rows from each segment",
         .details = "Searches and writes go on. The space returns once no reader pins the old\n"
                    "files; `varve status` lists the pins.\n",
-        .example = "varve compact indexes/books --memory-budget-mb 64\n",
+        .example = "varve compact indexes/books --memory-budget-mb 64\n"
+                   "varve compact indexes/books --segment 12\n",
         .options = WITH(SEGMENT) | WITH(MEMORY_BUDGET_MB),
         .run = run_compact,
+    },
+    {
+        .name = "purge",
+        .synopsis = "INDEX",
+        .summary = "Erase deleted documents from every file",
+        .details = "It returns once no file of the index holds a document that was deleted or\n"
+                   "replaced before it began. Soft-deleted ones stay. Readers that pin old files\n"
+                   "make it wait; after --timeout it names them, and the exit status is 1.\n",
+        .example = "varve delete indexes/books a && varve purge indexes/books --timeout 60\n",
+        .options = WITH(TIMEOUT),
+        .run = run_purge,
     },
     {
         .name = "verify",

@@ -38,6 +38,7 @@ varve_status check_delete(const struct command *command, varve_error *err);
 varve_status check_get(const struct command *command, varve_error *err);
 varve_status check_search(const struct command *command, varve_error *err);
 varve_status check_undelete(const struct command *command, varve_error *err);
+varve_status check_upsert(const struct command *command, varve_error *err);
 
 varve_status run_add(struct command *command, varve_error *err);
 varve_status run_apply(struct command *command, varve_error *err);
@@ -49,6 +50,7 @@ varve_status run_export(struct command *command, varve_error *err);
 varve_status run_get(struct command *command, varve_error *err);
 varve_status run_list(struct command *command, varve_error *err);
 varve_status run_merge(struct command *command, varve_error *err);
+varve_status run_purge(struct command *command, varve_error *err);
 varve_status run_schema(struct command *command, varve_error *err);
 varve_status run_search(struct command *command, varve_error *err);
 varve_status run_status(struct command *command, varve_error *err);
