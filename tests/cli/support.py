@@ -103,7 +103,10 @@ class Process:
         return os.pread(self.log.fileno(), 1 << 20, 0).decode(errors="replace")
 
     def send(self, *values):
-        data = to_lines(values).encode()
+        self.write(to_lines(values))
+
+    def write(self, text):
+        data = text.encode()
         while data:
             data = data[self.child.stdin.write(data) :]
 

@@ -1,21 +1,12 @@
 """The socket's interface, as a client with no Varve library sees it."""
 
-import fcntl
 import re
-import termios
 from pathlib import Path
 
-from support import BOOKS, SCHEMA, Case, main, prose, upserts, wait_until
+from served import Served
+from support import BOOKS, SCHEMA, main, prose, upserts
 
 INTERFACE = Path(__file__).resolve().parents[2] / "ipc/varlink/io.varve.varlink"
-
-
-class Served(Case):
-    def setUp(self):
-        super().setUp()
-        self.daemon = self.start_daemon()
-        self.client = self.connect()
-        self.client.call("Create", index="books", schema=SCHEMA)
 
 
 class Calls(Served):
@@ -71,9 +62,9 @@ class Calls(Served):
         self.client.send("Begin", {"index": "books"})
         self.client.send("Stage", {"operations": upserts(BOOKS)}, oneway=True)
         self.client.send("Commit", {})
-        self.assertEqual(self.client.receive()["parameters"], {"generation": 1})
+        self.assertEqual(self.client.receive()["parameters"], {"generation": 1, "skipped": False})
         result = {"committed": True, "generation": 2, "accepted": 3, "unchanged": 0}
-        result |= {"rejected": 0, "matched": 0, "skipped": False, "errors": []}
+        result |= {"rejected": 0, "matched": 0, "pruned": 0, "skipped": False, "errors": []}
         self.assertEqual(self.client.receive()["parameters"], {"result": result})
 
     def test_progress_comes_only_with_more(self):
@@ -94,29 +85,8 @@ class Calls(Served):
 
 
 class Transactions(Served):
-    def begin(self, documents):
-        self.client.call("Begin", index="books")
-        return self.client.call("Stage", operations=upserts(documents))
-
-    def queue(self, operations):
-        """Sends an Apply, and returns once the daemon has read it and every thread sleeps again."""
-        waiter = self.connect()
-        waiter.send("Apply", {"index": "books", "operations": operations})
-
-        def has_settled():
-            if any(fcntl.ioctl(waiter.socket, termios.TIOCOUTQ, bytes(4))):
-                return False
-            try:
-                threads = Path(f"/proc/{self.daemon.pid}/task").glob("*/stat")
-                return all(") S " in thread.read_text() for thread in threads)
-            except OSError:
-                return False
-
-        wait_until(has_settled, "the call waits in line")
-        return waiter
-
     def test_nothing_shows_before_the_commit(self):
-        self.assertEqual(self.begin(BOOKS), {"accepted": 3, "rejected": 0})
+        self.assertEqual(self.begin(BOOKS), {"accepted": 3, "rejected": 0, "errors": []})
         self.assert_holds([])
         self.client.call("Commit")
         self.assert_holds(BOOKS)
@@ -128,18 +98,12 @@ class Transactions(Served):
         self.assert_holds(BOOKS[:1])
 
     def test_one_rejection_stops_the_commit(self):
-        self.assertEqual(self.begin([*BOOKS, {}]), {"accepted": 3, "rejected": 1})
+        staged = self.begin([*BOOKS, {}])
+        self.assertEqual((staged["accepted"], staged["rejected"]), (3, 1))
         result = self.client.call("Commit")["result"]
+        self.assertEqual(result["errors"], staged["errors"])
         self.assertFalse(result["committed"])
         self.assertEqual([(e["index"], e["code"]) for e in result["errors"]], [(3, "missing_key")])
-        self.assert_holds([])
-
-    def test_a_failed_stage_ends_the_transaction(self):
-        self.begin(BOOKS)
-        with self.refused("io.varve.Invalid"):
-            self.client.call("Stage", operations="none")
-        with self.refused("io.varve.Invalid"):
-            self.client.call("Commit")
         self.assert_holds([])
 
     def test_a_disconnect_loses_the_open_transaction_and_nothing_else(self):
