@@ -17,37 +17,51 @@ static struct turn **link_to(struct turns *turns, const struct turn *turn)
 static void wake_next(struct turns *turns)
 {
     if (turns->waiting && !turns->is_taken)
-        pthread_cond_signal(&turns->waiting->has_come);
+        sem_post(&turns->waiting->has_come);
 }
 
-/* False if it gave up. */
-static bool wait_in_line(struct turns *turns, struct turn *own, int socket)
+/* The caller holds the lock. This and the next two return false while it must go on waiting. */
+static bool leave_line(struct turns *turns, struct turn *own, bool gives_up, bool *has_turn)
 {
-    bool has_waited_long = false;
-    while (!own->was_served && (own->is_adopted || turns->is_taken || turns->waiting != own)) {
-        struct pollfd peer = {.fd = socket};
-        if (!own->is_adopted && (*turns->stopping || (has_waited_long && poll(&peer, 1, 0) > 0)))
-            return false;
-        struct timespec until = timespec_of_us(monotonic_us() + HANG_UP_CHECK_US);
-        has_waited_long =
-            pthread_cond_clockwait(&own->has_come, &turns->lock, CLOCK_MONOTONIC, &until) != 0;
-    }
+    *has_turn = !turns->is_taken && turns->waiting == own;
+    if (own->is_adopted || !(*has_turn || gives_up))
+        return false;
+    *link_to(turns, own) = own->next;
+    turns->is_taken |= *has_turn;
+    wake_next(turns);
     return true;
+}
+
+static bool join_line(struct turns *turns, struct turn *own, bool *has_turn)
+{
+    LOCKED(&turns->lock);
+    *link_to(turns, NULL) = own;
+    return leave_line(turns, own, *turns->stopping, has_turn);
+}
+
+/* One that was served leaves without the lock, so that a whole group can wake at once. */
+static bool wait_a_while(struct turns *turns, struct turn *own, int socket, bool *has_turn)
+{
+    struct timespec until = timespec_of_us(monotonic_us() + HANG_UP_CHECK_US);
+    bool was_woken = sem_clockwait(&own->has_come, CLOCK_MONOTONIC, &until) == 0;
+    if (was_woken && own->was_served)
+        return true;
+    bool has_hung_up = !was_woken && poll(&(struct pollfd){.fd = socket}, 1, 0) > 0;
+    LOCKED(&turns->lock);
+    return leave_line(turns, own, has_hung_up || *turns->stopping, has_turn);
 }
 
 varve_status turns_wait(struct turns *turns, struct turn *own, int socket, varve_error *err)
 {
-    *own = (struct turn){.offer = own->offer, .has_come = PTHREAD_COND_INITIALIZER};
-    LOCKED(&turns->lock);
-    *link_to(turns, NULL) = own;
-    bool has_stayed = wait_in_line(turns, own, socket);
-    if (own->was_served)
+    *own = (struct turn){.offer = own->offer};
+    sem_init(&own->has_come, 0, 0);
+    bool has_turn = false;
+    for (bool has_left = join_line(turns, own, &has_turn); !has_left;)
+        has_left = wait_a_while(turns, own, socket, &has_turn);
+    sem_destroy(&own->has_come);
+    if (has_turn || own->was_served)
         return VARVE_OK;
-    *link_to(turns, own) = own->next;
-    turns->is_taken |= has_stayed;
-    wake_next(turns);
-    return has_stayed ? VARVE_OK
-                      : fail(err, VARVE_CANCELLED, "the daemon is stopping; nothing was changed");
+    return fail(err, VARVE_CANCELLED, "the daemon is stopping; nothing was changed");
 }
 
 size_t turns_adopt(struct turns *turns, void **offers, size_t most)
@@ -65,13 +79,21 @@ size_t turns_adopt(struct turns *turns, void **offers, size_t most)
     return count;
 }
 
-void turns_end(struct turns *turns)
+static struct turn *pass_on(struct turns *turns)
 {
     LOCKED(&turns->lock);
     turns->is_taken = false;
     wake_next(turns);
-    for (; turns->adopted; turns->adopted = turns->adopted->next) {
-        turns->adopted->was_served = true;
-        pthread_cond_signal(&turns->adopted->has_come);
+    return TAKE(turns->adopted);
+}
+
+void turns_end(struct turns *turns)
+{
+    for (struct turn *next = pass_on(turns); next;) {
+        /* It is gone as soon as it wakes. */
+        struct turn *served = next;
+        next = served->next;
+        served->was_served = true;
+        sem_post(&served->has_come);
     }
 }

@@ -2,6 +2,7 @@
  * behind it too, if they offer their work. */
 #pragma once
 
+#include <semaphore.h>
 #include <stdatomic.h>
 
 #include "io/base/cleanup.h"
@@ -14,7 +15,7 @@ struct turn {
     bool was_served;
 
     bool is_adopted;
-    pthread_cond_t has_come;
+    sem_t has_come;
     struct turn *next;
 };
 
