@@ -14,6 +14,7 @@ compaction = declare_dependency(
     'rewriters/keys.c',
     'rewriters/rewriter.c',
     'rewriters/store.c',
+    'rewriters/store_queue.c',
     'rewriters/terms.c',
     'rewriters/text.c',
     'rewriters/updated.c',

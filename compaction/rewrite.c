@@ -95,9 +95,9 @@ varve_status rewrite_run(struct rewrite *rewrite, varve_error *err)
         TRY(check_layers(rewrite, rewrite->inputs[i].state, err));
     struct budget whole = rewrite->budget;
     varve_status status = write_output(rewrite, err);
-    if (status != VARVE_LIMIT || rewrite->budget.spare_bytes == whole.spare_bytes)
+    if (status != VARVE_LIMIT || !rewrite->pool)
         return status;
-    /* What did not fit beside a second thread may fit alone. */
+    /* What did not fit beside other threads may fit alone. */
     rewrite->budget = whole;
     rewrite->pool = NULL;
     return write_output(rewrite, err);

@@ -43,7 +43,7 @@ struct rewrite {
     bool needs_file;
     uint64_t budget_bytes;
     struct progress progress;
-    /* Unless NULL, a second thread may take some of the sections. */
+    /* Unless NULL, other threads may take some of the work. */
     struct task_pool *pool;
     uint32_t input_count;
     struct rewrite_input inputs[MOST_REWRITE_INPUTS];

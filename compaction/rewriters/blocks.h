@@ -20,6 +20,8 @@ struct block_rewriter {
     void *context;
     /* The input's rows that are no longer as their blocks have them; NULL if none. */
     const uint64_t *changed;
+    /* Memory that it holds beyond its codecs and its tables. */
+    uint64_t held_bytes;
 };
 
 varve_status rewrite_blocks(struct rewrite *rewrite, struct rewrite_input *input,

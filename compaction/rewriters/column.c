@@ -65,7 +65,7 @@ static varve_status add_input(struct column_copy *copy, struct rewrite *rewrite,
     AUTO_FREE uint64_t *changed = NULL;
     TRY(rewrite_changed_rows(input, field, false, &changed, err));
     struct block_rewriter rewriter = {
-        &copy->writer.blocks, is_full, plain_bytes, gather, flush, copy, changed};
+        &copy->writer.blocks, is_full, plain_bytes, gather, flush, copy, changed, 0};
     return rewrite_blocks(rewrite, input, base, &rewriter, err);
 }
 
