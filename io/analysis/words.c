@@ -77,13 +77,26 @@ static inline unsigned class_at(struct bytes text, size_t at)
     return at < text.size ? classes[text.data[at]] : 0;
 }
 
+/* How many of the eight bytes at `at` are ASCII letters, before any that is not. It spares most
+ * words a branch on their length, which cannot be predicted. */
+static inline size_t count_letters(const uint8_t *at)
+{
+    const uint64_t ones = UINT64_MAX / 0xFF;
+    uint64_t bytes = load_u64(at);
+    uint64_t lower = (bytes | 0x20 * ones) & 0x7F * ones;
+    uint64_t letters = (lower + (0x80 - 'a') * ones) & ~(lower + (0x7F - 'z') * ones) & ~bytes;
+    uint64_t others = ~letters & 0x80 * ones;
+    return others != 0 ? (size_t)__builtin_ctzll(others) / 8 : sizeof bytes;
+}
+
 /* Moves `*end` past an ASCII word. Returns the classes in it, with BEYOND_ASCII if what follows
  * could change where it ends. */
 static inline unsigned scan_ascii_word(struct bytes text, size_t *end)
 {
-    unsigned seen = 0;
-    unsigned last = 0;
-    for (size_t at = *end;; at++) {
+    size_t letters = text.size - *end >= sizeof(uint64_t) ? count_letters(text.data + *end) : 0;
+    unsigned seen = letters > 0 ? LETTER : 0;
+    unsigned last = seen;
+    for (size_t at = *end + letters;; at++) {
         unsigned class = class_at(text, at);
         if (class & IN_WORD) {
             seen |= class;

@@ -13,7 +13,7 @@ static void copy_whole_words(const uint8_t *codes, size_t count, uint64_t least,
 {
     size_t i = 0;
     for (; i + LINE_NUMBERS <= count; i += LINE_NUMBERS) {
-        __builtin_prefetch(codes + i * sizeof *numbers + PREFETCH_BYTES, 0, 2);
+        prefetch_past(codes, i * sizeof *numbers + PREFETCH_BYTES);
         for (size_t lane = 0; lane < LINE_NUMBERS; lane++)
             numbers[i + lane] = least + u64_at(codes, i + lane);
     }

@@ -53,7 +53,9 @@ static void build_sections(void *argument)
     struct build *build = argument;
     size_t count = BUFFER_COUNT(&build->sections, struct section_work);
     for (size_t i = build->next_section++; i < count; i = build->next_section++) {
-        struct section_work *work = &BUFFER_ITEMS(&build->sections, struct section_work)[i];
+        /* From the end: the key's sections usually come first, and take less time than a text. */
+        struct section_work *work =
+            &BUFFER_ITEMS(&build->sections, struct section_work)[count - 1 - i];
         varve_error error;
         varve_status status =
             section_builders[work->representation](build->batch, work->field, &work->sink, &error);

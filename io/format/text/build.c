@@ -3,6 +3,7 @@
 #include "io/format/segment/build.h"
 #include "io/analysis/analyzer.h"
 #include "io/analysis/words.h"
+#include "io/format/text/word_sort.h"
 #include "io/format/text/word_table.h"
 #include "io/format/text/writer.h"
 
@@ -13,13 +14,6 @@
 struct span {
     uint32_t row;
     uint32_t word_count;
-};
-
-struct sorted_word {
-    uint64_t prefix;
-    const uint8_t *term;
-    uint32_t term_size;
-    uint32_t number;
 };
 
 struct occurrence {
@@ -109,25 +103,13 @@ static varve_status split_values(struct inversion *inversion, const struct batch
     return buffer_check(&inversion->spans, err);
 }
 
-static struct bytes term_of(const struct sorted_word *word)
-{
-    return bytes_at(word->term, word->term_size);
-}
-
-static int compare_words(const void *left, const void *right)
-{
-    const struct sorted_word *a = left;
-    const struct sorted_word *b = right;
-    return a->prefix != b->prefix ? ORDER(a->prefix, b->prefix)
-                                  : bytes_compare(term_of(a), term_of(b));
-}
-
 static varve_status sort_terms(struct inversion *inversion, varve_error *err)
 {
     uint32_t count = word_table_count(&inversion->table);
     inversion->sorted = malloc((count + 1) * sizeof *inversion->sorted);
     inversion->term_places = malloc((count + 1) * sizeof *inversion->term_places);
-    if (!inversion->sorted || !inversion->term_places)
+    AUTO_FREE struct sorted_word *spare = malloc((count + 1) * sizeof *spare);
+    if (!inversion->sorted || !inversion->term_places || !spare)
         return fail_memory(err);
     SCOPED(analyzer) analyzer = {0};
     TRY(analyzer_open(&analyzer, inversion->field->stemmer, err));
@@ -142,11 +124,11 @@ static varve_status sort_terms(struct inversion *inversion, varve_error *err)
         inversion->sorted[number] =
             (struct sorted_word){bytes_sort_prefix(term), term.data, (uint32_t)term.size, number};
     }
-    qsort(inversion->sorted, count, sizeof *inversion->sorted, compare_words);
+    sort_words(inversion->sorted, spare, count);
 
     uint32_t first = 0;
     for (uint32_t place = 0; place < count; place++) {
-        if (compare_words(&inversion->sorted[first], &inversion->sorted[place]) != 0)
+        if (sorted_word_compare(&inversion->sorted[first], &inversion->sorted[place]) != 0)
             first = place;
         inversion->term_places[inversion->sorted[place].number] = first;
     }
@@ -230,7 +212,7 @@ static varve_status write_section(const struct inversion *inversion, const struc
     for (uint32_t place = 0; place < word_table_count(&inversion->table); place++) {
         const struct occurrence *end = inversion->occurrences + inversion->ends[place];
         TRY(write_postings(inversion, start, end, &writer.postings, err));
-        TRY(text_writer_end_term(&writer, term_of(&inversion->sorted[place]), err));
+        TRY(text_writer_end_term(&writer, sorted_word_term(&inversion->sorted[place]), err));
         start = end;
     }
     return text_writer_finish(&writer, err);
