@@ -48,6 +48,8 @@ void clauses_refine(const struct clause *clauses, uint32_t count, struct candida
 void clauses_refine_matches(const struct clause *clauses, uint32_t count, struct matches *matches,
                             float floor)
 {
+    if (count > 0)
+        matches_drop_hidden(matches, clauses->matcher->context);
     uint32_t total = matches->count;
     matches->count = 0;
     for (uint32_t done = 0; done < total; done += PROBE_ROWS) {

@@ -25,6 +25,7 @@ struct matcher *chunk_matcher_new(struct match_context *context, const struct qu
         return NULL;
     *within = *context;
     within->rows = text_section_of(section)->rows;
+    within->allowed = NULL;
     return matcher_makers[query->kind](within, query, scored);
 }
 

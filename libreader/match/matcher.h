@@ -1,5 +1,6 @@
 /* A query over one segment. Matchers work on batches of rows, and have no position: any call may
- * name any rows, though ascending calls are the fast ones. They know nothing of masks.
+ * name any rows, though ascending calls are the fast ones. A row that the mask hides
+ * may match or not: collectors refuse it, and matchers drop it only to save work.
  *
  * Scores are never negative. Sums are made in doubles and rounded once, so a row's score does not
  * depend on the order in which pruning visits the clauses.
@@ -8,6 +9,7 @@
  */
 #pragma once
 
+#include "io/base/bitmap.h"
 #include "io/format/text/text.h"
 #include "libreader/query/query.h"
 #include "libreader/view/columns.h"
@@ -26,6 +28,9 @@ struct match_context {
     uint32_t rows;
     struct buffer *positions;
     varve_error *error;
+    /* The rows that the search may return. NULL if all are, and within a leaf of a chunked field.
+     */
+    const uint64_t *allowed;
 };
 
 /* The arrays are the matcher's. The caller may change them, until its next call to that matcher. */
@@ -85,6 +90,20 @@ static inline void scores_fill(float *scores, uint32_t count, float value)
 {
     for (uint32_t i = 0; i < count; i++)
         scores[i] = value;
+}
+
+static inline void matches_drop_hidden(struct matches *matches, const struct match_context *context)
+{
+    if (!context->allowed)
+        return;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < matches->count; i++) {
+        uint32_t row = matches->rows[i];
+        matches->rows[kept] = row;
+        matches->scores[kept] = matches->scores[i];
+        kept += bitmap_get(context->allowed, row);
+    }
+    matches->count = kept;
 }
 
 /* Answers a probe of `rows`, given those of them that match. */

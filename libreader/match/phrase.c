@@ -178,6 +178,7 @@ static float bound_of_words(struct phrase_matcher *phrase, uint32_t first_word, 
 static void confirm(struct phrase_matcher *phrase, uint32_t first_word, struct matches *all,
                     float floor)
 {
+    matches_drop_hidden(all, phrase->base.context);
     uint32_t kept = 0;
     for (uint32_t done = 0; done < all->count;) {
         uint32_t from = all->rows[done];

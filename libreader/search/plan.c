@@ -101,11 +101,17 @@ varve_status pass_start(struct pass *pass, const struct plan *plan, uint32_t seg
     struct scratch *scratch = plan->scratch;
     arena_reset(&scratch->segment_arena);
     pass->context = (struct match_context){
-        &scratch->segment_arena, state,       state->segment, segment, state->entry.rows,
-        &scratch->positions,     &pass->error};
+        .arena = &scratch->segment_arena,
+        .state = state,
+        .segment = state->segment,
+        .segment_number = segment,
+        .rows = state->entry.rows,
+        .positions = &scratch->positions,
+        .error = &pass->error,
+    };
     pass->error.status = VARVE_OK;
-    return (plan->request.soft_deleted ? segment_state_live_rows
-                                       : segment_state_visible_rows)(state, &pass->allowed, err);
+    return (plan->request.soft_deleted ? segment_state_live_rows : segment_state_visible_rows)(
+        state, &pass->context.allowed, err);
 }
 
 void pass_open_query(struct pass *pass, const struct plan *plan, bool scored)
@@ -119,7 +125,7 @@ uint32_t pass_fill(struct pass *pass, uint32_t from, float floor, struct matches
 {
     uint32_t next = pass->matcher->ops->fill(pass->matcher, from, pass->context.rows, floor, out);
     for (uint32_t i = 0; pass->chunk_scorer && i < out->count; i++) {
-        if (pass->allowed && !bitmap_get(pass->allowed, out->rows[i]))
+        if (pass->context.allowed && !bitmap_get(pass->context.allowed, out->rows[i]))
             continue;
         float score = chunk_scorer_score(pass->chunk_scorer, out->rows[i], NULL);
         /* Rounding must not lift a score over the bound by which others were pruned. */
@@ -148,7 +154,7 @@ static varve_status deliver(struct scan *scan, varve_error *err)
 {
     struct match_window *window = &scan->window;
     uint64_t allowed[WINDOW_WORDS];
-    window_from_bitmap(allowed, scan->pass->allowed, window->number,
+    window_from_bitmap(allowed, scan->pass->context.allowed, window->number,
                        scan->pass->context.segment->rows);
     uint64_t any = 0;
     for (size_t i = 0; i < WINDOW_WORDS; i++)

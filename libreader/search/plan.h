@@ -24,8 +24,7 @@ varve_status plan_open(struct plan *plan, const struct view *view, const varve_r
 /* One segment of a search. */
 struct pass {
     struct match_context context;
-    /* The rows that may be returned; NULL if all. */
-    const uint64_t *allowed;
+
     /* Both are set by pass_open_query. The second is NULL where the first has the final scores. */
     struct matcher *matcher;
     struct chunk_scorer *chunk_scorer;

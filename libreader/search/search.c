@@ -50,7 +50,7 @@ static varve_status collect_best(struct search *search, uint32_t segment, varve_
         float floor = search->plan.request.exhaustive ? NO_SCORE : top_floor(&search->top);
         struct matches matches;
         from = pass_fill(&pass, from, floor, &matches);
-        top_offer(&search->top, segment, &matches, pass.allowed);
+        top_offer(&search->top, segment, &matches, pass.context.allowed);
     }
     return error_copy(err, &pass.error);
 }
@@ -72,7 +72,7 @@ static varve_status visit_all(struct search *search, uint32_t segment, varve_err
     bool only_counts = !search->sorter && !summaries_read_columns(&search->summaries);
     bool is_counted =
         query->kind == QUERY_ALL || (query->kind == QUERY_TERM && !query_matches_chunks(query));
-    if (only_counts && !pass.allowed && is_counted) {
+    if (only_counts && !pass.context.allowed && is_counted) {
         search->summaries.total += query->kind == QUERY_TERM ? query->terms[0].found[segment].rows
                                                              : pass.context.segment->rows;
         return VARVE_OK;
