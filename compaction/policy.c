@@ -13,6 +13,9 @@
 /* Once most of an index is dead, so few segments past the threshold merge, whatever their tiers. */
 #define FEWEST_CHURNED_SEGMENTS 3
 #define FEWEST_CHURNED_BYTES (16 * MIB)
+/* With this share dead, and a rewrite's output beside it, an index takes a little over three times
+ * its live size. */
+#define OUTRUN_SHARE 0.55
 
 static unsigned tier_of_size(uint64_t bytes)
 {
@@ -130,4 +133,16 @@ bool policy_choose(const struct policy *policy, const struct view *view, enum la
         if (choose_merge(policy, view, tier, plan))
             return true;
     return lane == LANE_HEAVY && policy->may_compact && choose_compaction(policy, view, plan);
+}
+
+bool policy_is_outrun(double threshold, const struct view *view)
+{
+    uint64_t total = 0;
+    uint64_t dead = 0;
+    for (uint32_t i = 0; i < view->segment_count; i++) {
+        total += segment_state_bytes(view->segments[i]);
+        dead += dead_bytes(view->segments[i]);
+    }
+    return threshold > 0 && dead >= FEWEST_CHURNED_BYTES &&
+           (double)dead > (double)total * GREATER(threshold, OUTRUN_SHARE);
 }

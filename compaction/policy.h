@@ -49,6 +49,9 @@ static inline bool passes_threshold(double threshold, const struct manifest_segm
 bool policy_choose(const struct policy *policy, const struct view *view, enum lane lane,
                    struct rewrite_plan *plan);
 
+/* Whether so much is waiting to be dropped that writers should slow down. */
+bool policy_is_outrun(double threshold, const struct view *view);
+
 static inline uint64_t segment_state_bytes(const struct segment_state *state)
 {
     return state->segment->artifact.ref.size;

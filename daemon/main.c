@@ -13,6 +13,9 @@
 #define DEFAULT_COOLDOWN_SECONDS 60
 #define DEFAULT_BUDGET_MB 256
 #define DEFAULT_RATE_MB 256
+/* Beside a busy thread of the usual priority, one so much nicer gets a tenth of the processor. */
+#define DEFAULT_NICENESS 10
+#define MOST_NICENESS 19
 #define LONGEST_COOLDOWN_SECONDS 1e9
 #define BATCH_BYTES (32 * MIB)
 
@@ -29,6 +32,8 @@ static const char usage[] =
     "  --compaction-memory-budget-mb N  the working memory of one rewrite (default 256)\n"
     "  --compaction-rate-mb N           the most MiB a second that large background rewrites\n"
     "                                   read; 0 for no limit (default 256)\n"
+    "  --bulk-nice N                    how far large builds and rewrites give way to other\n"
+    "                                   threads, from 0 to 19 (default 10)\n"
     "  --io-backend auto|uring|posix    auto takes io_uring unless the kernel refuses it\n"
     "  --private NAME                   serve only this index, to the socket that is standard\n"
     "                                   input; clients start such a daemon themselves\n"
@@ -42,6 +47,7 @@ static const struct option known_options[] = {
     {"compaction-cooldown", required_argument, NULL, 'c'},
     {"compaction-memory-budget-mb", required_argument, NULL, 'm'},
     {"compaction-rate-mb", required_argument, NULL, 's'},
+    {"bulk-nice", required_argument, NULL, 'n'},
     {"io-backend", required_argument, NULL, 'i'},
     {"private", required_argument, NULL, 'p'},
     {"help", no_argument, NULL, 'h'},
@@ -55,6 +61,7 @@ struct arguments {
     double cooldown_seconds;
     double budget_mb;
     double rate_mb;
+    double niceness;
     /* Set for --help and --version. */
     const char *only_print;
 };
@@ -84,6 +91,8 @@ static varve_status read_option(struct arguments *arguments, const struct option
         return read_number(option->name, 1, UINT32_MAX, &arguments->budget_mb, err);
     case 's':
         return read_number(option->name, 0, UINT32_MAX, &arguments->rate_mb, err);
+    case 'n':
+        return read_number(option->name, 0, MOST_NICENESS, &arguments->niceness, err);
     case 'r':
         arguments->server.root = optarg;
         return VARVE_OK;
@@ -125,6 +134,7 @@ static varve_status read_arguments(struct arguments *arguments, int count, char 
         (uint64_t)(arguments->cooldown_seconds * US_PER_SECOND);
     arguments->server.settings.budget_bytes = (uint64_t)(arguments->budget_mb * MIB);
     arguments->server.settings.rate_bytes = (uint64_t)(arguments->rate_mb * MIB);
+    arguments->server.bulk_niceness = (int)arguments->niceness;
     return VARVE_OK;
 }
 
@@ -167,6 +177,7 @@ int main(int count, char **words)
         .cooldown_seconds = DEFAULT_COOLDOWN_SECONDS,
         .budget_mb = DEFAULT_BUDGET_MB,
         .rate_mb = DEFAULT_RATE_MB,
+        .niceness = DEFAULT_NICENESS,
     };
     varve_error error;
     if (read_arguments(&arguments, count, words, &error) != VARVE_OK) {

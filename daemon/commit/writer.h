@@ -10,7 +10,8 @@
 
 struct writer_settings {
     const struct file_ops *ops;
-    /* Builds staged segments. With NULL, the staging thread does. */
+    /* Builds and rewrites segments, and holds no lock of the writer's for long. With NULL, the
+     * caller's thread does. */
     struct task_pool *pool;
     /* How much a transaction gathers in memory before it spills a segment. */
     size_t batch_bytes;
@@ -62,6 +63,15 @@ bool writer_is_undisturbed(struct writer *writer);
 /* Seals the journal, if it can. Nothing else may be using the writer. */
 void writer_close(struct writer *writer);
 DEFINE_AUTO(writer, writer_close)
+
+#define BULK_WORK_BYTES (128 * KIB)
+
+/* Bulk work goes to the pool, whose threads give way to searches and small commits. NULL for less.
+ */
+static inline struct task_pool *writer_pool_for(const struct writer *writer, uint64_t bytes)
+{
+    return bytes >= BULK_WORK_BYTES ? writer->settings.pool : NULL;
+}
 
 /* Makes running and later rewrites fail with VARVE_CANCELLED. */
 void writer_stop(struct writer *writer);

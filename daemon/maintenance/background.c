@@ -9,6 +9,9 @@
 
 #define FIRST_BACKOFF_US (100 * US_PER_MS)
 #define LONGEST_BACKOFF_US (60 * US_PER_SECOND)
+/* A throttled commit waits in proportion to what it adds, so a small one hardly notices. */
+#define THROTTLED_BYTES_A_SECOND MIB
+#define LONGEST_THROTTLE_US (10 * US_PER_SECOND)
 /* A time at which every wait is over. */
 #define SOME_DAY (NEVER - 1)
 
@@ -174,6 +177,7 @@ static varve_status run_step(struct writer *writer, enum lane lane, const struct
                            .threshold = writer->settings.compaction_threshold,
                            .budget_bytes = writer->settings.budget_bytes,
                            .is_paced = lane == LANE_HEAVY,
+
                            .is_logged = lane == LANE_HEAVY || step->plan.kind == REWRITE_REMOVAL,
                        },
                        err);
@@ -271,4 +275,29 @@ varve_status background_make_room(struct writer *writer, bool adds_segments, var
     LOCKED(&writer->state_lock);
     writer->upkeep.waiting_commits--;
     return status;
+}
+
+static bool is_outrun(const struct writer *writer)
+{
+    return writer->upkeep.lanes[LANE_HEAVY].running.chore == CHORE_REWRITE &&
+           !atomic_load(&writer->stopping) &&
+           policy_is_outrun(writer->settings.compaction_threshold, writer->head);
+}
+
+void background_throttle(struct writer *writer, uint64_t added_bytes)
+{
+    uint64_t wait_us =
+        LESSER(added_bytes * US_PER_SECOND / THROTTLED_BYTES_A_SECOND, LONGEST_THROTTLE_US);
+    uint64_t until_us = monotonic_us() + wait_us;
+    struct timespec until = timespec_of_us(until_us);
+    LOCKED(&writer->state_lock);
+    struct upkeep *upkeep = &writer->upkeep;
+    if (!is_outrun(writer))
+        return;
+    upkeep->waiting_commits++;
+    pthread_cond_broadcast(&writer->state_changed);
+    while (is_outrun(writer) && monotonic_us() < until_us)
+        pthread_cond_clockwait(&writer->state_changed, &writer->state_lock, CLOCK_MONOTONIC,
+                               &until);
+    upkeep->waiting_commits--;
 }

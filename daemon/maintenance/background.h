@@ -19,3 +19,7 @@ bool background_is_pending(struct writer *writer);
 /* Holds a commit back while the head is at its limit of segments or overlays and maintenance can
  * still bring it down. The caller's thread lends a hand. */
 varve_status background_make_room(struct writer *writer, bool adds_segments, varve_error *err);
+
+/* Slows a commit while rows die faster than the running rewrite drops them. It never waits for the
+ * whole of a long one. */
+void background_throttle(struct writer *writer, uint64_t added_bytes);

@@ -11,6 +11,7 @@ struct running_job {
     /* The inputs as they were at the start. Holding only these lets other files go meanwhile. */
     struct segment_state *states[MOST_REWRITE_INPUTS];
     struct rewrite rewrite;
+    varve_error error;
     uint64_t started_us;
     /* When the input read so far would have been read at the limit of rate. */
     uint64_t paced_us;
@@ -178,11 +179,22 @@ static void log_job(const struct running_job *running)
     running->writer->settings.log(line.message);
 }
 
+static void run_rewrite(void *argument)
+{
+    struct running_job *running = argument;
+    rewrite_run(&running->rewrite, &running->error);
+}
+
+/* Only this part gives way to other threads. Commits wait for the lock that publication holds. */
 static varve_status build(struct running_job *running, varve_error *err)
 {
     TRY(capture_inputs(running, err));
     pause_at(PAUSE_REWRITE_STARTED);
-    return rewrite_run(&running->rewrite, err);
+    uint64_t bytes = 0;
+    for (uint32_t i = 0; i < running->rewrite.input_count; i++)
+        bytes += segment_state_bytes(running->states[i]);
+    task_hand_over(writer_pool_for(running->writer, bytes), run_rewrite, running);
+    return error_copy(err, &running->error);
 }
 
 varve_status job_run(struct writer *writer, struct job *job, varve_error *err)

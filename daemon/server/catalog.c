@@ -194,7 +194,7 @@ static void start_task(struct served_index *index, struct index_task *task,
     task->is_active = true;
     index->holders++;
     index->catalog->task_count++;
-    task_start(index->catalog->settings.pool, &task->task);
+    task_start(index->catalog->pool, &task->task);
 }
 
 static void end_task(struct index_task *task)
@@ -359,7 +359,7 @@ void catalog_visit_all(struct catalog *catalog)
     LOCKED(&catalog->lock);
     catalog->visit = (struct task){.run = visit_all, .argument = catalog, .detached = true};
     catalog->task_count++;
-    task_start(catalog->settings.pool, &catalog->visit);
+    task_start(catalog->pool, &catalog->visit);
 }
 
 bool catalog_tick(struct catalog *catalog)

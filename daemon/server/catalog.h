@@ -9,6 +9,8 @@
 struct catalog {
     struct volume root;
     struct writer_settings settings;
+    /* Runs the lanes, and opens and closes indexes. */
+    struct task_pool *pool;
     /* A private daemon serves only this index. */
     const char *only_name;
 

@@ -201,8 +201,10 @@ static varve_status open_events(struct server *server, varve_error *err)
         !arm(server, EPOLL_CTL_ADD, server->wake, &server->wake))
         return fail_system(err, errno, "cannot set up the event loop");
     TRY(task_pool_new(MAX_CONNECTIONS, &server->workers, err));
-    return task_pool_new(GREATER(2 * processor_count(), FEWEST_BACKGROUND_THREADS),
-                         &server->catalog.settings.pool, err);
+    unsigned threads = GREATER(2 * processor_count(), FEWEST_BACKGROUND_THREADS);
+    TRY(task_pool_new(threads, &server->catalog.pool, err));
+    return task_pool_new_polite(2 * threads, server->options->bulk_niceness,
+                                &server->catalog.settings.pool, err);
 }
 
 /* Makes the directory and its parents, each durably. Returns a negative errno. */
@@ -257,6 +259,7 @@ static void server_clear(struct server *server)
     catalog_stop(&server->catalog);
     task_pool_free(server->workers);
     catalog_close_all(&server->catalog);
+    task_pool_free(server->catalog.pool);
     task_pool_free(server->catalog.settings.pool);
     listener_clear(&server->listener);
     directory_clear(&server->catalog.root.directory);

@@ -10,6 +10,8 @@ struct server_options {
     const char *private_index;
     /* The server supplies the pool. */
     struct writer_settings settings;
+    /* How much nicer than the others that pool's threads are. */
+    int bulk_niceness;
     uint64_t idle_transaction_us;
 };
 

@@ -42,6 +42,14 @@ static bool takes_space(const struct transaction *transaction)
     return transaction->adds_segments || transaction->change_bytes > 0;
 }
 
+static uint64_t added_bytes(const struct transaction *transaction)
+{
+    uint64_t bytes = 0;
+    for (const struct spill *spill = transaction->spills; spill; spill = spill->older)
+        bytes += spill->draft.ref.size;
+    return bytes;
+}
+
 static varve_status build(struct transaction *transaction, varve_error *err)
 {
     if (transaction_is_doomed(transaction))
@@ -56,6 +64,8 @@ static varve_status build(struct transaction *transaction, varve_error *err)
     for (uint32_t i = 0; i < transaction->base->segment_count; i++)
         TRY(row_edits_build(&transaction->edits[i], &transaction->writer->volume,
                             transaction->base->segments[i]->entry.rows, err));
+    if (transaction->adds_segments)
+        background_throttle(transaction->writer, added_bytes(transaction));
     return has_changes(transaction)
                ? background_make_room(transaction->writer, transaction->adds_segments, err)
                : VARVE_OK;

@@ -153,7 +153,7 @@ varve_status spill_close(struct spill *spill, bool needs_file, varve_error *err)
 varve_status spill_finish(struct spill *spill, varve_error *err)
 {
     if (spill->batch && !spill->needs_file)
-        build(spill);
+        task_hand_over(writer_pool_for(spill->writer, spill->batch->bytes), build, spill);
     drop_batch(spill);
     return error_copy(err, &spill->error);
 }

@@ -1,6 +1,7 @@
 #include "io/base/tasks.h"
 
 #include <sched.h>
+#include <sys/resource.h>
 
 struct task_pool {
     pthread_mutex_t lock;
@@ -11,6 +12,7 @@ struct task_pool {
     bool stopping;
     unsigned thread_count;
     unsigned most_threads;
+    int priority;
     pthread_t threads[];
 };
 
@@ -57,6 +59,8 @@ static bool wake_one(struct task_pool *pool)
 static void *work(void *argument)
 {
     struct task_pool *pool = argument;
+    /* On Linux this concerns the calling thread alone. */
+    setpriority(PRIO_PROCESS, 0, pool->priority);
     LOCKED(&pool->lock);
     while (pool->queue || !pool->stopping) {
         struct task *task = pool->queue;
@@ -77,7 +81,13 @@ static int add_thread(struct task_pool *pool)
     return error;
 }
 
-varve_status task_pool_new(unsigned most_threads, struct task_pool **out, varve_error *err)
+varve_status task_pool_new(unsigned most_threads, struct task_pool **pool, varve_error *err)
+{
+    return task_pool_new_polite(most_threads, 0, pool, err);
+}
+
+varve_status task_pool_new_polite(unsigned most_threads, int niceness, struct task_pool **out,
+                                  varve_error *err)
 {
     AUTO_FREE struct task_pool *pool = calloc(1, sizeof *pool + most_threads * sizeof(pthread_t));
     if (!pool)
@@ -85,6 +95,7 @@ varve_status task_pool_new(unsigned most_threads, struct task_pool **out, varve_
     pthread_mutex_init(&pool->lock, NULL);
     pthread_cond_init(&pool->finished, NULL);
     pool->most_threads = most_threads;
+    pool->priority = getpriority(PRIO_PROCESS, 0) + niceness;
     /* With one thread from the start, a failure to add more only makes tasks queue. */
     int error = add_thread(pool);
     if (error)
@@ -116,6 +127,28 @@ static struct task **link_to(struct task_pool *pool, const struct task *task)
     return link;
 }
 
+/* The caller holds the lock. Returns whether a thread is free to take it. */
+static bool enqueue(struct task_pool *pool, struct task *task)
+{
+    task->state = TASK_QUEUED;
+    task->next = NULL;
+    *link_to(pool, NULL) = task;
+    return wake_one(pool) ||
+           (!pool->stopping && pool->thread_count < pool->most_threads && add_thread(pool) == 0);
+}
+
+/* The caller holds the lock. With `takes_it`, it runs the task itself unless another thread has
+ * begun. */
+static void finish(struct task_pool *pool, struct task *task, bool takes_it)
+{
+    if (takes_it && task->state == TASK_QUEUED) {
+        *link_to(pool, task) = task->next;
+        run_task(pool, task);
+    }
+    while (task->state != TASK_IDLE)
+        pthread_cond_wait(&pool->finished, &pool->lock);
+}
+
 void task_start(struct task_pool *pool, struct task *task)
 {
     if (!pool) {
@@ -123,11 +156,7 @@ void task_start(struct task_pool *pool, struct task *task)
         return;
     }
     LOCKED(&pool->lock);
-    task->state = TASK_QUEUED;
-    task->next = NULL;
-    *link_to(pool, NULL) = task;
-    if (!wake_one(pool) && !pool->stopping && pool->thread_count < pool->most_threads)
-        add_thread(pool);
+    enqueue(pool, task);
 }
 
 void task_wait(struct task_pool *pool, struct task *task)
@@ -135,12 +164,19 @@ void task_wait(struct task_pool *pool, struct task *task)
     if (!pool)
         return;
     LOCKED(&pool->lock);
-    if (task->state == TASK_QUEUED) {
-        *link_to(pool, task) = task->next;
-        run_task(pool, task);
+    finish(pool, task, true);
+}
+
+void task_hand_over(struct task_pool *pool, void (*run)(void *argument), void *argument)
+{
+    if (!pool) {
+        run(argument);
+        return;
     }
-    while (task->state != TASK_IDLE)
-        pthread_cond_wait(&pool->finished, &pool->lock);
+    struct task task = {.run = run, .argument = argument};
+    LOCKED(&pool->lock);
+    bool has_thread = enqueue(pool, &task);
+    finish(pool, &task, !has_thread);
 }
 
 unsigned processor_count(void)
