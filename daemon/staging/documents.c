@@ -64,16 +64,20 @@ varve_status stage_upsert(struct transaction *transaction, const struct json *js
                           varve_error *err)
 {
     struct encoded_document document;
+    bool has_peeked = document_peek_entry(&transaction->encoder, json, &document.entry);
+    if (!has_peeked)
+        TRY(document_encode(&transaction->encoder, json, &document, err));
     struct version version;
-    TRY(document_encode(&transaction->encoder, json, &document, err));
     TRY(version_find(transaction, document.entry.key, &version, err));
-
     bool is_unchanged = false;
     if (version.match.found)
         TRY(version_has_content(&version, &document.entry, &is_unchanged, err));
     transaction->outcome.unchanged += is_unchanged;
     if (is_unchanged)
         return VARVE_OK;
+
+    if (has_peeked)
+        TRY(document_encode(&transaction->encoder, json, &document, err));
     if (version.match.found && transaction->kept_fields.size > 0)
         TRY(keep_columns(transaction, &version, json, &document, err));
     return stage_replacement(transaction, &version, &document, err);

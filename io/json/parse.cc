@@ -15,6 +15,7 @@ using simdjson::error_code;
 
 struct json_parser {
     ondemand::parser parser;
+    simdjson::dom::parser validator;
     // The text in brackets, so that a lone scalar needs no code of its own, then padding.
     std::unique_ptr<char[]> copy;
     size_t capacity = 0;
@@ -28,6 +29,8 @@ namespace
 
 // Past this, memory is given back before a text that needs much less.
 constexpr size_t KEPT_BYTES = 4 * MIB;
+// So short a text cannot pass the limit on values.
+constexpr size_t MOST_VALIDATED_BYTES = 64 * KIB;
 // What a request may add around its largest document.
 constexpr size_t VALUES_PER_WRAPPING = MIB;
 
@@ -252,4 +255,19 @@ varve_status json_parse(json_parser *parser, bytes text, const json **root, varv
         return report(code, LESSER(static_cast<size_t>(stopped - copy), text.size), err);
     *root = brackets.first;
     return VARVE_OK;
+}
+
+// The DOM interface is quicker, but it refuses long numbers and does not say where a fault lies. So
+// it may only accept, and only objects, since newer releases pass over a byte-order mark.
+varve_status json_validate(json_parser *parser, bytes text, varve_error *err)
+{
+    simdjson::dom::parser &validator = parser->validator;
+    bool is_usual = text.size > 0 && text.size <= MOST_VALIDATED_BYTES && text.data[0] == '{';
+    if (is_usual &&
+        (validator.capacity() > 0 ||
+         !validator.allocate(MOST_VALIDATED_BYTES, MAX_DOCUMENT_DEPTH / 2)) &&
+        !validator.parse(text.data, text.size).error())
+        return VARVE_OK;
+    const json *root = nullptr;
+    return json_parse(parser, text, &root, err);
 }

@@ -39,6 +39,9 @@ void json_parser_free(struct json_parser *parser);
 varve_status json_parse(struct json_parser *parser, struct bytes text, const struct json **root,
                         varve_error *err);
 
+/* The same verdict, sooner, for a caller that needs no tree. */
+varve_status json_validate(struct json_parser *parser, struct bytes text, varve_error *err);
+
 #ifdef __cplusplus
 }
 #endif

@@ -17,12 +17,12 @@ static void reject(varve_client *client, const char *code, const char *message)
 
 static varve_status check_json(varve_client *client, struct bytes json, varve_error *err)
 {
-    const struct json *root = NULL;
+
     /* The header promises that the text is not touched before this. */
     if (json.size > MAX_DOCUMENT_BYTES)
         return fail(err, VARVE_LIMIT, "the document is larger than the limit of %zu MiB",
                     MAX_DOCUMENT_BYTES / MIB);
-    return json_parse(client->checker, json, &root, err);
+    return json_validate(client->checker, json, err);
 }
 
 /* `wrapper` is the JSON that comes before a document, or "" for a whole operation. */

@@ -11,7 +11,10 @@ static varve_status try_parse(unsigned wrapping, struct bytes text)
     AUTO(json_parser) *parser = json_parser_new(wrapping);
     AUTO_FREE uint8_t *copy = exact_copy(text);
     const struct json *root = NULL;
-    return json_parse(parser, bytes_at(copy, text.size), &root, &error);
+    varve_status verdict = json_validate(parser, bytes_at(copy, text.size), &error);
+    varve_status status = json_parse(parser, bytes_at(copy, text.size), &root, &error);
+    ck_assert_int_eq(verdict, status);
+    return status;
 }
 
 START_TEST(trees_keep_their_spelling)
@@ -110,6 +113,7 @@ START_TEST(one_parser_outlives_any_mistake)
 {
     static const char marks[] = "{}[]\",:0e-";
     AUTO(json_parser) *parser = json_parser_new(0);
+    AUTO(json_parser) *checker = json_parser_new(0);
     for (int round = 0; round < 20000; round++) {
         char text[sizeof example];
         memcpy(text, example, sizeof text);
@@ -117,6 +121,7 @@ START_TEST(one_parser_outlives_any_mistake)
             text[random_below(sizeof text - 1)] = marks[random_below(sizeof marks - 1)];
         const struct json *root = NULL;
         varve_status status = json_parse(parser, bytes_of(text), &root, &error);
+        EXPECT(json_validate(checker, bytes_of(text), NULL) == status, "%s got two verdicts", text);
         if (status == VARVE_INVALID && strcmp(text, example) != 0)
             continue;
         EXPECT(status == VARVE_OK, "%s: %s", text, error.message);

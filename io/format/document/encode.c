@@ -231,3 +231,34 @@ varve_status document_encode(struct document_encoder *encoder, const struct json
                               err);
     return VARVE_OK;
 }
+
+static const struct json *only_member(const struct json *object, const struct field *field)
+{
+    const struct json *found = NULL;
+    JSON_EACH (member, object) {
+        if (!bytes_equal(member->name, field->name))
+            continue;
+        if (found)
+            return NULL;
+        found = member;
+    }
+    return found;
+}
+
+bool document_peek_entry(struct document_encoder *encoder, const struct json *json,
+                         struct key_entry *entry)
+{
+    const struct schema *schema = encoder->schema;
+    if (schema->content_hash == NO_FIELD || json->type != JSON_OBJECT)
+        return false;
+    const struct field *field = &schema->fields[schema->content_hash];
+    const struct json *key = only_member(json, &schema->fields[schema->key]);
+    const struct json *hash = only_member(json, field);
+    struct typed_value typed;
+    arena_reset(&encoder->arena);
+    if (!key || !hash || value_to_key(key, &entry->key, NULL) != VARVE_OK ||
+        value_convert(field, hash, &encoder->arena, &typed, NULL) != VARVE_OK)
+        return false;
+    entry->content_hash = typed.indexed;
+    return true;
+}

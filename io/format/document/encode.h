@@ -56,6 +56,11 @@ void document_encoder_clear(struct document_encoder *encoder);
 varve_status document_encode(struct document_encoder *encoder, const struct json *json,
                              struct encoded_document *document, varve_error *err);
 
+/* Finds the key and the content hash without reading the rest. False unless each is there once, at
+ * the top level, and is sound. */
+bool document_peek_entry(struct document_encoder *encoder, const struct json *json,
+                         struct key_entry *entry);
+
 /* A key on its own, as a delete gives it. */
 varve_status document_encode_key(struct document_encoder *encoder, const struct json *json,
                                  struct bytes *key, varve_error *err);
