@@ -7,6 +7,7 @@ compaction = declare_dependency(
     'mask_fold.c',
     'policy.c',
     'read_ahead.c',
+    'relay.c',
     'rewrite.c',
     'rewriters/blocks.c',
     'rewriters/chunks.c',

@@ -1,5 +1,6 @@
 #include "compaction/sections.h"
 
+#include "compaction/relay.h"
 #include "compaction/rewriters/rewriter.h"
 
 /* Below this, a second thread costs more than it saves. */
@@ -15,11 +16,8 @@ struct section_work {
     const struct field *field;
     enum representation kind;
     uint64_t input_bytes;
-    /* The second thread builds it, in `sink`. */
+    /* The second thread builds it. */
     bool is_shared;
-    struct sink sink;
-    /* It took more memory than the second thread had, so the first does it last. */
-    bool is_given_back;
 };
 
 struct workload {
@@ -28,6 +26,7 @@ struct workload {
     /* The second thread's copy of the rewrite: the same row maps, and reads of its own. */
     struct rewrite *second;
     struct task task;
+    struct relay relay;
     /* Both threads report through this lock, and stop once either has failed. */
     pthread_mutex_t lock;
     struct progress progress;
@@ -39,8 +38,7 @@ struct workload {
 
 static void workload_clear(struct workload *workload)
 {
-    for (size_t i = 0; i < SECTION_COUNT(workload); i++)
-        sink_clear(&SECTIONS(workload)[i].sink);
+    relay_clear(&workload->relay);
     buffer_clear(&workload->sections);
     free(workload->second);
 }
@@ -119,49 +117,46 @@ static varve_status advance(void *context, uint64_t bytes, varve_error *err)
     return progress->advance ? progress->advance(progress->context, bytes, err) : VARVE_OK;
 }
 
-static varve_status write_section(struct rewrite *rewrite, const struct section_work *work,
-                                  struct segment_writer *writer, varve_error *err)
+/* Those that are shared, or the others. With no `writer`, they go to the relay. */
+static varve_status rewrite_some(struct workload *workload, struct rewrite *rewrite,
+                                 bool are_shared, struct segment_writer *writer, varve_error *err)
 {
-    TRY(rewrite_section(rewrite, work, &writer->output.sink, err));
-    segment_writer_end_section(writer, work->field, work->kind);
-    return VARVE_OK;
-}
-
-static varve_status refuse_more(struct sink *sink, varve_error *err)
-{
-    (void)sink;
-    return fail(err, VARVE_LIMIT, "the section has outgrown its share of memory");
-}
-
-/* An output can be many times its input: a text has a length for each row, even for those of inputs
- * that lack it. */
-static varve_status build_shared(struct rewrite *rewrite, struct section_work *work,
-                                 varve_error *err)
-{
-    work->sink =
-        (struct sink){.drain_at = work->input_bytes + work->input_bytes / 2, .drain = refuse_more};
-    buffer_reserve(&work->sink.buffer, 2 * work->input_bytes);
-    varve_status status = rewrite_section(rewrite, work, &work->sink, err);
-    if (status != VARVE_LIMIT)
-        return status;
-    sink_clear(&work->sink);
-    work->is_given_back = true;
-    return VARVE_OK;
-}
-
-/* With no `writer`, it takes the shared sections. */
-static varve_status rewrite_own(struct workload *workload, struct rewrite *rewrite,
-                                struct segment_writer *writer, varve_error *err)
-{
-    TRY(start_reading(rewrite, err));
-    for (struct section_work *work = SECTIONS(workload);
-         work < SECTIONS(workload) + SECTION_COUNT(workload); work++) {
-        if (writer && !work->is_shared)
-            TRY(write_section(rewrite, work, writer, err));
-        else if (!writer && work->is_shared)
-            TRY(build_shared(rewrite, work, err));
+    for (size_t i = 0; i < SECTION_COUNT(workload); i++) {
+        const struct section_work *work = &SECTIONS(workload)[i];
+        if (work->is_shared != are_shared)
+            continue;
+        TRY(rewrite_section(rewrite, work, writer ? &writer->output.sink : &workload->relay.sink,
+                            err));
+        if (writer)
+            segment_writer_end_section(writer, work->field, work->kind);
+        else
+            TRY(relay_end_section(&workload->relay, err));
     }
     return VARVE_OK;
+}
+
+static varve_status write_shared(struct workload *workload, struct rewrite *rewrite,
+                                 struct segment_writer *writer, varve_error *err)
+{
+    if (task_withdraw(rewrite->pool, &workload->task))
+        return rewrite_some(workload, rewrite, true, writer, err);
+    for (size_t i = 0; i < SECTION_COUNT(workload); i++) {
+        const struct section_work *work = &SECTIONS(workload)[i];
+        if (!work->is_shared)
+            continue;
+        TRY(relay_take_section(&workload->relay, &writer->output.sink, err));
+        segment_writer_end_section(writer, work->field, work->kind);
+    }
+    return VARVE_OK;
+}
+
+/* The second thread has no `writer`. */
+static varve_status do_part(struct workload *workload, struct rewrite *rewrite,
+                            struct segment_writer *writer, varve_error *err)
+{
+    TRY(start_reading(rewrite, err));
+    TRY(rewrite_some(workload, rewrite, !writer, writer, err));
+    return writer && workload->second ? write_shared(workload, rewrite, writer, err) : VARVE_OK;
 }
 
 static void work_through(struct workload *workload, struct rewrite *rewrite,
@@ -169,12 +164,14 @@ static void work_through(struct workload *workload, struct rewrite *rewrite,
 {
     varve_error error;
     rewrite->progress = (struct progress){advance, workload};
-    varve_status status = rewrite_own(workload, rewrite, writer, &error);
+    varve_status status = do_part(workload, rewrite, writer, &error);
     stop_reading(rewrite);
     rewrite->progress = workload->progress;
     LOCKED(&workload->lock);
-    if (status != VARVE_OK && workload->error.status == VARVE_OK)
-        workload->error = error;
+    if (status == VARVE_OK || workload->error.status != VARVE_OK)
+        return;
+    workload->error = error;
+    relay_close(&workload->relay);
 }
 
 static void work_second(void *argument)
@@ -183,16 +180,8 @@ static void work_second(void *argument)
     work_through(workload, workload->second, NULL);
 }
 
-static bool has_updates(const struct rewrite *rewrite)
-{
-    for (uint32_t i = 0; i < rewrite->input_count; i++)
-        if (rewrite->inputs[i].state && rewrite->inputs[i].state->column_count > 0)
-            return true;
-    return false;
-}
-
-/* Chooses about half of the bytes, as far as `room` allows, and returns how many. */
-static uint64_t choose_shared(struct workload *workload, uint64_t room)
+/* Chooses about half of the bytes, and returns whether there are any. */
+static bool choose_shared(struct workload *workload)
 {
     uint64_t total = 0;
     for (size_t i = 0; i < SECTION_COUNT(workload); i++)
@@ -200,49 +189,29 @@ static uint64_t choose_shared(struct workload *workload, uint64_t room)
     uint64_t shared = 0;
     for (size_t i = SECTION_COUNT(workload); total >= SHARE_FROM_BYTES && i-- > 0;) {
         struct section_work *work = &SECTIONS(workload)[i];
-        work->is_shared =
-            2 * shared + work->input_bytes < total && shared + work->input_bytes <= room;
+        work->is_shared = work->input_bytes > 0 && 2 * shared + work->input_bytes < total;
         shared += work->is_shared ? work->input_bytes : 0;
     }
-    return shared;
+    return shared > 0;
 }
 
-/* What the second thread builds may take half of the spare memory, though it grows to twice the
- * size of its input. With updates, that size says too little. */
+/* A third of the spare memory goes to each thread, and the rest to the second's reads and the
+ * relay. */
 static varve_status share_out(struct workload *workload, struct rewrite *rewrite, varve_error *err)
 {
     struct budget *budget = &rewrite->budget;
-    if (!rewrite->pool || has_updates(rewrite) ||
-        budget->spare_bytes / 8 < budget->read_bytes + CODEC_BYTES)
-        return VARVE_OK;
-    uint64_t shared = choose_shared(workload, budget->spare_bytes / 4);
-    if (shared == 0)
+    uint64_t third = budget->spare_bytes / 3;
+    uint64_t needed = budget->read_bytes + RELAY_SLACK_BYTES;
+    if (!rewrite->pool || third < needed || !choose_shared(workload))
         return VARVE_OK;
     workload->second = malloc(sizeof *rewrite);
     if (!workload->second)
         return fail_memory(err);
-    budget->spare_bytes = (budget->spare_bytes - budget->read_bytes - 2 * shared) / 2;
+    budget->spare_bytes = third;
     *workload->second = *rewrite;
+    workload->relay.room_bytes = third - needed;
     workload->task = (struct task){.run = work_second, .argument = workload};
     task_start(rewrite->pool, &workload->task);
-    return VARVE_OK;
-}
-
-/* Writes out what the second thread built, and leaves only what it gave back. */
-static varve_status take_shared(struct workload *workload, struct segment_writer *writer,
-                                varve_error *err)
-{
-    size_t left = 0;
-    for (struct section_work *work = SECTIONS(workload);
-         work < SECTIONS(workload) + SECTION_COUNT(workload); work++) {
-        TRY(sink_write_buffer(&writer->output.sink, &work->sink.buffer, err));
-        segment_writer_end_section(writer, work->field, work->kind);
-        sink_clear(&work->sink);
-        if (work->is_given_back)
-            SECTIONS(workload)
-        [left++] = (struct section_work){.field = work->field, .kind = work->kind};
-    }
-    workload->sections.size = left * sizeof(struct section_work);
     return VARVE_OK;
 }
 
@@ -250,18 +219,13 @@ varve_status rewrite_sections(struct rewrite *rewrite, struct segment_writer *wr
                               varve_error *err)
 {
     SCOPED(workload) workload = {.lock = PTHREAD_MUTEX_INITIALIZER, .progress = rewrite->progress};
+    relay_start(&workload.relay);
     EACH_FIELD (field, rewrite->inputs[0].segment->schema)
         if (!rewrite->only_field || field->number == rewrite->only_field->number)
             list_sections(&workload, rewrite, field);
     TRY(buffer_check(&workload.sections, err));
-    struct budget whole = rewrite->budget;
     TRY(share_out(&workload, rewrite, err));
     work_through(&workload, rewrite, writer);
     task_wait(rewrite->pool, &workload.task);
-    TRY(error_copy(err, &workload.error));
-    TRY(take_shared(&workload, writer, err));
-    rewrite->budget = whole;
-    if (SECTION_COUNT(&workload) > 0)
-        work_through(&workload, rewrite, writer);
     return error_copy(err, &workload.error);
 }

@@ -1,5 +1,5 @@
 /* Hands each section of a rewrite to its rewriter. Most stream to the output. With a pool and
- * enough memory, a second thread builds the others meanwhile, and they follow at the end. */
+ * enough memory, a second thread builds the others meanwhile, and they follow those. */
 #pragma once
 
 #include "compaction/rewrite.h"

@@ -167,6 +167,16 @@ void task_wait(struct task_pool *pool, struct task *task)
     finish(pool, task, true);
 }
 
+bool task_withdraw(struct task_pool *pool, struct task *task)
+{
+    LOCKED(&pool->lock);
+    if (task->state != TASK_QUEUED)
+        return false;
+    *link_to(pool, task) = task->next;
+    task->state = TASK_IDLE;
+    return true;
+}
+
 void task_hand_over(struct task_pool *pool, void (*run)(void *argument), void *argument)
 {
     if (!pool) {

@@ -35,6 +35,9 @@ void task_start(struct task_pool *pool, struct task *task);
 /* Returns at once if the task was never started, or has finished. */
 void task_wait(struct task_pool *pool, struct task *task);
 
+/* Takes back a task that no thread has begun, and returns whether it could. */
+bool task_withdraw(struct task_pool *pool, struct task *task);
+
 /* Runs it at the priority of the pool's threads, and waits. If all of them are busy, the caller
  * runs it. */
 void task_hand_over(struct task_pool *pool, void (*run)(void *argument), void *argument);
