@@ -46,6 +46,7 @@ varve_status term_merge_start(struct term_merge *merge, struct rewrite *rewrite,
         source->input = &rewrite->inputs[i];
         source->section = sections[i];
         source->map = &source->input->map;
+        source->copies_to = NULL;
         merge->sources[merge->source_count++] = source;
         term_cursor_seek(&source->cursor, sections[i], bytes_of(""));
         TRY(settle(merge, source, err));
@@ -75,6 +76,12 @@ static bool spans_only_dead_rows(const struct postings *postings, uint32_t index
     return first <= last && last < postings->segment_rows && row_map_count(map, first, last) == 0;
 }
 
+static bool is_clean(const struct encoded_block *block, const struct row_map *map)
+{
+    return row_map_count(map, block->first_row, block->last_row) ==
+           block->last_row - block->first_row + 1;
+}
+
 static varve_status each_block_of(struct term_merge *merge, const struct term_source *source,
                                   posting_block_visitor *visit, void *context, varve_error *err)
 {
@@ -88,6 +95,13 @@ static varve_status each_block_of(struct term_merge *merge, const struct term_so
             continue;
         }
         TRY(rewrite_reach(merge->rewrite, source->input, bytes, err));
+        struct encoded_block encoded;
+        if (source->copies_to && postings_peek_block(&postings, index, &encoded) &&
+            is_clean(&encoded, source->map)) {
+            TRY(postings_writer_copy_encoded(source->copies_to, &encoded,
+                                             row_map_place(source->map, encoded.first_row), err));
+            continue;
+        }
         struct posting_block block;
         if (!postings_read_block(&postings, index, &block))
             return fail_section(err, source->section);

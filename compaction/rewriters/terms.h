@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compaction/rewriters/rewriter.h"
+#include "io/format/text/postings_writer.h"
 #include "io/format/text/text.h"
 
 struct term_source {
@@ -12,6 +13,8 @@ struct term_source {
     struct term_cursor cursor;
     /* Of the cursor's term; it settles most comparisons. */
     uint64_t prefix;
+    /* Unless NULL, its clean full blocks go straight here, and are not visited. */
+    struct postings_writer *copies_to;
 };
 
 struct term_merge {

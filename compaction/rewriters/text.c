@@ -2,12 +2,17 @@
  * loses no row is copied as it is; the survivors of other blocks are gathered into new ones. */
 #include "compaction/rewriters/chunks.h"
 #include "compaction/rewriters/terms.h"
+#include "io/format/text/bound.h"
 #include "io/format/text/chunks.h"
 #include "io/format/text/writer.h"
 
 /* Few postings have more positions than this, so one copy of a fixed size usually serves. */
 #define GAPS_AT_ONCE 8
 _Static_assert(GAPS_AT_ONCE <= KERNEL_WRITE_SLACK, "copies pass the end of the gaps");
+
+/* If the average length changes by more, even clean blocks are decoded for the sake of new bounds.
+ */
+#define MOST_SLOPE_RATIO 1.1F
 
 struct text_merge {
     struct rewrite *rewrite;
@@ -174,12 +179,23 @@ static varve_status add_block(void *context, const struct term_source *source,
     return kept > 0 ? gather_block(merge, source, block, err) : VARVE_OK;
 }
 
+static bool bounds_stay_tight(const struct section *section, float slope)
+{
+    const struct text_footer *footer = &text_section_of(section)->footer;
+    float own = bm25_slope(footer->tokens, footer->present_rows);
+    return GREATER(own, slope) <= LESSER(own, slope) * MOST_SLOPE_RATIO;
+}
+
 static varve_status write_terms(struct text_merge *merge, varve_error *err)
 {
     struct term_merge terms;
     TRY(term_merge_start(&terms, merge->rewrite, merge->sections, err));
-    for (uint32_t i = 0; i < merge->rewrite->input_count; i++)
+    for (uint32_t i = 0; i < merge->rewrite->input_count; i++) {
         terms.storage[i].map = merge->maps[i];
+        if (merge->sections[i] &&
+            bounds_stay_tight(merge->sections[i], merge->writer.postings.slope))
+            terms.storage[i].copies_to = &merge->writer.postings;
+    }
     while (terms.least_count > 0) {
         TRY(term_merge_each_block(&terms, add_block, merge, err));
         TRY(text_writer_end_term(&merge->writer, term_merge_term(&terms), err));

@@ -44,6 +44,24 @@ struct bytes postings_block_bytes(const struct postings *postings, uint32_t inde
     return cursor_rest(&in);
 }
 
+bool postings_peek_block(const struct postings *postings, uint32_t index,
+                         struct encoded_block *block)
+{
+    if (!postings->last_rows)
+        return false;
+    struct cursor in = block_cursor(postings, index);
+    cursor_copy(&in, &block->header, sizeof block->header);
+    uint64_t first_row = cursor_count(&in, postings->segment_rows);
+    first_row += index > 0 ? (uint64_t)u32_at(postings->last_rows, index - 1) + 1 : 0;
+    block->first_row = (uint32_t)first_row;
+    block->last_row = u32_at(postings->last_rows, index);
+    block->bound = postings_bound(postings, index);
+    block->body = cursor_rest(&in);
+    return !in.failed && block->header % POSTING_BLOCK == POSTING_BLOCK - 1 &&
+           first_row + POSTING_BLOCK - 1 <= block->last_row &&
+           block->last_row < postings->segment_rows;
+}
+
 bool postings_read_block(const struct postings *postings, uint32_t index,
                          struct posting_block *block)
 {

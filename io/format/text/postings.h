@@ -56,6 +56,18 @@ bool postings_open(struct postings *postings, const struct term_info *term, uint
 bool postings_read_block(const struct postings *postings, uint32_t index,
                          struct posting_block *block);
 
+/* A full block, as far as its first bytes and the skip table show it. */
+struct encoded_block {
+    uint16_t header;
+    uint32_t first_row;
+    uint32_t last_row;
+    const uint8_t *bound;
+    struct bytes body;
+};
+
+/* False unless the list has a table, and the block is full. */
+bool postings_peek_block(const struct postings *postings, uint32_t index,
+                         struct encoded_block *block);
 /* Where a block lies, without reading it; empty if the table is malformed. */
 struct bytes postings_block_bytes(const struct postings *postings, uint32_t index);
 

@@ -97,23 +97,30 @@ static void write_block(struct postings_writer *writer)
     buffer_reset(&writer->gaps);
 }
 
-/* Enters the block that has just been written in the skip table. */
-static varve_status end_block(struct postings_writer *writer, uint32_t last_row, varve_error *err)
+/* Enters the block that has just been written in the skip table. `bound` is a stored struct
+ * score_bound. */
+static varve_status list_block(struct postings_writer *writer, uint32_t last_row, const void *bound,
+                               struct least_costs costs, varve_error *err)
 {
     uint64_t end = sink_size(writer->sink) - writer->term_start;
     if (end > UINT32_MAX)
         return fail(err, VARVE_LIMIT,
                     "one term's postings would pass 4 GiB, the limit for a segment");
-    struct least_costs costs = block_costs(writer);
-    struct score_bound bound = bound_of(costs, writer->slope);
     buffer_u32(&writer->last_rows, last_row);
     buffer_u32(&writer->block_ends, (uint32_t)end);
-    BUFFER_PUSH(&writer->bounds, bound);
+    buffer_append(&writer->bounds, bound, sizeof(struct score_bound));
     writer->term_costs = lesser_costs(writer->term_costs, costs);
     writer->term_rows += writer->count;
     writer->next_row = last_row + 1;
     writer->count = 0;
     return sink_settle(writer->sink, err);
+}
+
+static varve_status end_block(struct postings_writer *writer, uint32_t last_row, varve_error *err)
+{
+    struct least_costs costs = block_costs(writer);
+    struct score_bound bound = bound_of(costs, writer->slope);
+    return list_block(writer, last_row, &bound, costs, err);
 }
 
 varve_status postings_writer_flush(struct postings_writer *writer, varve_error *err)
@@ -141,6 +148,21 @@ varve_status postings_writer_copy(struct postings_writer *writer, const struct p
     for (uint32_t i = 0; i < block->count; i++)
         writer->lengths[i] = length_of(lengths, block->rows[i]);
     return end_block(writer, first_row + (block->rows[block->count - 1] - block->rows[0]), err);
+}
+
+varve_status postings_writer_copy_encoded(struct postings_writer *writer,
+                                          const struct encoded_block *block, uint32_t first_row,
+                                          varve_error *err)
+{
+    TRY(postings_writer_flush(writer, err));
+    write_block_start(writer, block->header, first_row);
+    TRY(sink_write(writer->sink, block->body, err));
+    writer->count = POSTING_BLOCK;
+    struct bm25 bm25 = {.base = BM25_BASE, .slope = writer->slope};
+    struct least_costs costs = {bound_factor(block->bound, 0), bound_factor(block->bound, 3),
+                                bound_cost(block->bound, &bm25)};
+    return list_block(writer, first_row + (block->last_row - block->first_row), block->bound, costs,
+                      err);
 }
 
 static varve_status write_skip_table(struct postings_writer *writer, varve_error *err)

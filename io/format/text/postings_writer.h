@@ -62,6 +62,12 @@ varve_status postings_writer_copy(struct postings_writer *writer, const struct p
                                   uint32_t first_row, bool is_last, struct length_table lengths,
                                   varve_error *err);
 
+/* The same without decoding it. Its bound stays too: that is safe, and tight if the slope is much
+ * the same. */
+varve_status postings_writer_copy_encoded(struct postings_writer *writer,
+                                          const struct encoded_block *block, uint32_t first_row,
+                                          varve_error *err);
+
 /* With no postings it writes nothing, and `term->rows` is 0. */
 varve_status postings_writer_end_term(struct postings_writer *writer, struct written_term *term,
                                       varve_error *err);
