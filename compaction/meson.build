@@ -16,6 +16,8 @@ compaction = declare_dependency(
     'rewriters/rewriter.c',
     'rewriters/store.c',
     'rewriters/store_queue.c',
+    'rewriters/term_queue.c',
+    'rewriters/term_range.c',
     'rewriters/terms.c',
     'rewriters/text.c',
     'rewriters/updated.c',

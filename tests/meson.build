@@ -22,6 +22,7 @@ engine_tests = {
   'maintenance/overlays': [],
   'maintenance/purge': [],
   'maintenance/rewrites': [],
+  'maintenance/threads': [],
   'model/chunks': ['model/chunk_oracle.c'],
   'model/columns': [],
   'model/groups': [],

@@ -35,7 +35,8 @@ static varve_status settle(struct term_merge *merge, struct term_source *source,
 }
 
 varve_status term_merge_start(struct term_merge *merge, struct rewrite *rewrite,
-                              const struct section *const *sections, varve_error *err)
+                              const struct section *const *sections, struct bytes from,
+                              varve_error *err)
 {
     merge->rewrite = rewrite;
     merge->source_count = 0;
@@ -48,7 +49,7 @@ varve_status term_merge_start(struct term_merge *merge, struct rewrite *rewrite,
         source->map = &source->input->map;
         source->copies_to = NULL;
         merge->sources[merge->source_count++] = source;
-        term_cursor_seek(&source->cursor, sections[i], bytes_of(""));
+        term_cursor_seek(&source->cursor, sections[i], from);
         TRY(settle(merge, source, err));
     }
     find_least(merge);

@@ -28,9 +28,11 @@ struct term_merge {
     struct term_source storage[MOST_REWRITE_INPUTS];
 };
 
-/* `sections` is as a section_rewriter gets it. */
+/* It begins at the first term that is not before `from`. `sections` is as a section_rewriter gets
+ * it. */
 varve_status term_merge_start(struct term_merge *merge, struct rewrite *rewrite,
-                              const struct section *const *sections, varve_error *err);
+                              const struct section *const *sections, struct bytes from,
+                              varve_error *err);
 varve_status term_merge_next(struct term_merge *merge, varve_error *err);
 
 static inline struct bytes term_merge_term(const struct term_merge *merge)

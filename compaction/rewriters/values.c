@@ -110,7 +110,7 @@ varve_status values_rewrite(struct rewrite *rewrite, const struct field *field,
     TRY(value_entries_sort(&merge.entries, err));
 
     struct term_merge terms;
-    TRY(term_merge_start(&terms, rewrite, sections, err));
+    TRY(term_merge_start(&terms, rewrite, sections, bytes_of(""), err));
     values_writer_start(&merge.writer, field, sink);
     while (terms.least_count > 0 || merge.next_entry < ENTRY_COUNT(&merge))
         TRY(merge_least_value(&merge, &terms, err));

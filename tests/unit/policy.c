@@ -161,6 +161,18 @@ START_TEST(an_index_that_is_mostly_dead_does_not_wait_for_cooldowns)
 }
 END_TEST
 
+START_TEST(writers_slow_down_only_when_most_of_a_large_index_is_dead)
+{
+    add_segments(1, LARGE, 100, 99);
+    ck_assert(!policy_is_outrun(0.3, &view));
+    add_segments(1, 16 * LARGE, 100, 50);
+    ck_assert(!policy_is_outrun(0.3, &view));
+    add_segments(1, 4 * LARGE, 100, 90);
+    ck_assert(policy_is_outrun(0.3, &view));
+    ck_assert(!policy_is_outrun(0, &view) && !policy_is_outrun(0.7, &view));
+}
+END_TEST
+
 START_TEST(retries_back_off_from_half_a_minute_to_half_an_hour)
 {
     static const uint64_t waits[] = {30, 60, 120, 240, 480, 960, 1800, 1800};
@@ -222,6 +234,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_full_tier_merges_in_its_own_lane, 0, LANE_COUNT);
     tcase_add_test(tests, claimed_and_damaged_segments_are_left_alone);
     tcase_add_test(tests, limits_hold_rewrites_back);
+    tcase_add_test(tests, writers_slow_down_only_when_most_of_a_large_index_is_dead);
     tcase_add_test(tests, the_most_dead_bytes_past_the_threshold_go_first);
     tcase_add_test(tests, a_dying_segment_merges_with_smaller_ones);
     tcase_add_test(tests, an_index_that_is_mostly_dead_does_not_wait_for_cooldowns);

@@ -1,5 +1,7 @@
 /* The task pool. A fault here tends to show as a hang, which the time limit ends. */
+#include <sched.h>
 #include <semaphore.h>
+#include <sys/resource.h>
 
 #include "io/base/tasks.h"
 #include "tests/unit/support.h"
@@ -137,8 +139,48 @@ START_TEST(freeing_the_pool_runs_detached_tasks)
 }
 END_TEST
 
+struct errand {
+    atomic_bool may_end;
+    atomic_bool has_begun;
+    int priority;
+};
+
+static void run_errand(void *argument)
+{
+    struct errand *errand = argument;
+    errand->priority = getpriority(PRIO_PROCESS, 0);
+    atomic_store(&errand->has_begun, true);
+    while (!atomic_load(&errand->may_end))
+        sched_yield();
+}
+
+START_TEST(a_polite_pool_is_nicer_and_never_keeps_a_caller_behind_long_work)
+{
+    int own = getpriority(PRIO_PROCESS, 0);
+    AUTO(task_pool) *pool = NULL;
+    EXPECT_OK(task_pool_new_polite(1, 3, &pool, &error));
+    struct errand endless = {0};
+    struct task busy = {.run = run_errand, .argument = &endless};
+    task_start(pool, &busy);
+    while (!atomic_load(&endless.has_begun))
+        sched_yield();
+    ck_assert_int_eq(endless.priority, LESSER(own + 3, 19));
+    ck_assert(!task_withdraw(pool, &busy));
+
+    struct errand quick = {.may_end = true};
+    struct task queued = {.run = run_errand, .argument = &quick};
+    task_start(pool, &queued);
+    ck_assert(task_withdraw(pool, &queued) && !quick.has_begun);
+    task_hand_over(pool, run_errand, &quick);
+    ck_assert(quick.has_begun && quick.priority == own);
+    atomic_store(&endless.may_end, true);
+    task_wait(pool, &busy);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_polite_pool_is_nicer_and_never_keeps_a_caller_behind_long_work);
     tcase_add_loop_test(tests, each_start_runs_once, 0, THREADS + 1);
     tcase_add_loop_test(tests, tasks_may_wait_for_tasks, 0, THREADS + 1);
     tcase_add_test(tests, the_pool_grows_to_its_limit_and_then_the_waiter_works);

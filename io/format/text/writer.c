@@ -36,6 +36,8 @@ void text_writer_end_lengths(struct text_writer *writer)
 
 static varve_status end_run(struct text_writer *writer, varve_error *err)
 {
+    if (writer->term_count == 0)
+        return VARVE_OK;
     struct sink *sink = writer->postings.sink;
     buffer_u64(&writer->run_offsets, sink_size(sink) - writer->runs_start);
     buffer_varint(&sink->buffer, writer->term_count - 1);
@@ -68,11 +70,32 @@ varve_status text_writer_end_term(struct text_writer *writer, struct bytes term,
     return ++writer->term_count == TERMS_PER_RUN ? end_run(writer, err) : VARVE_OK;
 }
 
+void text_writer_start_part(struct text_writer *part, const struct text_writer *whole,
+                            struct sink *sink)
+{
+    *part = (struct text_writer){.postings = {.sink = sink,
+                                              .has_positions = whole->postings.has_positions,
+                                              .slope = whole->postings.slope}};
+}
+
+varve_status text_writer_add_part(struct text_writer *writer, struct text_writer *part,
+                                  varve_error *err)
+{
+    TRY(end_run(writer, err));
+    TRY(end_run(part, err));
+    TRY(buffer_check(&part->run_offsets, err));
+    uint64_t start = sink_size(writer->postings.sink) - writer->runs_start;
+    for (uint32_t run = 0; run < part->footer.run_count; run++)
+        buffer_u64(&writer->run_offsets, start + u64_at(part->run_offsets.data, run));
+    buffer_concat(&writer->run_prefixes, &part->run_prefixes);
+    writer->footer.run_count += part->footer.run_count;
+    return sink_write_buffer(writer->postings.sink, &part->postings.sink->buffer, err);
+}
+
 varve_status text_writer_finish(struct text_writer *writer, varve_error *err)
 {
     struct sink *sink = writer->postings.sink;
-    if (writer->term_count > 0)
-        TRY(end_run(writer, err));
+    TRY(end_run(writer, err));
     TRY(sink_write_buffer(sink, &writer->run_prefixes, err));
     TRY(sink_write_buffer(sink, &writer->run_offsets, err));
     BUFFER_PUSH(&sink->buffer, writer->footer);

@@ -29,6 +29,12 @@ void text_writer_end_lengths(struct text_writer *writer);
 
 /* Names the term whose postings have just gone to `writer->postings`; with none, it is left out. */
 varve_status text_writer_end_term(struct text_writer *writer, struct bytes term, varve_error *err);
+/* A part holds only terms, in a sink that keeps everything. Adding it puts them after the writer's
+ * own. */
+void text_writer_start_part(struct text_writer *part, const struct text_writer *whole,
+                            struct sink *sink);
+varve_status text_writer_add_part(struct text_writer *writer, struct text_writer *part,
+                                  varve_error *err);
 varve_status text_writer_finish(struct text_writer *writer, varve_error *err);
 void text_writer_clear(struct text_writer *writer);
 
