@@ -154,7 +154,10 @@ static varve_status prune_segment(struct transaction *transaction, uint32_t segm
 
 varve_status stage_pruning(struct transaction *transaction, varve_error *err)
 {
-    /* A rejected record may have been the one to name a document. */
+    /* A rejected record may have been the one to name a document. The sync is then unfinished, and
+     * its retry must not be skipped. */
+    if (transaction->outcome.rejected > 0)
+        buffer_reset(&transaction->checkpoints);
     if (transaction->outcome.rejected > 0 || transaction->outcome.is_skipped)
         return VARVE_OK;
     if (transaction->outcome.accepted == 0)

@@ -118,15 +118,12 @@ static varve_status encode_again(struct updater *updater, const char *const *wan
     return status == VARVE_OK ? VARVE_OK : as_failure(error_copy(err, &cause));
 }
 
-/* The result is not the document that its content hash stands for. */
 static varve_status assign_all(struct updater *updater, struct encoded_document *document,
                                varve_error *err)
 {
     for (size_t i = 0; i < ASSIGNMENT_COUNT(updater); i++)
         TRY(assign(updater, &ASSIGNMENTS(updater)[i], err));
-    TRY(encode_again(updater, NULL, document, err));
-    document->entry.content_hash = (struct bytes){0};
-    return VARVE_OK;
+    return encode_again(updater, NULL, document, err);
 }
 
 varve_status update_rebuild(struct updater *updater, varve_error *err)
@@ -135,6 +132,8 @@ varve_status update_rebuild(struct updater *updater, varve_error *err)
     TRY(version_stored(&updater->version, &updater->documents, &updater->patcher.document, err));
     TRY(restore_fields(updater, err));
     TRY(assign_all(updater, &document, err));
+    /* It is no longer the document that the hash stands for. */
+    document.entry.content_hash = (struct bytes){0};
     return stage_replacement(updater->transaction, &updater->version, &document, err);
 }
 

@@ -182,13 +182,19 @@ END_TEST
 START_TEST(an_empty_or_partly_rejected_input_prunes_nothing)
 {
     create_catalogue();
-    struct transaction_options options = {.prunes = true, .skips_bad = true};
+    struct transaction_options options = {
+        .prunes = true, .skips_bad = true, .checkpoint = {bytes_of("night"), 1}};
     EXPECT(VARVE_INVALID, try_commit(begin_with(&fixture, options)));
     struct transaction *transaction = begin_with(&fixture, options);
     put(transaction, "upsert", "e", 1);
     MUST(try_stage(transaction, "{\"upsert\":{\"body\":\"no key\"}}"));
     MUST(try_commit(transaction));
     ck_assert_uint_eq(count_now("*"), 4);
+    /* Nor does it reach its checkpoint. */
+    transaction = begin_with(&fixture, options);
+    put(transaction, "upsert", "e", 1);
+    MUST(try_commit(transaction));
+    ck_assert_uint_eq(count_now("*"), 1);
     fixture_clear(&fixture);
 }
 END_TEST
@@ -210,6 +216,11 @@ START_TEST(kept_columns_outlast_an_upsert)
     ck_assert_uint_eq(count_now("version:2 AND tags:x AND tags:y"), 3);
     ck_assert_uint_eq(count_now("(id:a AND stock:7) (id:b AND stock:9) (id:e AND stock:1)"), 3);
     ck_assert_uint_eq(count_now("stock:*"), 3);
+    /* The next night, the same record is unchanged. */
+    transaction = begin_with(&fixture, options);
+    put(transaction, "upsert", "a", 2);
+    ck_assert_uint_eq(transaction->outcome.unchanged, 1);
+    transaction_free(transaction);
     MUST(varve_verify(fixture.path, NULL, &last_error));
     fixture_clear(&fixture);
 }
