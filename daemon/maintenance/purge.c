@@ -105,10 +105,15 @@ varve_status run_purge(struct writer *writer, const struct purge_request *reques
     struct rewrite_request rewrite = request->rewrite;
     rewrite.drops_dead_rows = true;
     rewrite.drops_old_values = true;
-    TRY(run_rewrite_request(writer, &rewrite, err));
+    /* What damage leaves erasable is erased. */
+    varve_error outcome;
+    outcome.status = run_rewrite_request(writer, &rewrite, &outcome);
+    if (outcome.status != VARVE_CORRUPT)
+        TRY(error_copy(err, &outcome));
     wait_for_folds(writer);
     TRY(leave_journals(writer, err));
     TRY(retire_old_files(writer, request, err));
     /* Otherwise a power cut could bring the files back. */
-    return volume_sync(&writer->volume, err);
+    TRY(volume_sync(&writer->volume, err));
+    return error_copy(err, &outcome);
 }

@@ -173,15 +173,26 @@ static varve_status merge_claims(struct running_request *running, varve_error *e
     return has_work ? rewrite_first(running, count, err) : VARVE_OK;
 }
 
+/* A damaged segment fails the request, but only after the others have had their turn. */
+static varve_status compact_claims(struct running_request *running, varve_error *err)
+{
+    varve_error damage = {.status = VARVE_OK};
+    while (CLAIM_COUNT(running) > 0) {
+        varve_error cause;
+        varve_status status = rewrite_first(running, 1, &cause);
+        if (status == VARVE_CORRUPT)
+            damage = cause;
+        else if (status != VARVE_OK)
+            return error_copy(err, &cause);
+    }
+    return error_copy(err, &damage);
+}
+
 varve_status run_rewrite_request(struct writer *writer, const struct rewrite_request *request,
                                  varve_error *err)
 {
     TRY(run_expiry(writer, err));
     SCOPED(running_request) running = {.writer = writer, .request = request};
     TRY(claim_segments(&running, err));
-    if (request->merges)
-        return merge_claims(&running, err);
-    while (CLAIM_COUNT(&running) > 0)
-        TRY(rewrite_first(&running, 1, err));
-    return VARVE_OK;
+    return (request->merges ? merge_claims : compact_claims)(&running, err);
 }

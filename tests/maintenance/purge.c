@@ -145,6 +145,19 @@ START_TEST(values_that_updates_replaced_leave_no_trace)
 }
 END_TEST
 
+START_TEST(a_damaged_segment_fails_it_but_shields_no_other)
+{
+    create_and_delete();
+    commit_document(2 * ROWS, "other", "other");
+    apply(&fixture, "{\"delete\":\"n%uotherkey\"}", 2 * ROWS);
+    flip_byte_of(fixture.writer->head->segments[0]->segment->store, 20);
+    expect_traces("other", true);
+    EXPECT(VARVE_CORRUPT, try_purge(&fixture));
+    expect_traces("other", false);
+    fixture_clear(&fixture);
+}
+END_TEST
+
 static void write_meanwhile(enum pause_point point)
 {
     if (point != PAUSE_REWRITE_BUILT)
@@ -196,6 +209,7 @@ static void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, deleted_and_replaced_documents_leave_no_trace, 0, 3);
     tcase_add_loop_test(tests, values_that_updates_replaced_leave_no_trace, 0, 2);
+    tcase_add_test(tests, a_damaged_segment_fails_it_but_shields_no_other);
     tcase_add_test(tests, commits_go_on_during_a_purge);
     tcase_add_test(tests, it_waits_for_a_pin_and_names_it);
 }
