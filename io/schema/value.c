@@ -98,22 +98,29 @@ static const uint8_t base64_digits[256] = {
     ['4'] = 57, ['5'] = 58, ['6'] = 59, ['7'] = 60, ['8'] = 61, ['9'] = 62, ['+'] = 63, ['/'] = 64,
 };
 
+/* The 24 bits of the next four digits. Anything but a digit sets higher ones. */
+static inline uint32_t base64_group(struct bytes text)
+{
+    uint32_t bits = 0;
+    for (size_t i = 0; i < 4; i++)
+        bits |= (i < text.size ? base64_digits[text.data[i]] - 1U : 0) << (18 - 6 * i);
+    return bits;
+}
+
 static const char *convert_base64(const struct json *value, struct conversion *out)
 {
     struct bytes text = value->text;
     for (int padding = 0; padding < 2 && value->text.size % 4 == 0; padding++)
         text.size -= text.size > 0 && text.data[text.size - 1] == '=';
-    uint8_t *decoded = buffer_reserve(&out->indexed, text.size);
-    uint32_t bits = 0;
-    for (size_t i = 0, size = 0; decoded && i < text.size; i++) {
-        if (base64_digits[text.data[i]] == 0)
-            return "is not base64";
-        bits = bits << 6 | (base64_digits[text.data[i]] - 1U);
-        if (i % 4 != 0)
-            decoded[size++] = (uint8_t)(bits >> (6 - 2 * (i % 4)));
+    uint8_t *decoded = buffer_reserve(&out->indexed, text.size + sizeof(uint32_t));
+    uint32_t all = 0;
+    for (size_t done = 0; decoded && done < text.size; done += 4) {
+        uint32_t bits = base64_group(bytes_from(text, done));
+        store_u32(decoded + done / 4 * 3, __builtin_bswap32(bits << 8));
+        all |= bits;
     }
     out->indexed.size = decoded ? text.size * 3 / 4 : 0;
-    return text.size % 4 == 1 ? "is not base64" : NULL;
+    return text.size % 4 == 1 || all >> 24 != 0 ? "is not base64" : NULL;
 }
 
 static const struct converter {
