@@ -96,6 +96,7 @@ io_read = declare_dependency(
 io_write = declare_dependency(
   link_with: static_library(
     'io-write',
+    'base/string_sort.c',
     'base/tasks.c',
     'file/posix.c',
     'file/uring.c',
@@ -112,7 +113,6 @@ io_write = declare_dependency(
     'format/store/writer.c',
     'format/text/build.c',
     'format/text/postings_writer.c',
-    'format/text/word_sort.c',
     'format/text/word_table.c',
     'format/text/writer.c',
     'format/values/writer.c',

@@ -8,7 +8,7 @@ struct values_merge {
     struct rewrite *rewrite;
     struct text_writer writer;
     uint64_t *changed[MOST_REWRITE_INPUTS];
-    /* Of struct value_entry, with the output's rows: the overlays' values. */
+    /* Of struct numbered_string, with the output's rows: the overlays' values. */
     struct buffer entries;
     /* Those that have the value at hand, and are not yet written. */
     size_t next_entry;
@@ -16,8 +16,8 @@ struct values_merge {
     struct arena arena;
 };
 
-#define ENTRIES(merge) BUFFER_ITEMS(&(merge)->entries, struct value_entry)
-#define ENTRY_COUNT(merge) BUFFER_COUNT(&(merge)->entries, struct value_entry)
+#define ENTRIES(merge) BUFFER_ITEMS(&(merge)->entries, struct numbered_string)
+#define ENTRY_COUNT(merge) BUFFER_COUNT(&(merge)->entries, struct numbered_string)
 
 static void values_merge_clear(struct values_merge *merge)
 {
@@ -54,9 +54,9 @@ static varve_status gather_overlays(struct values_merge *merge, uint32_t number,
 
 static varve_status add_entries_before(struct values_merge *merge, uint32_t row, varve_error *err)
 {
-    for (; merge->next_entry < merge->end_entry && ENTRIES(merge)[merge->next_entry].row < row;
+    for (; merge->next_entry < merge->end_entry && ENTRIES(merge)[merge->next_entry].number < row;
          merge->next_entry++)
-        TRY(values_writer_add(&merge->writer, ENTRIES(merge)[merge->next_entry].row, err));
+        TRY(values_writer_add(&merge->writer, ENTRIES(merge)[merge->next_entry].number, err));
     return VARVE_OK;
 }
 
@@ -82,13 +82,13 @@ static varve_status merge_least_value(struct values_merge *merge, struct term_me
 {
     bool has_entry = merge->next_entry < ENTRY_COUNT(merge);
     struct bytes value =
-        has_entry ? value_entry_bytes(&ENTRIES(merge)[merge->next_entry]) : bytes_of("");
+        has_entry ? numbered_string_bytes(&ENTRIES(merge)[merge->next_entry]) : bytes_of("");
     bool has_term =
         terms->least_count > 0 && (!has_entry || bytes_compare(term_merge_term(terms), value) <= 0);
     if (has_term)
         value = term_merge_term(terms);
     while (merge->end_entry < ENTRY_COUNT(merge) &&
-           bytes_equal(value_entry_bytes(&ENTRIES(merge)[merge->end_entry]), value))
+           bytes_equal(numbered_string_bytes(&ENTRIES(merge)[merge->end_entry]), value))
         merge->end_entry++;
 
     if (has_term)

@@ -3,7 +3,7 @@
 #include "io/format/segment/build.h"
 #include "io/analysis/analyzer.h"
 #include "io/analysis/words.h"
-#include "io/format/text/word_sort.h"
+#include "io/base/string_sort.h"
 #include "io/format/text/word_table.h"
 #include "io/format/text/writer.h"
 
@@ -32,7 +32,7 @@ struct inversion {
     uint32_t greatest_entry;
 
     struct arena terms;
-    struct sorted_word *sorted;
+    struct numbered_string *sorted;
     /* For each word, the place in `sorted` of the first word with the same term. */
     uint32_t *term_places;
     /* For each such place, where its occurrences end. */
@@ -108,8 +108,8 @@ static varve_status sort_terms(struct inversion *inversion, varve_error *err)
     uint32_t count = word_table_count(&inversion->table);
     inversion->sorted = malloc((count + 1) * sizeof *inversion->sorted);
     inversion->term_places = malloc((count + 1) * sizeof *inversion->term_places);
-    AUTO_FREE struct sorted_word *spare = malloc((count + 1) * sizeof *spare);
-    if (!inversion->sorted || !inversion->term_places || !spare)
+
+    if (!inversion->sorted || !inversion->term_places)
         return fail_memory(err);
     SCOPED(analyzer) analyzer = {0};
     TRY(analyzer_open(&analyzer, inversion->field->stemmer, err));
@@ -121,14 +121,13 @@ static varve_status sort_terms(struct inversion *inversion, varve_error *err)
                                             : arena_copy(&inversion->terms, term);
         if (!term.data)
             return fail_memory(err);
-        inversion->sorted[number] =
-            (struct sorted_word){bytes_sort_prefix(term), term.data, (uint32_t)term.size, number};
+        inversion->sorted[number] = numbered_string_of(term, number);
     }
-    sort_words(inversion->sorted, spare, count);
+    TRY(sort_strings(inversion->sorted, count, err));
 
     uint32_t first = 0;
     for (uint32_t place = 0; place < count; place++) {
-        if (sorted_word_compare(&inversion->sorted[first], &inversion->sorted[place]) != 0)
+        if (numbered_string_compare(&inversion->sorted[first], &inversion->sorted[place]) != 0)
             first = place;
         inversion->term_places[inversion->sorted[place].number] = first;
     }
@@ -212,7 +211,7 @@ static varve_status write_section(const struct inversion *inversion, const struc
     for (uint32_t place = 0; place < word_table_count(&inversion->table); place++) {
         const struct occurrence *end = inversion->occurrences + inversion->ends[place];
         TRY(write_postings(inversion, start, end, &writer.postings, err));
-        TRY(text_writer_end_term(&writer, sorted_word_term(&inversion->sorted[place]), err));
+        TRY(text_writer_end_term(&writer, numbered_string_bytes(&inversion->sorted[place]), err));
         start = end;
     }
     return text_writer_finish(&writer, err);

@@ -1,25 +1,14 @@
 /* Sorts a keyword column's values with their rows, and writes them as postings. */
 #pragma once
 
+#include "io/base/string_sort.h"
 #include "io/format/text/writer.h"
 #include "io/format/values/values.h"
 
-struct value_entry {
-    uint64_t prefix;
-    const uint8_t *data;
-    uint32_t size;
-    uint32_t row;
-};
-
-static inline struct bytes value_entry_bytes(const struct value_entry *entry)
-{
-    return bytes_at(entry->data, entry->size);
-}
-
-/* `entries` holds struct value_entry, and borrows each value. */
+/* `entries` holds struct numbered_string, each a borrowed value with its row. */
 static inline void value_entries_add(struct buffer *entries, struct bytes value, uint32_t row)
 {
-    struct value_entry entry = {bytes_sort_prefix(value), value.data, (uint32_t)value.size, row};
+    struct numbered_string entry = numbered_string_of(value, row);
     if (value_has_postings(value))
         BUFFER_PUSH(entries, entry);
 }
