@@ -29,6 +29,8 @@ io_json = declare_dependency(
     'io-json',
     'filter/from_json.c',
     'json/parse.cc',
+    'report/prometheus.c',
+    'report/totals.c',
     dependencies: [io_base, dependency('simdjson')],
   ),
   dependencies: io_base,

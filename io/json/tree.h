@@ -19,6 +19,13 @@ uint64_t json_member_u64(const struct json *object, const char *name);
 bool json_member_is_true(const struct json *object, const char *name);
 struct bytes json_member_text(const struct json *object, const char *name);
 
+/* The first item of an array or object that is a member of `object`; NULL if there is none. */
+static inline const struct json *first_within(const struct json *object, const char *name)
+{
+    const struct json *member = json_member(object, name);
+    return member ? member->first : NULL;
+}
+
 /* "a string", "an array" and so on, for messages. */
 const char *json_type_name(enum json_type type);
 

@@ -41,10 +41,3 @@ struct parsed {
 varve_status parsed_read(struct parsed *parsed, struct bytes text, varve_error *err);
 varve_status parsed_read_schema(struct parsed *parsed, varve_snapshot *snapshot, varve_error *err);
 void parsed_clear(struct parsed *parsed);
-
-/* The first item of an array or object that is a member of `object`; NULL if there is none. */
-static inline const struct json *first_within(const struct json *object, const char *name)
-{
-    const struct json *member = json_member(object, name);
-    return member ? member->first : NULL;
-}
