@@ -71,7 +71,7 @@ varved = executable('varved', 'daemon/main.c', dependencies: [mimalloc, daemon],
 varve = executable(
   'varve',
   cli_sources,
-  dependencies: [client_static, reader_static],
+  dependencies: [client_static, reader_static, request_json],
   install: true,
 )
 

@@ -1,3 +1,12 @@
+install_data('settings/varved.conf', install_dir: get_option('sysconfdir') / 'varve')
+
+daemon_args = ['-DVARVE_INTERFACES="@0@"'.format(interfaces_folder)]
+if cc.has_header('sys/sdt.h', required: get_option('probes'))
+  daemon_args += '-DVARVE_PROBES'
+endif
+
+daemon_dependencies = [compaction, ipc_write, request_json, dependency('libsystemd')]
+
 # All of the daemon but its main function, so that the tests can run it too.
 daemon = declare_dependency(
   link_with: static_library(
@@ -18,14 +27,31 @@ daemon = declare_dependency(
     'maintenance/report.c',
     'maintenance/requested.c',
     'maintenance/retire.c',
-    'server/admin_methods.c',
+    'maintenance/steering.c',
+    'methods/indexes.c',
+    'methods/jobs.c',
+    'methods/methods.c',
+    'methods/reading.c',
+    'methods/rescue.c',
+    'methods/search.c',
+    'methods/service.c',
+    'methods/status.c',
+    'methods/transactions.c',
+    'methods/watch.c',
+    'observe/log.c',
+    'observe/meters.c',
+    'repair/repair.c',
+    'repair/survey.c',
     'server/catalog.c',
     'server/connection.c',
     'server/listener.c',
+    'server/peers.c',
     'server/server.c',
-    'server/service_methods.c',
-    'server/transaction_methods.c',
+    'server/service.c',
+    'server/supervisor.c',
     'server/turns.c',
+    'settings/settings.c',
+    'settings/sources.c',
     'staging/changes.c',
     'staging/commit.c',
     'staging/deletes.c',
@@ -41,8 +67,8 @@ daemon = declare_dependency(
     'staging/update_rebuild.c',
     'staging/update_record.c',
     'staging/version.c',
-    c_args: '-DVARVE_INTERFACES="@0@"'.format(interfaces_folder),
-    dependencies: [compaction, ipc_write],
+    c_args: daemon_args,
+    dependencies: daemon_dependencies,
   ),
-  dependencies: [compaction, ipc_write],
+  dependencies: daemon_dependencies,
 )

@@ -10,6 +10,7 @@ io_base = declare_dependency(
     'io-base',
     'base/arena.c',
     'base/buffer.c',
+    'base/denial.c',
     'base/error.c',
     'base/hash.c',
     'base/pause.c',
@@ -51,14 +52,17 @@ endif
 zstd = dependency('libzstd')
 stemmer = cc.find_library('stemmer', has_headers: 'libstemmer.h')
 
-# The read half: all that a search process links.
+# The read half: all that a search process links. It can make files, for a backup, but no format.
 io_read = declare_dependency(
   link_with: static_library(
     'io-read',
     'analysis/analyzer.c',
     'analysis/words.c',
     'file/directory.c',
+    'file/hidden.c',
     'file/mapping.c',
+    'file/posix.c',
+    'file/volume.c',
     'format/blocks/row_blocks.c',
     'format/column/column.c',
     'format/document/document.c',
@@ -100,9 +104,7 @@ io_write = declare_dependency(
     'io-write',
     'base/string_sort.c',
     'base/tasks.c',
-    'file/posix.c',
     'file/uring.c',
-    'file/volume.c',
     'format/column/writer.c',
     'format/document/encode.c',
     'format/envelope/output.c',

@@ -11,6 +11,9 @@ reader_objects = static_library(
   'handle/reader.c',
   'handle/snapshot.c',
   'handle/state.c',
+  'handle/whole_index.c',
+  'inspect/backup.c',
+  'inspect/disk_use.c',
   'inspect/list.c',
   'inspect/status.c',
   'inspect/verify.c',
@@ -39,6 +42,7 @@ reader_objects = static_library(
   'search/scratch.c',
   'search/search.c',
   'search/summaries.c',
+  'search/walk.c',
   'view/columns.c',
   'view/document.c',
   'view/head.c',
@@ -47,6 +51,11 @@ reader_objects = static_library(
   dependencies: ipc_read,
 )
 reader_static = declare_dependency(link_with: reader_objects, dependencies: ipc_read)
+
+request_json = declare_dependency(
+  link_with: static_library('request-json', 'request/from_json.c', dependencies: io_json),
+  dependencies: io_json,
+)
 
 reader_library = shared_library(
   'varve-reader',

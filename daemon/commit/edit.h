@@ -90,6 +90,3 @@ struct record_place {
 /* A journal's first record also takes a copy of the schema, which keeps no old journal alive. */
 varve_status edit_encode(const struct edit *edit, struct record_place place, struct buffer *record,
                          varve_error *err);
-
-/* The record that says that `last` was synced, and is to follow it. */
-varve_status seal_encode(const struct record_header *last, struct buffer *record, varve_error *err);

@@ -54,19 +54,6 @@ static struct manifest_segment add_segment(const struct encoding *encoding,
     return entry;
 }
 
-static varve_status finish(struct buffer *record, struct record_header header, varve_error *err)
-{
-    pad(record, RECORD_ALIGNMENT);
-    TRY(buffer_check(record, err));
-    memcpy(header.magic, RECORD_MAGIC, sizeof header.magic);
-    header.version = FORMAT_VERSION;
-    header.size = record->size;
-    memcpy(record->data, &header, sizeof header);
-    store_u64(record->data + offsetof(struct record_header, checksum),
-              record_checksum(buffer_contents(record)));
-    return VARVE_OK;
-}
-
 varve_status edit_encode(const struct edit *edit, struct record_place place, struct buffer *record,
                          varve_error *err)
 {
@@ -98,14 +85,5 @@ varve_status edit_encode(const struct edit *edit, struct record_place place, str
         .generation = place.generation,
         .manifest = add_payload(&encoding, ARTIFACT_MANIFEST, &payload),
     };
-    return finish(record, header, err);
-}
-
-varve_status seal_encode(const struct record_header *last, struct buffer *record, varve_error *err)
-{
-    struct record_header seal = *last;
-    seal.kind = RECORD_SEAL;
-    seal.offset = last->offset + last->size;
-    buffer_zeros(record, sizeof seal);
-    return finish(record, seal, err);
+    return record_finish(record, header, err);
 }

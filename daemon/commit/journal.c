@@ -57,10 +57,13 @@ void journal_clear(struct journal *journal)
 static varve_status write_durably(struct journal *journal, int fd, const char *name,
                                   const struct buffer *record, uint64_t offset, varve_error *err)
 {
+    uint64_t started_us = meters_start(journal->meters);
     int result =
         file_perform(journal->queue, file_write_request(fd, buffer_contents(record), offset));
     TRY(volume_check(journal->volume, result, "write", name, err));
-    return volume_check(journal->volume, file_sync(journal->queue, fd), "sync", name, err);
+    result = file_sync(journal->queue, fd);
+    meters_record(journal->meters, EVENT_SYNC, started_us, record->size);
+    return volume_check(journal->volume, result, "sync", name, err);
 }
 
 static varve_status end_in_doubt(struct journal *journal, const varve_error *cause,

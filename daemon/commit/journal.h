@@ -3,10 +3,13 @@
 #pragma once
 
 #include "daemon/commit/edit.h"
+#include "daemon/observe/meters.h"
 
 struct journal {
     struct volume *volume;
     struct file_queue *queue;
+    /* It may be NULL. */
+    struct meters *meters;
     /* Negative once the journal has ended; the next record then begins a new one. */
     int fd;
     uint64_t size;

@@ -2,7 +2,7 @@
  * an index is never seen half made or half gone. */
 #pragma once
 
-#include "io/file/volume.h"
+#include "io/file/hidden.h"
 #include "io/schema/schema.h"
 
 #define FIRST_GENERATION 1
@@ -15,12 +15,3 @@ varve_status index_drop(const struct volume *root, const char *name, varve_error
 
 /* An index has one name, so that the daemon never waits for its own lock. Clients resolve links. */
 varve_status index_refuse_link(const struct volume *root, const char *name, varve_error *err);
-
-/* Removes what a crash in either of them has left under `root`. */
-void root_sweep(const struct volume *root);
-
-struct index_path {
-    char text[4352];
-};
-
-struct index_path index_path_of(const struct volume *root, const char *name);

@@ -1,6 +1,7 @@
 /* Opens an index for writing, whatever state a crash left it in, and closes it again. Recovery
  * reads only the newest journal, and removes nothing: stray files are left to retirement. */
-#include "daemon/commit/writer.h"
+#include "daemon/commit/recovery.h"
+
 #include "daemon/maintenance/retire.h"
 #include "io/base/clock.h"
 #include "ipc/pins/pins.h"
@@ -43,6 +44,29 @@ static varve_status copy_last_record(struct writer *writer, varve_error *err)
     return writer_publish(writer, &edit, err);
 }
 
+static bool has_trusted_ring(const struct writer *writer)
+{
+    struct announcement head;
+    return ring_read_head(&writer->ring, &head) && !ring_is_dropped(&writer->ring) &&
+           index_id_equal(&writer->ring.file->index, &writer->volume.directory.id);
+}
+
+varve_status writer_take_head(struct writer *writer, const struct record_header *last,
+                              varve_error *err)
+{
+    const struct directory *directory = &writer->volume.directory;
+    TRY(journal_start(&writer->journal, &writer->volume, last, err));
+    writer->journal.meters = writer->settings.meters;
+    TRY(list_files(writer, err));
+    writer->upkeep.is_paused = directory_has(directory, PAUSED_FILE);
+    writer->upkeep.changed_us = monotonic_us();
+    writer->upkeep.expire_at_us = view_has_soft_deletes(writer->head) ? 0 : NEVER;
+    struct announcement head = announcement_of(writer->head);
+    if (!has_trusted_ring(writer))
+        ring_stamp(&writer->ring, &directory->id, &head);
+    return VARVE_OK;
+}
+
 static varve_status recover(struct writer *writer, varve_error *err)
 {
     struct directory *directory = &writer->volume.directory;
@@ -50,29 +74,20 @@ static varve_status recover(struct writer *writer, varve_error *err)
     struct journal_scan scan;
     TRY(head_scan_journal(directory, &writer->ring, &newest, &scan, err));
     TRY(view_open(directory, scan.last.generation, &scan.last.manifest, NULL, &writer->head, err));
-    TRY(journal_start(&writer->journal, &writer->volume, &scan.last, err));
-    TRY(list_files(writer, err));
-    writer->upkeep.expire_at_us = view_has_soft_deletes(writer->head) ? 0 : NEVER;
 
     /* With no trusted ring, no daemon has written here since the machine started, so the page
      * cache shows what the disk has. With one, it says whether the seal's own sync succeeded. */
-    struct announcement head;
-    bool is_trusted = ring_read_head(&writer->ring, &head) && !ring_is_dropped(&writer->ring) &&
-                      index_id_equal(&writer->ring.file->index, &directory->id);
-    bool has_rebooted = !is_trusted && writer->ring.stamp != NO_STAMP;
+    bool has_rebooted = !has_trusted_ring(writer) && writer->ring.stamp != NO_STAMP;
     bool seal_was_synced =
         has_rebooted || atomic_load(&writer->ring.file->sealed) == scan.last.generation;
-    if (!is_trusted) {
-        head = announcement_of(writer->head);
-        ring_stamp(&writer->ring, &directory->id, &head);
-    }
+    TRY(writer_take_head(writer, &scan.last, err));
     if (scan.last.kind != RECORD_SEAL || !scan.clean_tail || !seal_was_synced)
         return copy_last_record(writer, err);
     ring_flag_sealed(&writer->ring, true);
     return journal_continue(&writer->journal, newest->bytes.size, err);
 }
 
-static void writer_free(struct writer *writer)
+void writer_free(struct writer *writer)
 {
     pinned_generations_free(writer->pinned);
     buffer_clear(&writer->upkeep.claimed);
@@ -85,7 +100,7 @@ static void writer_free(struct writer *writer)
     free(writer);
 }
 
-varve_status writer_open(int root, const char *name, const char *path,
+varve_status writer_lock(int root, const char *name, const char *path,
                          const struct writer_settings *settings, struct writer **out,
                          varve_error *err)
 {
@@ -106,8 +121,21 @@ varve_status writer_open(int root, const char *name, const char *path,
     varve_status status = directory_open(&writer->volume.directory, root, name, path, err);
     if (status == VARVE_OK)
         status = open_shared_files(writer, err);
+
     if (status == VARVE_OK)
-        status = recover(writer, err);
+        *out = writer;
+    else
+        writer_free(writer);
+    return status;
+}
+
+varve_status writer_open(int root, const char *name, const char *path,
+                         const struct writer_settings *settings, struct writer **out,
+                         varve_error *err)
+{
+    struct writer *writer = NULL;
+    TRY(writer_lock(root, name, path, settings, &writer, err));
+    varve_status status = recover(writer, err);
     if (status == VARVE_OK)
         *out = writer;
     else

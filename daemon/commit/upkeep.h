@@ -20,9 +20,28 @@ struct step {
     uint64_t started_us;
 };
 
+/* A job that can be watched and cancelled: a background rewrite, or all of a user's request. */
+struct ticket {
+    uint64_t id;
+    const char *kind;
+    bool is_requested;
+    uint64_t started_us;
+    /* The segments that it is rewriting now. */
+    struct rewrite_plan plan;
+    /* These three need no lock. */
+    _Atomic uint64_t done_bytes;
+    _Atomic uint64_t total_bytes;
+    atomic_bool is_cancelled;
+    struct ticket *next;
+};
+
 /* Times are on the monotonic clock. */
 struct lane_state {
     struct step running;
+    /* In use while that step is a rewrite. */
+    struct ticket ticket;
+    /* After a cancelled rewrite, which would otherwise begin again at once. */
+    uint64_t rests_until_us;
     /* A request is waiting for the lane, so it begins no rewrite. */
     bool is_held_back;
     /* The last step, if it failed for a cause that lies in no segment. */
@@ -37,13 +56,16 @@ struct upkeep {
     struct buffer claimed;
     struct buffer setbacks;
     struct lane_state lanes[LANE_COUNT];
-    /* A merge, compaction or purge that a user asked for has its turn, and may be at this step. */
+    /* A merge, compaction or purge that a user asked for has its turn. */
     bool request_runs;
-    struct step requested;
+    /* Oldest first. */
+    struct ticket *tickets;
+    bool is_paused;
     unsigned waiting_commits;
     /* On the monotonic clock; NEVER when there is nothing to retire. */
     uint64_t retire_at_us;
     uint64_t compact_at_us;
+    uint64_t changed_us;
     /* On the wall clock: no soft delete is to become a real one before this. */
     uint64_t expire_at_us;
     unsigned open_transactions;

@@ -38,6 +38,7 @@ static struct view *note_change(struct writer *writer, struct view *view, bool m
     if (view)
         writer->head = view;
     setbacks_prune(&writer->upkeep.setbacks, writer->head);
+    writer->upkeep.changed_us = monotonic_us();
     if (may_free_files)
         writer->upkeep.retire_at_us = 0;
     pthread_cond_broadcast(&writer->state_changed);
@@ -65,12 +66,15 @@ static varve_status announce(struct writer *writer, bool may_free_files, varve_e
 
 varve_status writer_publish(struct writer *writer, const struct edit *edit, varve_error *err)
 {
+    uint64_t started_us = meters_start(writer->settings.meters);
     ring_flag_sealed(&writer->ring, false);
     varve_status status = journal_commit(&writer->journal, edit, err);
     if (status == VARVE_OK) {
         pause_at(PAUSE_RECORD_SYNCED);
         status = announce(writer, edit->frees_files || writer->journal.last.offset == 0, err);
     }
+    if (status == VARVE_OK)
+        meters_record(writer->settings.meters, EVENT_PUBLISH, started_us, 0);
     /* Retirement begins a new journal, which settles the doubt. */
     if (status == VARVE_UNKNOWN_OUTCOME)
         note_change(writer, NULL, true);

@@ -8,6 +8,7 @@
 #include "io/base/tasks.h"
 #include "ipc/ring/ring.h"
 
+/* The atomic members may change while the writer is open. */
 struct writer_settings {
     const struct file_ops *ops;
     /* Builds and rewrites segments, and holds no lock of the writer's for long. With NULL, the
@@ -15,16 +16,18 @@ struct writer_settings {
     struct task_pool *pool;
     /* How much a transaction gathers in memory before it spills a segment. */
     size_t batch_bytes;
-    double compaction_threshold;
-    uint64_t compaction_cooldown_us;
-    uint64_t budget_bytes;
+    _Atomic double compaction_threshold;
+    _Atomic uint64_t compaction_cooldown_us;
+    _Atomic uint64_t budget_bytes;
     /* The most input that the heavy lane reads in a second; 0 for no limit. */
-    uint64_t rate_bytes;
+    _Atomic uint64_t rate_bytes;
     /* Unless NULL, it is set while any of the daemon's indexes has an automatic compaction running.
      */
     atomic_bool *is_compacting;
     /* Unless NULL, it is told of each large rewrite, in one printable line. */
     void (*log)(const char *line);
+    /* It may be NULL. */
+    struct meters *meters;
 };
 
 struct writer {

@@ -5,10 +5,14 @@
 #include "daemon/maintenance/folds.h"
 #include "daemon/maintenance/job.h"
 #include "daemon/maintenance/retire.h"
+#include "daemon/maintenance/steering.h"
 #include "io/base/clock.h"
 
 #define FIRST_BACKOFF_US (100 * US_PER_MS)
 #define LONGEST_BACKOFF_US (60 * US_PER_SECOND)
+#define REST_AFTER_CANCEL_US (60 * US_PER_SECOND)
+/* Expiry goes by the wall clock, which may be set forward at any time. */
+#define LOOK_FOR_EXPIRY_US (60 * US_PER_SECOND)
 /* A throttled commit waits in proportion to what it adds, so a small one hardly notices. */
 #define THROTTLED_BYTES_A_SECOND MIB
 #define LONGEST_THROTTLE_US (10 * US_PER_SECOND)
@@ -36,7 +40,9 @@ static bool choose_rewrite(const struct writer *writer, enum lane lane, uint64_t
         .claimed = &upkeep->claimed,
         .setbacks = &upkeep->setbacks,
     };
-    return !upkeep->lanes[lane].is_held_back && policy_choose(&policy, writer->head, lane, plan);
+    bool rests = now_us < upkeep->lanes[lane].rests_until_us && upkeep->waiting_commits == 0;
+    return !upkeep->lanes[lane].is_held_back && !rests &&
+           policy_choose(&policy, writer->head, lane, plan);
 }
 
 static enum chore choose(const struct writer *writer, enum lane lane, uint64_t now_us,
@@ -45,6 +51,8 @@ static enum chore choose(const struct writer *writer, enum lane lane, uint64_t n
     bool is_light = lane == LANE_LIGHT;
     if (is_light && now_us >= writer->upkeep.retire_at_us)
         return CHORE_RETIRE;
+    if (writer->upkeep.is_paused && writer->upkeep.waiting_commits == 0)
+        return CHORE_NONE;
     if (is_light && folds_are_due(writer))
         return CHORE_FOLD;
     if (is_light && expiry_is_due(writer))
@@ -85,6 +93,41 @@ bool background_is_pending(struct writer *writer)
            choose(writer, LANE_HEAVY, SOME_DAY, &plan) != CHORE_NONE;
 }
 
+static void look_at(uint64_t at_us, uint64_t since_us, uint64_t *soonest_us)
+{
+    if (at_us > since_us)
+        *soonest_us = LESSER(*soonest_us, at_us);
+}
+
+uint64_t background_next_look_us(struct writer *writer, uint64_t since_us)
+{
+    LOCKED(&writer->state_lock);
+    const struct upkeep *upkeep = &writer->upkeep;
+    uint64_t soonest_us = upkeep->retire_at_us;
+    look_at(upkeep->compact_at_us, since_us, &soonest_us);
+    for (enum lane lane = 0; lane < LANE_COUNT; lane++) {
+        look_at(upkeep->lanes[lane].retry_at_us, since_us, &soonest_us);
+        look_at(upkeep->lanes[lane].rests_until_us, since_us, &soonest_us);
+    }
+    for (size_t i = 0; i < SETBACK_COUNT(&upkeep->setbacks); i++)
+        look_at(SETBACKS(&upkeep->setbacks)[i].retry_at_us, since_us, &soonest_us);
+    if (upkeep->expire_at_us == NEVER || upkeep->is_paused)
+        return soonest_us;
+    uint64_t left_us = upkeep->expire_at_us - LESSER(upkeep->expire_at_us, wall_clock_us());
+    return LESSER(soonest_us, monotonic_us() + LESSER(left_us, LOOK_FOR_EXPIRY_US));
+}
+
+static void begin_rewrite(struct writer *writer, struct ticket *ticket,
+                          const struct rewrite_plan *plan)
+{
+    ticket_add(writer, ticket, plan->kind == REWRITE_MERGE ? "merge" : "compaction");
+    ticket->plan = *plan;
+    for (uint32_t i = 0; i < plan->count; i++) {
+        ids_add(&writer->upkeep.claimed, plan->segments[i]);
+        ticket->total_bytes += segment_state_bytes(view_segment(writer->head, plan->segments[i]));
+    }
+}
+
 static bool begin_step(struct writer *writer, enum lane lane, struct step *step)
 {
     LOCKED(&writer->state_lock);
@@ -97,8 +140,8 @@ static bool begin_step(struct writer *writer, enum lane lane, struct step *step)
         atomic_exchange(is_compacting, true))
         return false;
     upkeep->lanes[lane].running = *step;
-    for (uint32_t i = 0; i < step->plan.count; i++)
-        ids_add(&upkeep->claimed, step->plan.segments[i]);
+    if (step->chore == CHORE_REWRITE)
+        begin_rewrite(writer, &upkeep->lanes[lane].ticket, &step->plan);
     return true;
 }
 
@@ -148,7 +191,11 @@ static void end_step(struct writer *writer, enum lane lane, const varve_error *o
         ids_remove(&writer->upkeep.claimed, step->plan.segments[i]);
     if (step->plan.kind == REWRITE_COMPACTION)
         end_compaction(writer, outcome->status);
-    if (outcome->status != VARVE_OK && !set_back(writer, &step->plan, outcome)) {
+    if (step->chore == CHORE_REWRITE)
+        ticket_remove(writer, &state->ticket);
+    if (outcome->status == VARVE_CANCELLED) {
+        state->rests_until_us = monotonic_us() + REST_AFTER_CANCEL_US;
+    } else if (outcome->status != VARVE_OK && !set_back(writer, &step->plan, outcome)) {
         back_off(state, outcome);
     } else if (step->chore != CHORE_RETIRE || state->failed.chore == CHORE_RETIRE) {
         state->backoff_us = 0;
@@ -176,12 +223,24 @@ static varve_status run_step(struct writer *writer, enum lane lane, const struct
                            .plan = step->plan,
                            .threshold = writer->settings.compaction_threshold,
                            .budget_bytes = writer->settings.budget_bytes,
+                           .ticket = &writer->upkeep.lanes[lane].ticket,
                            .is_paced = lane == LANE_HEAVY,
-
                            .is_logged = lane == LANE_HEAVY || step->plan.kind == REWRITE_REMOVAL,
                        },
                        err);
     }
+}
+
+/* Rewrites and retirement measure themselves, since requests run them too. */
+static void measure_step(struct meters *meters, const struct step *step, varve_status status)
+{
+    static const enum event events[] = {[CHORE_FOLD] = EVENT_FOLD,
+                                        [CHORE_EXPIRE] = EVENT_EXPIRY,
+                                        [CHORE_EVACUATE] = EVENT_EVACUATION};
+    if (status != VARVE_OK)
+        meters_count(meters, MISHAP_FAILED_JOB, status != VARVE_CANCELLED);
+    else if (step->chore != CHORE_REWRITE && step->chore != CHORE_RETIRE)
+        meters_record(meters, events[step->chore], step->started_us, 0);
 }
 
 varve_status background_step(struct writer *writer, enum lane lane, bool *worked, varve_error *err)
@@ -192,6 +251,7 @@ varve_status background_step(struct writer *writer, enum lane lane, bool *worked
         return VARVE_OK;
     varve_error outcome;
     outcome.status = run_step(writer, lane, &step, &outcome);
+    measure_step(writer->settings.meters, &step, outcome.status);
     end_step(writer, lane, &outcome);
     return error_copy(err, &outcome);
 }
@@ -243,6 +303,8 @@ static varve_status make_room(struct writer *writer, bool adds_segments, varve_e
         bool worked = false;
         varve_error cause;
         varve_status status = background_step(writer, lane, &worked, &cause);
+        if (status == VARVE_CANCELLED && !atomic_load(&writer->stopping))
+            continue;
         /* Deletes go ahead regardless: they may be what makes room. */
         if (status != VARVE_OK && !adds_segments)
             break;
@@ -271,7 +333,9 @@ varve_status background_make_room(struct writer *writer, bool adds_segments, var
 {
     if (!begin_waiting(writer, adds_segments))
         return VARVE_OK;
+    uint64_t started_us = meters_start(writer->settings.meters);
     varve_status status = make_room(writer, adds_segments, err);
+    meters_record(writer->settings.meters, EVENT_STALL, started_us, 0);
     LOCKED(&writer->state_lock);
     writer->upkeep.waiting_commits--;
     return status;
@@ -288,7 +352,8 @@ void background_throttle(struct writer *writer, uint64_t added_bytes)
 {
     uint64_t wait_us =
         LESSER(added_bytes * US_PER_SECOND / THROTTLED_BYTES_A_SECOND, LONGEST_THROTTLE_US);
-    uint64_t until_us = monotonic_us() + wait_us;
+    uint64_t started_us = monotonic_us();
+    uint64_t until_us = started_us + wait_us;
     struct timespec until = timespec_of_us(until_us);
     LOCKED(&writer->state_lock);
     struct upkeep *upkeep = &writer->upkeep;
@@ -300,4 +365,5 @@ void background_throttle(struct writer *writer, uint64_t added_bytes)
         pthread_cond_clockwait(&writer->state_changed, &writer->state_lock, CLOCK_MONOTONIC,
                                &until);
     upkeep->waiting_commits--;
+    meters_record(writer->settings.meters, EVENT_STALL, started_us, 0);
 }

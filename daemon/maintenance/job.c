@@ -1,6 +1,7 @@
 #include "daemon/maintenance/job.h"
 
 #include "compaction/carry_over.h"
+#include "daemon/maintenance/steering.h"
 #include "io/base/pause.h"
 
 #define LONGEST_BURST_US (100 * US_PER_MS)
@@ -13,6 +14,7 @@ struct running_job {
     struct rewrite rewrite;
     varve_error error;
     uint64_t started_us;
+    uint64_t input_bytes;
     /* When the input read so far would have been read at the limit of rate. */
     uint64_t paced_us;
 };
@@ -24,22 +26,26 @@ static void running_job_clear(struct running_job *running)
         segment_state_unref(running->states[i]);
 }
 
-static bool is_awaited(const struct writer *writer)
+static bool is_awaited(const struct running_job *running)
 {
+    const struct writer *writer = running->writer;
     return writer->upkeep.waiting_commits > 0 || writer->upkeep.lanes[LANE_HEAVY].is_held_back ||
-           atomic_load(&writer->stopping);
+           ticket_check(writer, running->job->ticket, NULL) != VARVE_OK;
 }
 
 static void keep_pace(struct running_job *running, uint64_t bytes)
 {
     struct writer *writer = running->writer;
+    uint64_t rate_bytes = writer->settings.rate_bytes;
+    if (!running->job->is_paced || rate_bytes == 0)
+        return;
     /* A slow stretch earns a short burst, and no more. */
     uint64_t earliest_us = monotonic_us() - LONGEST_BURST_US;
-    running->paced_us = GREATER(running->paced_us, earliest_us) +
-                        bytes * US_PER_SECOND / writer->settings.rate_bytes;
+    running->paced_us =
+        GREATER(running->paced_us, earliest_us) + bytes * US_PER_SECOND / rate_bytes;
     struct timespec until = timespec_of_us(running->paced_us);
     LOCKED(&writer->state_lock);
-    while (monotonic_us() < running->paced_us && !is_awaited(writer))
+    while (monotonic_us() < running->paced_us && !is_awaited(running))
         pthread_cond_clockwait(&writer->state_changed, &writer->state_lock, CLOCK_MONOTONIC,
                                &until);
     running->paced_us = LESSER(running->paced_us, monotonic_us());
@@ -48,10 +54,9 @@ static void keep_pace(struct running_job *running, uint64_t bytes)
 static varve_status advance(void *context, uint64_t bytes, varve_error *err)
 {
     struct running_job *running = context;
-    if (running->job->is_paced && running->writer->settings.rate_bytes > 0)
-        keep_pace(running, bytes);
-    if (atomic_load(&running->writer->stopping))
-        return fail_stopping(err, running->writer);
+    running->job->ticket->done_bytes += bytes;
+    keep_pace(running, bytes);
+    TRY(ticket_check(running->writer, running->job->ticket, err));
     const struct progress *progress = &running->job->progress;
     return progress->advance ? progress->advance(progress->context, bytes, err) : VARVE_OK;
 }
@@ -190,10 +195,9 @@ static varve_status build(struct running_job *running, varve_error *err)
 {
     TRY(capture_inputs(running, err));
     pause_at(PAUSE_REWRITE_STARTED);
-    uint64_t bytes = 0;
     for (uint32_t i = 0; i < running->rewrite.input_count; i++)
-        bytes += segment_state_bytes(running->states[i]);
-    task_hand_over(writer_pool_for(running->writer, bytes), run_rewrite, running);
+        running->input_bytes += segment_state_bytes(running->states[i]);
+    task_hand_over(writer_pool_for(running->writer, running->input_bytes), run_rewrite, running);
     return error_copy(err, &running->error);
 }
 
@@ -212,7 +216,12 @@ varve_status job_run(struct writer *writer, struct job *job, varve_error *err)
         quarantine_damaged_inputs(&running);
     TRY(status);
     pause_at(PAUSE_REWRITE_BUILT);
+    if (atomic_load(&job->ticket->is_cancelled))
+        return ticket_check(writer, job->ticket, err);
     TRY(publish(&running, err));
+    meters_record(writer->settings.meters,
+                  job->plan.kind == REWRITE_MERGE ? EVENT_MERGE : EVENT_COMPACTION,
+                  running.started_us, running.input_bytes);
     if (job->is_logged && writer->settings.log)
         log_job(&running);
     return VARVE_OK;

@@ -12,6 +12,8 @@ struct job {
     bool drops_dead_rows;
     double threshold;
     uint64_t budget_bytes;
+    /* The job adds to its bytes, and gives up when it is cancelled. */
+    struct ticket *ticket;
     struct progress progress;
     /* Unless NULL, it lends a second thread. */
     struct task_pool *pool;
@@ -26,7 +28,3 @@ struct job {
 
 /* The caller has put the plan's segments in `upkeep.claimed`, and takes them out afterwards. */
 varve_status job_run(struct writer *writer, struct job *job, varve_error *err);
-
-#define fail_stopping(err, writer)                                          \
-    fail(err, VARVE_CANCELLED, "%s: the daemon is letting go of the index", \
-         (writer)->volume.directory.path)

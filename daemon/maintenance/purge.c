@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "daemon/maintenance/job.h"
 #include "daemon/maintenance/retire.h"
+#include "daemon/maintenance/steering.h"
 #include "ipc/pins/scan.h"
 #include "libreader/inspect/status.h"
 
@@ -81,9 +81,10 @@ static varve_status fail_if_pinned(struct writer *writer, const struct buffer *d
                 writer->volume.directory.path, (int)text.size, (const char *)text.data);
 }
 
-static varve_status retire_old_files(struct writer *writer, const struct purge_request *request,
+static varve_status retire_old_files(struct open_request *open, const struct purge_request *request,
                                      varve_error *err)
 {
+    struct writer *writer = open->writer;
     SCOPED(buffer) doomed = {0};
     TRY(writer_list_old_files(writer, &doomed, err));
     for (uint64_t started_us = monotonic_us();; usleep(RECHECK_US)) {
@@ -93,27 +94,43 @@ static varve_status retire_old_files(struct writer *writer, const struct purge_r
             return VARVE_OK;
         if (monotonic_us() - started_us >= request->timeout_us)
             TRY(fail_if_pinned(writer, &doomed, err));
-        if (atomic_load(&writer->stopping))
-            return fail_stopping(err, writer);
+        TRY(ticket_check(writer, &open->ticket, err));
         if (request->keep_waiting)
             TRY(request->keep_waiting(request->rewrite.context, err));
     }
 }
 
+/* Only a person may decide that nothing in them is worth saving. */
+static varve_status fail_if_set_aside(const struct directory *directory, varve_error *err)
+{
+    SCOPED(buffer) names = {0};
+    TRY(directory_names(directory->fd, directory->path, &names, err));
+    EACH_NAME (name, &names)
+        if (file_name_is_set_aside(name))
+            return fail(err, VARVE_CORRUPT,
+                        "%s: not yet erased, because the files that a repair set aside may hold "
+                        "deleted documents; remove *" SET_ASIDE_SUFFIX " from the index",
+                        directory->path);
+    return VARVE_OK;
+}
+
 varve_status run_purge(struct writer *writer, const struct purge_request *request, varve_error *err)
 {
+    SCOPED(open_request) open;
+    open_request_start(&open, writer, "purge");
     struct rewrite_request rewrite = request->rewrite;
     rewrite.drops_dead_rows = true;
     rewrite.drops_old_values = true;
     /* What damage leaves erasable is erased. */
     varve_error outcome;
-    outcome.status = run_rewrite_request(writer, &rewrite, &outcome);
+    outcome.status = open_request_rewrite(&open, &rewrite, &outcome);
     if (outcome.status != VARVE_CORRUPT)
         TRY(error_copy(err, &outcome));
     wait_for_folds(writer);
     TRY(leave_journals(writer, err));
-    TRY(retire_old_files(writer, request, err));
+    TRY(retire_old_files(&open, request, err));
     /* Otherwise a power cut could bring the files back. */
     TRY(volume_sync(&writer->volume, err));
-    return error_copy(err, &outcome);
+    TRY(error_copy(err, &outcome));
+    return fail_if_set_aside(&writer->volume.directory, err);
 }

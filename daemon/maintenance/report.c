@@ -55,15 +55,35 @@ static void close_with_wait(const struct report *report, const char *name, uint6
     buffer_u8(report->out, '}');
 }
 
-static uint32_t write_running(const struct report *report, const struct step *step)
+static void close_with_age(const struct report *report, uint64_t started_us)
 {
-    if (step->chore == CHORE_NONE)
-        return 0;
-    open_step(step, report->out);
-    json_write_number_member(report->out, "seconds",
-                             (report->now_us - step->started_us) / US_PER_SECOND);
+    json_write_number_member(report->out, "seconds", (report->now_us - started_us) / US_PER_SECOND);
     buffer_u8(report->out, '}');
-    return 1;
+}
+
+/* Returns how many jobs there are. */
+static uint32_t write_running(const struct report *report)
+{
+    struct buffer *out = report->out;
+    uint32_t count = 0;
+    for (const struct ticket *job = report->upkeep->tickets; job; job = job->next) {
+        open_entry(job->kind, job->plan.segments, job->plan.count, out);
+        json_write_number_member(out, "id", job->id);
+        json_write_bool_member(out, "requested", job->is_requested);
+        json_write_number_member(out, "done_bytes", LESSER(job->done_bytes, job->total_bytes));
+        json_write_number_member(out, "total_bytes", job->total_bytes);
+        close_with_age(report, job->started_us);
+        count++;
+    }
+    for (enum lane lane = 0; lane < LANE_COUNT; lane++) {
+        const struct step *step = &report->upkeep->lanes[lane].running;
+        if (step->chore == CHORE_NONE || step->chore == CHORE_REWRITE)
+            continue;
+        open_step(step, out);
+        close_with_age(report, step->started_us);
+        count++;
+    }
+    return count;
 }
 
 static bool is_spoken_for(const struct report *report, uint64_t segment)
@@ -149,13 +169,9 @@ static const char *first_error(const struct report *report)
 
 static void write_report(const struct report *report)
 {
-    const struct upkeep *upkeep = report->upkeep;
     struct buffer *out = report->out;
     buffer_text(out, ",\"maintenance\":{\"running\":[");
-    uint32_t running_jobs = upkeep->request_runs;
-    write_running(report, &upkeep->requested);
-    for (enum lane lane = 0; lane < LANE_COUNT; lane++)
-        running_jobs += write_running(report, &upkeep->lanes[lane].running);
+    uint32_t running_jobs = write_running(report);
     buffer_text(out, "],\"due\":[");
     write_due(report);
     buffer_text(out, "],\"failing\":[");

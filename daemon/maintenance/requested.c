@@ -3,6 +3,7 @@
 #include "daemon/maintenance/expiry.h"
 #include "daemon/maintenance/job.h"
 #include "daemon/maintenance/retire.h"
+#include "daemon/maintenance/steering.h"
 
 struct claim {
     uint64_t id;
@@ -14,11 +15,10 @@ struct claim {
 struct running_request {
     struct writer *writer;
     const struct rewrite_request *request;
+    struct ticket *ticket;
     bool has_turn;
     /* Of struct claim: what is still to be rewritten. */
     struct buffer claims;
-    uint64_t done_bytes;
-    uint64_t total_bytes;
 };
 
 #define CLAIMS(running) BUFFER_ITEMS(&(running)->claims, struct claim)
@@ -45,29 +45,44 @@ static void running_request_clear(struct running_request *running)
     pthread_cond_broadcast(&running->writer->state_changed);
 }
 
-/* Called with `state_lock` held. */
-static varve_status wait_for_turn(struct running_request *running, varve_error *err)
+/* These three are called with `state_lock` held. */
+
+static varve_status await_change(const struct running_request *running, varve_error *err)
 {
     struct writer *writer = running->writer;
-    struct upkeep *upkeep = &writer->upkeep;
-    while (upkeep->request_runs)
-        pthread_cond_wait(&writer->state_changed, &writer->state_lock);
-    running->has_turn = true;
-    upkeep->request_runs = true;
+    TRY(ticket_check(writer, running->ticket, err));
+    pthread_cond_wait(&writer->state_changed, &writer->state_lock);
+    return VARVE_OK;
+}
+
+static varve_status hold_back_lanes(const struct running_request *running, varve_error *err)
+{
+    struct upkeep *upkeep = &running->writer->upkeep;
     /* The heavy lane first: small merges must go on during that long wait, or commits would stall.
      */
     for (int lane = LANE_HEAVY; lane >= LANE_LIGHT; lane--) {
         upkeep->lanes[lane].is_held_back = true;
-        pthread_cond_broadcast(&writer->state_changed);
+        pthread_cond_broadcast(&running->writer->state_changed);
         while (upkeep->lanes[lane].running.chore == CHORE_REWRITE)
-            pthread_cond_wait(&writer->state_changed, &writer->state_lock);
+            TRY(await_change(running, err));
     }
     /* What is still claimed is being removed by a commit. */
     while (upkeep->claimed.size > 0)
-        pthread_cond_wait(&writer->state_changed, &writer->state_lock);
+        TRY(await_change(running, err));
+    return ticket_check(running->writer, running->ticket, err);
+}
+
+static varve_status wait_for_turn(struct running_request *running, varve_error *err)
+{
+    struct upkeep *upkeep = &running->writer->upkeep;
+    while (upkeep->request_runs)
+        TRY(await_change(running, err));
+    running->has_turn = true;
+    upkeep->request_runs = true;
+    varve_status status = hold_back_lanes(running, err);
     for (enum lane lane = 0; lane < LANE_COUNT; lane++)
         upkeep->lanes[lane].is_held_back = false;
-    return atomic_load(&writer->stopping) ? fail_stopping(err, writer) : VARVE_OK;
+    return status;
 }
 
 static varve_status claim_segments(struct running_request *running, varve_error *err)
@@ -94,7 +109,7 @@ static varve_status claim_segments(struct running_request *running, varve_error 
             continue;
         BUFFER_PUSH(&running->claims, claim);
         ids_add(&writer->upkeep.claimed, claim.id);
-        running->total_bytes += claim.bytes;
+        running->ticket->total_bytes += claim.bytes;
     }
     return VARVE_OK;
 }
@@ -103,16 +118,14 @@ static varve_status advance(void *context, uint64_t bytes, varve_error *err)
 {
     struct running_request *running = context;
     const struct rewrite_request *request = running->request;
-    running->done_bytes += bytes;
-    return request->report
-               ? request->report(request->context, running->done_bytes, running->total_bytes, err)
-               : VARVE_OK;
+    (void)bytes;
+    return request->report ? request->report(request->context, running->ticket, err) : VARVE_OK;
 }
 
-static void show_step(struct writer *writer, const struct step *step)
+static void show_plan(const struct running_request *running, const struct rewrite_plan *plan)
 {
-    LOCKED(&writer->state_lock);
-    writer->upkeep.requested = *step;
+    LOCKED(&running->writer->state_lock);
+    running->ticket->plan = *plan;
 }
 
 /* Rewrites the first `count` claims as one, which joins the claims if a later pass needs it. */
@@ -126,6 +139,7 @@ static varve_status rewrite_first(struct running_request *running, size_t count,
         .drops_dead_rows = request->drops_dead_rows,
         .budget_bytes =
             request->budget_bytes > 0 ? request->budget_bytes : writer->settings.budget_bytes,
+        .ticket = running->ticket,
         .progress = {advance, running},
         .pool = writer->settings.pool,
         .is_logged = true,
@@ -136,14 +150,16 @@ static varve_status rewrite_first(struct running_request *running, size_t count,
         job.plan.segments[i] = CLAIMS(running)[i].id;
         output.bytes += CLAIMS(running)[i].bytes;
     }
-    show_step(writer, &(struct step){CHORE_REWRITE, job.plan, monotonic_us()});
+    show_plan(running, &job.plan);
     varve_status status = job_run(writer, &job, err);
-    show_step(writer, &(struct step){0});
+    show_plan(running, &(struct rewrite_plan){0});
+    meters_count(writer->settings.meters, MISHAP_FAILED_JOB,
+                 status != VARVE_OK && status != VARVE_CANCELLED);
     release_first(running, count);
     output.id = job.output;
     if (job.claims_output && output.id != 0) {
         BUFFER_PUSH(&running->claims, output);
-        running->total_bytes += output.bytes;
+        running->ticket->total_bytes += output.bytes;
     }
     TRY(status);
     /* Each step gives its space back before the next needs more. If that fails, the background lane
@@ -188,11 +204,37 @@ static varve_status compact_claims(struct running_request *running, varve_error 
     return error_copy(err, &damage);
 }
 
+void open_request_start(struct open_request *open, struct writer *writer, const char *kind)
+{
+    LOCKED(&writer->state_lock);
+    open->writer = writer;
+    ticket_add(writer, &open->ticket, kind);
+    open->ticket.is_requested = true;
+}
+
+void open_request_clear(struct open_request *open)
+{
+    LOCKED(&open->writer->state_lock);
+    ticket_remove(open->writer, &open->ticket);
+}
+
+varve_status open_request_rewrite(struct open_request *open, const struct rewrite_request *request,
+                                  varve_error *err)
+{
+    /* The client learns the job's ID before any wait. */
+    if (request->report)
+        TRY(request->report(request->context, &open->ticket, err));
+    TRY(run_expiry(open->writer, err));
+    SCOPED(running_request) running = {
+        .writer = open->writer, .request = request, .ticket = &open->ticket};
+    TRY(claim_segments(&running, err));
+    return (request->merges ? merge_claims : compact_claims)(&running, err);
+}
+
 varve_status run_rewrite_request(struct writer *writer, const struct rewrite_request *request,
                                  varve_error *err)
 {
-    TRY(run_expiry(writer, err));
-    SCOPED(running_request) running = {.writer = writer, .request = request};
-    TRY(claim_segments(&running, err));
-    return (request->merges ? merge_claims : compact_claims)(&running, err);
+    SCOPED(open_request) open;
+    open_request_start(&open, writer, request->merges ? "merge" : "compaction");
+    return open_request_rewrite(&open, request, err);
 }

@@ -16,10 +16,20 @@ struct rewrite_request {
     /* The writer's setting, if 0. */
     uint64_t budget_bytes;
     /* It may be NULL. A failure ends the work. */
-    varve_status (*report)(void *context, uint64_t done_bytes, uint64_t total_bytes,
-                           varve_error *err);
+    varve_status (*report)(void *context, const struct ticket *ticket, varve_error *err);
     void *context;
 };
 
 varve_status run_rewrite_request(struct writer *writer, const struct rewrite_request *request,
                                  varve_error *err);
+
+/* For a request of several parts: it shows as one job from the start until it is cleared. */
+struct open_request {
+    struct writer *writer;
+    struct ticket ticket;
+};
+
+void open_request_start(struct open_request *open, struct writer *writer, const char *kind);
+varve_status open_request_rewrite(struct open_request *open, const struct rewrite_request *request,
+                                  varve_error *err);
+void open_request_clear(struct open_request *open);

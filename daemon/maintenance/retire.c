@@ -4,7 +4,10 @@
 #include "io/base/pause.h"
 #include "libreader/inspect/status.h"
 
-#define RECHECK_PINS_US (100 * US_PER_MS)
+/* Pins that outlive the last commit are looked at ever more seldom, so an idle daemon sleeps. */
+#define SOONEST_RECHECK_US (100 * US_PER_MS)
+#define LATEST_RECHECK_US (10 * US_PER_SECOND)
+#define RECHECK_SHARE_OF_QUIET 4
 #define RETRY_US (5 * US_PER_SECOND)
 
 /* Remembered from one pass to the next, so that a long-held pin is resolved once. */
@@ -76,6 +79,7 @@ static varve_status spare_pinned_files(struct writer *writer, const struct view 
                                        struct buffer *files, varve_error *err)
 {
     SCOPED(buffer) pins = {0};
+    uint64_t started_us = meters_start(writer->settings.meters);
     TRY(pins_scan(&writer->volume.directory, &pins, err));
     AUTO(pinned_generation) *known = TAKE(writer->pinned);
     for (size_t i = 0; i < BUFFER_COUNT(&pins, struct live_pin); i++) {
@@ -88,14 +92,25 @@ static varve_status spare_pinned_files(struct writer *writer, const struct view 
         else
             files->size = 0;
     }
+    meters_record(writer->settings.meters, EVENT_PINS, started_us,
+                  BUFFER_COUNT(&pins, struct live_pin));
     return VARVE_OK;
 }
 
-static void schedule(struct writer *writer, uint64_t at_us, bool unless_sooner)
+static void schedule(struct writer *writer, uint64_t at_us)
 {
     LOCKED(&writer->state_lock);
-    uint64_t *retire_at_us = &writer->upkeep.retire_at_us;
-    *retire_at_us = unless_sooner ? LESSER(*retire_at_us, at_us) : at_us;
+    writer->upkeep.retire_at_us = at_us;
+}
+
+static void schedule_recheck(struct writer *writer)
+{
+    LOCKED(&writer->state_lock);
+    struct upkeep *upkeep = &writer->upkeep;
+    uint64_t now_us = monotonic_us();
+    uint64_t wait_us = (now_us - upkeep->changed_us) / RECHECK_SHARE_OF_QUIET;
+    wait_us = LESSER(GREATER(wait_us, SOONEST_RECHECK_US), LATEST_RECHECK_US);
+    upkeep->retire_at_us = LESSER(upkeep->retire_at_us, now_us + wait_us);
 }
 
 /* The caller holds `publish_lock`. */
@@ -122,7 +137,7 @@ static varve_status list_unnamed_files(struct writer *writer, struct view **head
     LOCKED(&writer->publish_lock);
     if (journal_has_ended(&writer->journal))
         TRY(writer_seal(writer, err));
-    schedule(writer, NEVER, false);
+    schedule(writer, NEVER);
     *head = writer_head(writer);
     return list_old_files(writer, files, err);
 }
@@ -136,10 +151,13 @@ static varve_status seal(struct writer *writer, varve_error *err)
 static varve_status unlink_files(struct writer *writer, const struct buffer *files,
                                  varve_error *err)
 {
+    uint64_t started_us = meters_start(writer->settings.meters);
     TRY(seal(writer, err));
     pause_at(PAUSE_RETIREMENT_CHOSEN);
     for (size_t i = 0; i < BUFFER_COUNT(files, struct file_id); i++)
         TRY(volume_unlink(&writer->volume, FILE_NAME(BUFFER_ITEMS(files, struct file_id)[i]), err));
+    meters_record(writer->settings.meters, EVENT_RETIRE, started_us,
+                  BUFFER_COUNT(files, struct file_id));
     LOCKED(&writer->publish_lock);
     remove_files(&writer->journal.files, files);
     return VARVE_OK;
@@ -165,8 +183,8 @@ varve_status writer_retire(struct writer *writer, varve_error *err)
     bool files_remain = false;
     varve_status status = retire(writer, &files_remain, err);
     if (status != VARVE_OK)
-        schedule(writer, monotonic_us() + RETRY_US, false);
+        schedule(writer, monotonic_us() + RETRY_US);
     else if (files_remain)
-        schedule(writer, monotonic_us() + RECHECK_PINS_US, true);
+        schedule_recheck(writer);
     return status;
 }

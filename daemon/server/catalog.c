@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "daemon/maintenance/background.h"
-#include "daemon/server/log.h"
+#include "daemon/observe/log.h"
 #include "io/base/clock.h"
 #include "ipc/ring/publish.h"
 #include "ipc/varlink/wire.h"
@@ -35,6 +35,9 @@ struct served_index {
     struct turns turns;
     struct index_task lanes[LANE_COUNT];
     struct index_task closer;
+    struct meters meters;
+    /* A client has used it, so its entry stays when it is closed, for the meters' sake. */
+    bool has_history;
     char name[];
 };
 
@@ -45,7 +48,7 @@ static varve_status check_name(const struct catalog *catalog, struct bytes name,
         return fail(err, VARVE_INVALID,
                     "%s: an index's name has 1 to %d bytes, no slash and no leading dot",
                     QUOTED(name), MAX_INDEX_NAME_BYTES);
-    if (bytes_are(name, SOCKET_FILE) || bytes_are(name, "search.sock") ||
+    if (bytes_are(name, SOCKET_FILE) || bytes_are(name, SEARCH_SOCKET_FILE) ||
         bytes_are(name, MANAGED_FILE))
         return fail(err, VARVE_INVALID, "%s: that name is kept for the daemon's own use",
                     QUOTED(name));
@@ -70,6 +73,7 @@ varve_status index_get(struct catalog *catalog, struct bytes name, struct served
         (*link)->turns =
             (struct turns){.lock = PTHREAD_MUTEX_INITIALIZER, .stopping = &catalog->stopping};
         memcpy((*link)->name, name.data, name.size);
+        (*link)->meters.index = (*link)->name;
     }
     (*link)->holders++;
     *out = *link;
@@ -86,11 +90,16 @@ struct turns *index_turns(struct served_index *index)
     return &index->turns;
 }
 
+struct meters *index_meters(struct served_index *index)
+{
+    return index->catalog->measures ? &index->meters : NULL;
+}
+
 /* From here to the next such comment, functions are called with the catalog's lock held. */
 
 static void release(struct served_index *index)
 {
-    if (--index->holders > 0 || index->writer)
+    if (--index->holders > 0 || index->writer || index->has_history)
         return;
     struct served_index **link = &index->catalog->indexes;
     while (*link != index)
@@ -135,20 +144,37 @@ static void close_writer(struct served_index *index, bool is_gone)
     pthread_mutex_lock(&catalog->lock);
 }
 
+static void pass_on_settings(const struct catalog *catalog, struct writer *writer)
+{
+    const struct writer_settings *settings = &catalog->settings;
+    LOCKED(&writer->state_lock);
+    writer->settings.compaction_threshold = settings->compaction_threshold;
+    writer->settings.compaction_cooldown_us = settings->compaction_cooldown_us;
+    writer->settings.budget_bytes = settings->budget_bytes;
+    writer->settings.rate_bytes = settings->rate_bytes;
+    writer->upkeep.compact_at_us =
+        LESSER(writer->upkeep.compact_at_us, monotonic_us() + settings->compaction_cooldown_us);
+}
+
 static varve_status open_writer(struct served_index *index, varve_error *err)
 {
     struct catalog *catalog = index->catalog;
     struct writer *writer = NULL;
+    struct writer_settings settings = catalog->settings;
+    settings.meters = index_meters(index);
     pthread_mutex_unlock(&catalog->lock);
     varve_status status = index_refuse_link(&catalog->root, index->name, err);
     if (status == VARVE_OK)
-        status = writer_open(catalog->root.directory.fd, index->name,
-                             index_path_of(&catalog->root, index->name).text, &catalog->settings,
-                             &writer, err);
+        status =
+            writer_open(catalog->root.directory.fd, index->name,
+                        index_path_of(&catalog->root, index->name).text, &settings, &writer, err);
     if (writer)
         fstat(writer->volume.directory.fd, &index->opened);
     pthread_mutex_lock(&catalog->lock);
     index->writer = writer;
+    /* They may have been reloaded meanwhile. */
+    if (writer)
+        pass_on_settings(catalog, writer);
     if (writer && catalog->stopping)
         writer_stop(writer);
     return status;
@@ -259,6 +285,13 @@ static void close_if_idle(void *argument)
     end_task(task);
 }
 
+struct served_index *index_hold(struct served_index *index)
+{
+    LOCKED(&index->catalog->lock);
+    index->holders++;
+    return index;
+}
+
 void index_put(struct served_index *index)
 {
     LOCKED(&index->catalog->lock);
@@ -277,6 +310,7 @@ varve_status index_use(struct served_index *index, bool inspects, struct writer 
     if (status == VARVE_BUSY)
         note_moved_indexes(index->catalog);
     index->users += status == VARVE_OK;
+    index->has_history = status == VARVE_OK || (index->has_history && status != VARVE_NOT_FOUND);
     index->close_at_us = monotonic_us() + CLOSE_AFTER_IDLE_US;
     *writer = index->writer;
     return status;
@@ -298,17 +332,34 @@ void index_end_use(struct served_index *index)
     start_due_lanes(index);
 }
 
-varve_status index_close_and_drop(struct served_index *index, varve_error *err)
+varve_status index_while_closed(struct served_index *index,
+                                varve_status (*work)(void *context, varve_error *err),
+                                void *context, varve_error *err)
 {
     struct catalog *catalog = index->catalog;
     LOCKED(&catalog->lock);
     begin_switch(index);
     close_writer(index, false);
     pthread_mutex_unlock(&catalog->lock);
-    varve_status status = index_drop(&catalog->root, index->name, err);
+    varve_status status = work(context, err);
     pthread_mutex_lock(&catalog->lock);
     end_switch(index);
     return status;
+}
+
+static varve_status drop(void *context, varve_error *err)
+{
+    struct served_index *index = context;
+    TRY(index_drop(&index->catalog->root, index->name, err));
+    meters_reset(&index->meters);
+    LOCKED(&index->catalog->lock);
+    index->has_history = false;
+    return VARVE_OK;
+}
+
+varve_status index_close_and_drop(struct served_index *index, varve_error *err)
+{
+    return index_while_closed(index, drop, index, err);
 }
 
 /* False once the daemon is stopping. */
@@ -335,7 +386,15 @@ static bool visit_one(struct catalog *catalog, const char *name)
             close_writer(index, false);
         end_switch(index);
     }
+    catalog->recovery.done++;
     return !catalog->stopping;
+}
+
+static void count_visits(struct catalog *catalog, const struct buffer *names)
+{
+    LOCKED(&catalog->lock);
+    EACH_NAME (name, names)
+        catalog->recovery.total++;
 }
 
 static void visit_all(void *argument)
@@ -346,10 +405,12 @@ static void visit_all(void *argument)
     varve_error error;
     if (list_indexes(root->fd, root->path, &names, &error) != VARVE_OK)
         log_error(&error);
+    count_visits(catalog, &names);
     EACH_NAME (name, &names)
         if (!visit_one(catalog, name))
             break;
     LOCKED(&catalog->lock);
+    catalog->recovery.is_running = false;
     catalog->task_count--;
     pthread_cond_broadcast(&catalog->changed);
 }
@@ -358,20 +419,48 @@ void catalog_visit_all(struct catalog *catalog)
 {
     LOCKED(&catalog->lock);
     catalog->visit = (struct task){.run = visit_all, .argument = catalog, .detached = true};
+    catalog->recovery.is_running = true;
     catalog->task_count++;
     task_start(catalog->pool, &catalog->visit);
 }
 
-bool catalog_tick(struct catalog *catalog)
+static void count_in(struct served_index *index, uint64_t since_us, struct catalog_census *census)
+{
+    census->open_indexes++;
+    for (enum lane lane = 0; lane < LANE_COUNT; lane++)
+        census->running_lanes += index->lanes[lane].is_active;
+    uint64_t due_us = index->users > 0 || index->is_switching
+                          ? 0
+                          : background_next_look_us(index->writer, since_us);
+    if (index->close_at_us > since_us)
+        due_us = LESSER(due_us, index->close_at_us);
+    census->next_tick_us = LESSER(census->next_tick_us, due_us);
+}
+
+struct catalog_census catalog_tick(struct catalog *catalog)
 {
     LOCKED(&catalog->lock);
+    struct catalog_census census = {.recovery = catalog->recovery, .next_tick_us = NEVER};
+    uint64_t started_us = monotonic_us();
     for (struct served_index *index = catalog->indexes; index; index = index->next) {
         start_due_lanes(index);
         if (!index->closer.is_active && !index->is_switching &&
             (index->has_moved || is_idle(index)))
             start_task(index, &index->closer, close_if_idle);
+        if (index->writer)
+            count_in(index, started_us, &census);
     }
-    return catalog->indexes || catalog->task_count > 0;
+    if (catalog->task_count > 0)
+        census.next_tick_us = 0;
+    return census;
+}
+
+void catalog_pass_on_settings(struct catalog *catalog)
+{
+    LOCKED(&catalog->lock);
+    for (struct served_index *index = catalog->indexes; index; index = index->next)
+        if (index->writer)
+            pass_on_settings(catalog, index->writer);
 }
 
 bool catalog_is_quiet(struct catalog *catalog)
@@ -397,6 +486,7 @@ void catalog_close_all(struct catalog *catalog)
     while (catalog->indexes) {
         struct served_index *index = catalog->indexes;
         index->holders++;
+        index->has_history = false;
         close_writer(index, false);
         release(index);
     }

@@ -1,15 +1,32 @@
 #include "daemon/server/connection.h"
 
+#include <poll.h>
+
+#include "daemon/methods/methods.h"
+#include "io/base/denial.h"
 #include "io/json/write.h"
 
 /* A client that is committing in a loop keeps its worker, which saves a wake-up on each call. */
 #define LINGER_MS 5
 #define SEND_TIMEOUT_MS 10000
+/* Smaller replies are not counted: all connections together cannot hold much in those. */
+#define LARGE_REPLY_BYTES MIB
 
 static const struct json_rule call_rules[] = {
     {"method", JSON_STRING, true}, {"parameters", JSON_OBJECT, false}, {"more", JSON_BOOL, false},
     {"oneway", JSON_BOOL, false},  {"upgrade", JSON_BOOL, false},      {0},
 };
+
+void connection_start(struct connection *connection, struct service *service, int fd,
+                      bool only_reads)
+{
+    *connection = (struct connection){
+        .service = service,
+        .catalog = &service->catalog,
+        .only_reads = only_reads,
+        .wire = {.fd = fd, .most_bytes = only_reads ? MAX_SEARCH_MESSAGE_BYTES : MAX_MESSAGE_BYTES},
+    };
+}
 
 static void send_message(struct connection *connection, struct buffer *message)
 {
@@ -18,13 +35,45 @@ static void send_message(struct connection *connection, struct buffer *message)
             wire_send(&connection->wire, message, SEND_TIMEOUT_MS, NULL) != VARVE_OK;
 }
 
-void connection_send_interim(struct connection *connection, const char *members)
+/* Readers that are slow to take large replies must not use up the daemon's memory. */
+static varve_status send_data(struct connection *connection, varve_error *err)
+{
+    _Atomic size_t *unread = &connection->service->unread_reply_bytes;
+    TRY(buffer_check(&connection->reply, err));
+    size_t size = connection->reply.size;
+    size_t counted = connection->only_reads && size > LARGE_REPLY_BYTES ? size : 0;
+    bool has_room = counted == 0 || atomic_fetch_add(unread, counted) < MAX_UNREAD_REPLY_BYTES;
+    if (has_room)
+        send_message(connection, &connection->reply);
+    if (counted > 0) {
+        buffer_clear(&connection->reply);
+        *unread -= counted;
+    }
+    return has_room ? VARVE_OK
+                    : fail(err, VARVE_LIMIT,
+                           "clients have left %zu MiB of replies unread, which is the limit",
+                           MAX_UNREAD_REPLY_BYTES / MIB);
+}
+
+void connection_send_interim(struct connection *connection, const struct buffer *members)
 {
     if (!connection->wants_more)
         return;
     SCOPED(buffer) message = {0};
-    buffer_printf(&message, "{\"parameters\":{%s},\"continues\":true}", members);
+    buffer_text(&message, "{\"parameters\":{");
+    buffer_concat(&message, members);
+    buffer_text(&message, "},\"continues\":true}");
     send_message(connection, &message);
+}
+
+varve_status connection_check(const struct connection *connection, varve_error *err)
+{
+    struct pollfd peer = {.fd = connection->wire.fd};
+    if (connection->catalog->stopping)
+        return fail(err, VARVE_CANCELLED, "the daemon is stopping");
+    if (connection->is_broken || poll(&peer, 1, 0) > 0)
+        return fail(err, VARVE_CANCELLED, "the client has gone");
+    return VARVE_OK;
 }
 
 static void start_reply(struct connection *connection)
@@ -33,31 +82,69 @@ static void start_reply(struct connection *connection)
     buffer_text(&connection->reply, "{\"parameters\":{");
 }
 
-/* `error` is NULL on success. */
-static void send_reply(struct connection *connection, const varve_error *error)
+varve_status connection_send_more(struct connection *connection, varve_error *err)
+{
+    buffer_text(&connection->reply, "},\"continues\":true}");
+    TRY(send_data(connection, err));
+    start_reply(connection);
+    return connection_check(connection, err);
+}
+
+static void send_error(struct connection *connection, const varve_error *error)
 {
     struct buffer *reply = &connection->reply;
-    if (error && !connection->standard_error) {
+    if (!connection->standard_error) {
         start_reply(connection);
         json_write_text_member(reply, "message", error->message);
     }
     buffer_u8(reply, '}');
-    if (error)
-        json_write_text_member(reply, "error",
-                               connection->standard_error ? connection->standard_error
-                                                          : error_name_of(error->status));
+    json_write_text_member(reply, "error",
+                           connection->standard_error ? connection->standard_error
+                                                      : error_name_of(error->status));
     buffer_u8(reply, '}');
     send_message(connection, reply);
 }
 
-static const struct method *find_method(struct bytes name)
+static void send_reply(struct connection *connection)
 {
-    const struct method *const tables[] = {transaction_methods, admin_methods, service_methods};
-    for (size_t i = 0; i < COUNT_OF(tables); i++)
-        for (const struct method *method = tables[i]; method->name; method++)
+    varve_error error;
+    buffer_text(&connection->reply, "}}");
+    /* After a commit, any error would be taken to mean that it failed. */
+    if (!connection->only_reads)
+        send_message(connection, &connection->reply);
+    else if (send_data(connection, &error) != VARVE_OK)
+        send_error(connection, &error);
+}
+
+static const struct method *find_method(struct bytes name, bool *only_reads)
+{
+    static const struct {
+        const struct method *methods;
+        bool only_read;
+    } tables[] = {
+        {transaction_methods, false}, {search_methods, true},  {status_methods, true},
+        {index_methods, false},       {job_methods, false},    {rescue_methods, false},
+        {watch_methods, true},        {service_methods, true},
+    };
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        *only_reads = tables[i].only_read;
+        for (const struct method *method = tables[i].methods; method->name; method++)
             if (bytes_are(name, method->name))
                 return method;
+    }
     return NULL;
+}
+
+static varve_status refuse_to_write(const struct connection *connection, const char *method,
+                                    varve_error *err)
+{
+    struct stat socket;
+    if (fstatat(connection->catalog->root.directory.fd, SOCKET_FILE, &socket, 0) < 0)
+        return fail(err, VARVE_DENIED, "%s is not served on " SEARCH_SOCKET_FILE, method);
+    return fail(err, VARVE_DENIED,
+                "%s is not served on " SEARCH_SOCKET_FILE "; it needs " SOCKET_FILE
+                ", which the group %s may use",
+                method, group_name_of(socket.st_gid).text);
 }
 
 static varve_status refuse_method(struct connection *connection, struct bytes name,
@@ -91,9 +178,12 @@ static varve_status run_call(struct connection *connection, struct bytes message
     const struct json *parameters = json_member(call, "parameters");
     connection->call_bytes = message.size;
     connection->parameters = parameters ? parameters : &no_parameters;
-    const struct method *method = find_method(json_member_text(call, "method"));
+    bool only_reads = false;
+    const struct method *method = find_method(json_member_text(call, "method"), &only_reads);
     if (!method)
         return refuse_method(connection, json_member_text(call, "method"), err);
+    if (connection->only_reads && !only_reads)
+        return refuse_to_write(connection, method->name, err);
     TRY(json_check(connection->parameters, method->parameters, method->name, err));
     connection->ends_transaction = false;
     return method->run(connection, err);
@@ -143,7 +233,7 @@ bool connection_serve(struct connection *connection)
         connection->is_oneway = false;
         connection->standard_error = NULL;
         if (status == VARVE_LIMIT)
-            send_reply(connection, &error);
+            send_error(connection, &error);
         if (status != VARVE_OK)
             break;
         start_reply(connection);
@@ -151,7 +241,10 @@ bool connection_serve(struct connection *connection)
         /* After a failure its files go first, so that the client finds the index as it was. */
         if (connection->ends_transaction && status != VARVE_OK)
             fail_transaction(connection, &error);
-        send_reply(connection, status == VARVE_OK ? NULL : &error);
+        if (status == VARVE_OK)
+            send_reply(connection);
+        else
+            send_error(connection, &error);
         if (connection->ends_transaction)
             connection_end_transaction(connection);
     }

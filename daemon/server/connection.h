@@ -3,12 +3,15 @@
  */
 #pragma once
 
-#include "daemon/server/catalog.h"
+#include "daemon/server/service.h"
 #include "daemon/staging/transaction.h"
 #include "ipc/varlink/wire.h"
 
 struct connection {
+    struct service *service;
     struct catalog *catalog;
+    /* It came through search.sock. */
+    bool only_reads;
     struct wire wire;
     struct json_parser *parser;
 
@@ -38,23 +41,18 @@ struct connection {
     bool is_broken;
 };
 
+void connection_start(struct connection *connection, struct service *service, int fd,
+                      bool only_reads);
 /* Serves calls until the client falls silent. False once the connection should be closed. */
 bool connection_serve(struct connection *connection);
 /* Aborts any transaction, and closes the socket. */
 void connection_clear(struct connection *connection);
 
-/* Sends a reply that more will follow, if the client asked for those. `members` is JSON. */
-void connection_send_interim(struct connection *connection, const char *members);
+/* Sends the members of the reply so far as one that more will follow, and starts the next. Only if
+ * the client asked for those. It fails once the client has gone. */
+varve_status connection_send_more(struct connection *connection, varve_error *err);
+/* The same for other members, which leaves the reply as it is. It does nothing unless asked for. */
+void connection_send_interim(struct connection *connection, const struct buffer *members);
+/* VARVE_CANCELLED if the client has gone, or the daemon is stopping. */
+varve_status connection_check(const struct connection *connection, varve_error *err);
 void connection_end_transaction(struct connection *connection);
-
-struct method {
-    const char *name;
-    const struct json_rule *parameters;
-    /* Writes the members of the reply. */
-    varve_status (*run)(struct connection *connection, varve_error *err);
-};
-
-/* Each ends with a NULL name. */
-extern const struct method transaction_methods[];
-extern const struct method admin_methods[];
-extern const struct method service_methods[];

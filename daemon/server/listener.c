@@ -5,53 +5,133 @@
 #include <stdio.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <systemd/sd-daemon.h>
 
 #include "ipc/varlink/wire.h"
 
 #define ROOT_LOCK_FILE ".varved.lock"
 #define NEW_SOCKET_FILE ".varved.sock"
 #define SOCKET_UMASK 0117
+/* The FileDescriptorName of a socket that only reads. */
+#define SEARCH_SOCKET_LABEL "search"
 
-/* Returns a negative errno. The socket gets its name only once it is listening, so whoever sees the
- * file can connect. */
-static int listen_in(const struct directory *root, int fd)
+/* Returns a negative errno. Only root may give it to the directory's owner; for anyone else it
+ * stays their own. */
+static int give_away(const struct directory *root, gid_t group)
 {
-    unlinkat(root->fd, NEW_SOCKET_FILE, 0);
-    struct sockaddr_un address = socket_address(root->fd, root->path, NEW_SOCKET_FILE);
-    mode_t before = umask(SOCKET_UMASK);
-    int result = bind(fd, (struct sockaddr *)&address, sizeof address);
-    umask(before);
     struct stat info;
-    if (result < 0 || listen(fd, SOMAXCONN) < 0 || fstat(root->fd, &info) < 0)
+    if (fstat(root->fd, &info) < 0)
         return -errno;
-    /* Only root may give it to the directory's owner; for anyone else it stays their own. */
-    if (fchownat(root->fd, NEW_SOCKET_FILE, info.st_uid, info.st_gid, AT_SYMLINK_NOFOLLOW) < 0 &&
-        errno != EPERM && errno != EINVAL)
-        return -errno;
-    return renameat(root->fd, NEW_SOCKET_FILE, root->fd, SOCKET_FILE) < 0 ? -errno : 0;
+    gid_t wanted = group == GROUP_OF_ROOT ? info.st_gid : group;
+    if (fchownat(root->fd, NEW_SOCKET_FILE, info.st_uid, wanted, AT_SYMLINK_NOFOLLOW) == 0 ||
+        fchownat(root->fd, NEW_SOCKET_FILE, (uid_t)-1, wanted, AT_SYMLINK_NOFOLLOW) == 0)
+        return 0;
+    return group == GROUP_OF_ROOT && (errno == EPERM || errno == EINVAL) ? 0 : -errno;
 }
 
-varve_status listener_open(struct listener *listener, const struct volume *root, varve_error *err)
+/* It listens only once it has its group, and gets its name only once it is listening. */
+static varve_status make_socket(struct listeners *listeners, const char *name, gid_t group,
+                                varve_error *err)
 {
-    *listener = LISTENER_CLOSED;
-    listener->root = root;
-    TRY(volume_lock(root, ROOT_LOCK_FILE, &listener->lock_fd, err));
+    const struct volume *root = listeners->root;
+    int directory = root->directory.fd;
     AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    TRY(volume_check(root, fd < 0 ? -errno : listen_in(&root->directory, fd), "listen", SOCKET_FILE,
-                     err));
-    listener->fd = take_descriptor(&fd);
+    struct sockaddr_un address = socket_address(directory, root->directory.path, NEW_SOCKET_FILE);
+    unlinkat(directory, NEW_SOCKET_FILE, 0);
+    mode_t before = umask(SOCKET_UMASK);
+    int result = fd < 0 ? fd : bind(fd, (struct sockaddr *)&address, sizeof address);
+    umask(before);
+    TRY(volume_check(root, result < 0 ? -errno : 0, "listen", name, err));
+    TRY(volume_check(root, give_away(&root->directory, group),
+                     "give it to write-group, which the daemon's user must be in", name, err));
+    if (listen(fd, SOMAXCONN) < 0 || renameat(directory, NEW_SOCKET_FILE, directory, name) < 0)
+        return volume_check(root, -errno, "listen", name, err);
+    listeners->items[listeners->count++] =
+        (struct listener){.fd = take_descriptor(&fd),
+                          .only_reads = strcmp(name, SEARCH_SOCKET_FILE) == 0,
+                          .own_name = name};
     return VARVE_OK;
 }
 
-void listener_stop(struct listener *listener)
+static bool is_search_socket(int fd, const char *label)
 {
-    if (listener->fd >= 0)
-        unlinkat(listener->root->directory.fd, SOCKET_FILE, 0);
-    close_descriptor(&listener->fd);
+    struct sockaddr_un address = {0};
+    socklen_t size = sizeof address - 1;
+    getsockname(fd, (struct sockaddr *)&address, &size);
+    return strcmp(label, SEARCH_SOCKET_LABEL) == 0 ||
+           strcmp(basename(address.sun_path), SEARCH_SOCKET_FILE) == 0;
 }
 
-void listener_clear(struct listener *listener)
+static varve_status take_socket(struct listeners *listeners, int fd, const char *label,
+                                varve_error *err)
 {
-    listener_stop(listener);
-    close_descriptor(&listener->lock_fd);
+    /* A file's permissions are all that guards it, so no other kind of socket will do. */
+    if (sd_is_socket_unix(fd, SOCK_STREAM, true, NULL, 0) <= 0 ||
+        fcntl(fd, F_SETFL, O_NONBLOCK) < 0)
+        return fail(err, VARVE_INVALID,
+                    "the passed descriptor %d is not a listening Unix stream socket; use "
+                    "ListenStream= with a path, and Accept=no",
+                    fd);
+    if (listeners->count == MOST_LISTENERS)
+        return fail(err, VARVE_LIMIT, "more than %d sockets were passed", MOST_LISTENERS);
+    listeners->items[listeners->count++] =
+        (struct listener){.fd = fd, .only_reads = is_search_socket(fd, label)};
+    return VARVE_OK;
+}
+
+static varve_status take_passed_sockets(struct listeners *listeners, varve_error *err)
+{
+    AUTO_FREE char **labels = NULL;
+    int count = sd_listen_fds_with_names(false, &labels);
+    varve_status status =
+        count < 0 ? fail_system(err, -count, "cannot take the sockets that were passed") : VARVE_OK;
+    for (int i = 0; i < count; i++) {
+        if (status == VARVE_OK)
+            status = take_socket(listeners, SD_LISTEN_FDS_START + i, labels[i], err);
+        free(labels[i]);
+    }
+    return status;
+}
+
+/* A service manager listens even while its daemon is stopped, and must keep its socket. */
+static varve_status refuse_to_displace(const struct directory *root, varve_error *err)
+{
+    AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    struct sockaddr_un address = socket_address(root->fd, root->path, SOCKET_FILE);
+    if (!directory_has(root, MANAGED_FILE) ||
+        connect(fd, (struct sockaddr *)&address, sizeof address) < 0)
+        return VARVE_OK;
+    return fail(err, VARVE_BUSY, "%s: the service is listening there; stop varved.socket first",
+                root->path);
+}
+
+varve_status listeners_open(struct listeners *listeners, const struct volume *root,
+                            gid_t write_group, varve_error *err)
+{
+    *listeners = LISTENERS_CLOSED;
+    listeners->root = root;
+    TRY(take_passed_sockets(listeners, err));
+    if (listeners->count == 0)
+        TRY(refuse_to_displace(&root->directory, err));
+    TRY(volume_lock(root, ROOT_LOCK_FILE, &listeners->lock_fd, err));
+    if (listeners->count > 0)
+        return VARVE_OK;
+    TRY(make_socket(listeners, SEARCH_SOCKET_FILE, GROUP_OF_ROOT, err));
+    return make_socket(listeners, SOCKET_FILE, write_group, err);
+}
+
+void listeners_stop(struct listeners *listeners)
+{
+    for (; listeners->count > 0; listeners->count--) {
+        struct listener *listener = &listeners->items[listeners->count - 1];
+        if (listener->own_name)
+            unlinkat(listeners->root->directory.fd, listener->own_name, 0);
+        close_descriptor(&listener->fd);
+    }
+}
+
+void listeners_clear(struct listeners *listeners)
+{
+    listeners_stop(listeners);
+    close_descriptor(&listeners->lock_fd);
 }

@@ -161,8 +161,8 @@ static void prefetch_keys(const struct transaction *transaction, const struct js
             keys_prefetch(base->segments[i]->segment->keys, hashes, count);
 }
 
-varve_status transaction_stage_all(struct transaction *transaction, const struct json *operations,
-                                   varve_error *err)
+static varve_status stage_all(struct transaction *transaction, const struct json *operations,
+                              varve_error *err)
 {
     size_t done = 0;
     JSON_EACH (operation, operations) {
@@ -170,5 +170,15 @@ varve_status transaction_stage_all(struct transaction *transaction, const struct
             prefetch_keys(transaction, operation);
         TRY(transaction_stage(transaction, operation, err));
     }
+    return VARVE_OK;
+}
+
+varve_status transaction_stage_all(struct transaction *transaction, const struct json *operations,
+                                   varve_error *err)
+{
+    struct meters *meters = transaction->writer->settings.meters;
+    uint64_t started_us = meters_start(meters);
+    TRY(stage_all(transaction, operations, err));
+    meters_record(meters, EVENT_STAGE, started_us, operations->count);
     return VARVE_OK;
 }

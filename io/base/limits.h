@@ -52,6 +52,15 @@
 /* The socket */
 #define MAX_MESSAGE_BYTES (MAX_DOCUMENT_BYTES + 8 * MIB)
 #define MAX_CONNECTIONS 1024
+/* Those of search.sock are counted apart, so that they cannot keep a writer out. */
+#define MAX_SEARCH_CONNECTIONS 512
+#define MAX_SEARCH_MESSAGE_BYTES MIB
+/* Offset and limit together; also the most keys of one Get, and values of one facet. */
+#define MAX_SOCKET_HITS 10000
+#define MAX_SOCKET_HITS_BYTES (64 * MIB)
+/* Of all the large replies that clients of search.sock have yet to read. */
+#define MAX_UNREAD_REPLY_BYTES (512 * MIB)
+#define MAX_SETTINGS_FILE_BYTES MIB
 #define MAX_CALL_OPERATIONS 100000
 #define MAX_LISTED_REJECTIONS 1000
 #define MAX_IDLE_TRANSACTION_SECONDS 300

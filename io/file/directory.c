@@ -1,4 +1,5 @@
 #include "io/file/directory.h"
+#include "io/base/denial.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -6,6 +7,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#define HEX_DIGITS "0123456789abcdef"
 #define NUMBER_DIGITS 16
 #define STAT_BLOCK_BYTES 512
 
@@ -21,7 +23,8 @@ varve_status directory_open(struct directory *directory, int parent, const char 
     if (directory->fd < 0 && errno == ENOTDIR)
         return fail(err, VARVE_NOT_FOUND, "%s: not an index; an index is a directory", path);
     if (directory->fd < 0)
-        return fail_system(err, errno, "%s: cannot open", path);
+        return as_failure(
+            explain_denial(fail_system(err, errno, "%s: cannot open", path), path, S_IRGRP, err));
     directory->path = strdup(path);
     return directory->path ? VARVE_OK : fail_memory(err);
 }
@@ -42,7 +45,7 @@ struct file_name file_name_of(struct file_id file)
 
 bool file_name_parse(const char *name, struct file_id *file)
 {
-    if (strspn(name, "0123456789abcdef") != NUMBER_DIGITS)
+    if (strspn(name, HEX_DIGITS) != NUMBER_DIGITS)
         return false;
     for (size_t kind = 0; kind < COUNT_OF(suffixes); kind++) {
         if (strcmp(name + NUMBER_DIGITS, suffixes[kind]) == 0) {
@@ -51,6 +54,24 @@ bool file_name_parse(const char *name, struct file_id *file)
         }
     }
     return false;
+}
+
+bool file_name_is_set_aside(const char *name)
+{
+    const char *suffix = strrchr(name, '.');
+    return strspn(name, HEX_DIGITS) == NUMBER_DIGITS && suffix &&
+           strcmp(suffix, SET_ASIDE_SUFFIX) == 0;
+}
+
+bool file_name_is_of_index(const char *name)
+{
+    static const char *const fixed[] = {RING_FILE,    PINS_FILE,        LOCK_FILE,
+                                        RESERVE_FILE, NEW_JOURNAL_FILE, PAUSED_FILE};
+    for (size_t i = 0; i < COUNT_OF(fixed); i++)
+        if (strcmp(name, fixed[i]) == 0)
+            return true;
+    struct file_id file;
+    return file_name_parse(name, &file) || file_name_is_set_aside(name);
 }
 
 bool files_contain(const struct buffer *files, uint64_t number)
@@ -104,8 +125,7 @@ varve_status directory_files(const struct directory *directory, struct buffer *f
 
 varve_status directory_check_is_index(const struct directory *directory, varve_error *err)
 {
-    if (faccessat(directory->fd, RING_FILE, F_OK, 0) == 0 &&
-        faccessat(directory->fd, PINS_FILE, F_OK, 0) == 0)
+    if (directory_has(directory, RING_FILE) && directory_has(directory, PINS_FILE))
         return VARVE_OK;
     SCOPED(buffer) files = {0};
     TRY(directory_files(directory, &files, err));
@@ -113,6 +133,11 @@ varve_status directory_check_is_index(const struct directory *directory, varve_e
         return fail(err, VARVE_NOT_FOUND, "%s: not an index; `varve create` makes one",
                     directory->path);
     return VARVE_OK;
+}
+
+bool directory_has(const struct directory *directory, const char *name)
+{
+    return faccessat(directory->fd, name, F_OK, 0) == 0;
 }
 
 uint64_t directory_file_bytes(const struct directory *directory, const char *name)

@@ -11,6 +11,13 @@
 #define LOCK_FILE "lock"
 #define RESERVE_FILE "reserve"
 #define NEW_JOURNAL_FILE "journal.new"
+/* While it exists, background maintenance is paused. */
+#define PAUSED_FILE "paused"
+/* Ends the name of each file that a repair has set aside. */
+#define SET_ASIDE_SUFFIX ".damaged"
+
+/* In a root that has this file, a service manager runs the daemon. */
+#define MANAGED_FILE "managed"
 
 /* Random, and stamped on everything that belongs to one index. */
 struct index_id {
@@ -58,6 +65,10 @@ struct file_name file_name_of(struct file_id file);
 /* False if `name` is not that of a numbered file. */
 bool file_name_parse(const char *name, struct file_id *file);
 
+bool file_name_is_set_aside(const char *name);
+/* Whether an index may have a file of this name. */
+bool file_name_is_of_index(const char *name);
+
 /* `files` is a buffer of struct file_id. */
 bool files_contain(const struct buffer *files, uint64_t number);
 void files_add(struct buffer *files, struct file_id file);
@@ -78,6 +89,8 @@ varve_status directory_files(const struct directory *directory, struct buffer *f
 
 /* VARVE_NOT_FOUND unless the directory holds any of an index's files. */
 varve_status directory_check_is_index(const struct directory *directory, varve_error *err);
+
+bool directory_has(const struct directory *directory, const char *name);
 
 /* The space that a file takes on disk; 0 if it is gone. */
 uint64_t directory_file_bytes(const struct directory *directory, const char *name);

@@ -1,7 +1,10 @@
 #include "io/file/volume.h"
+#include "io/base/denial.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
 varve_status volume_check(const struct volume *volume, int result, const char *verb,
@@ -9,7 +12,10 @@ varve_status volume_check(const struct volume *volume, int result, const char *v
 {
     if (result >= 0)
         return VARVE_OK;
-    return fail_system(err, -result, "%s/%s: cannot %s", volume->directory.path, name, verb);
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", volume->directory.path, name);
+    varve_status status = fail_system(err, -result, "%s: cannot %s", path, verb);
+    return result == -EACCES ? as_failure(explain_denial(status, path, S_IWGRP, err)) : status;
 }
 
 static mode_t mode_for(enum file_access access, mode_t directory_mode)
@@ -22,8 +28,7 @@ static mode_t mode_for(enum file_access access, mode_t directory_mode)
     return mode;
 }
 
-/* Only root may give a file away; anyone may give it to a group of their own. */
-static bool give_to_owner(int fd, const struct stat *directory)
+bool file_give_to_owner(int fd, const struct stat *directory)
 {
     return fchown(fd, directory->st_uid, directory->st_gid) == 0 ||
            fchown(fd, (uid_t)-1, directory->st_gid) == 0;
@@ -39,7 +44,7 @@ static int create_file(const struct volume *volume, const char *name, enum file_
     if (fd < 0)
         return fd;
     /* What the directory grants to its own group must not go to some other group. */
-    if (!give_to_owner(fd, &directory))
+    if (!file_give_to_owner(fd, &directory))
         mode = (mode & ~(mode_t)S_IRWXG) | (mode & S_IROTH ? S_IRGRP : 0);
     fchmod(fd, mode);
     return fd;

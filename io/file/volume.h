@@ -1,6 +1,8 @@
 /* An index's directory as its writer sees it: where new files get their numbers and owners. */
 #pragma once
 
+#include <sys/stat.h>
+
 #include <stdatomic.h>
 
 #include "io/file/directory.h"
@@ -25,6 +27,10 @@ static inline uint64_t volume_take_number(struct volume *volume)
 {
     return atomic_fetch_add(&volume->next_number, 1);
 }
+
+/* Only root may give a file away; anyone may give it to a group of their own. False if it does not
+ * have the directory's group afterwards. */
+bool file_give_to_owner(int fd, const struct stat *directory);
 
 /* Creates a file with the directory's owner and group, whatever the umask. */
 varve_status volume_create(const struct volume *volume, const char *name, enum file_access access,

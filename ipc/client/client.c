@@ -26,7 +26,7 @@ void varve_client_close(varve_client *client)
     link_clear(&client->link);
     json_parser_free(client->checker);
     buffer_clear(&client->call);
-    buffer_clear(&client->status_json);
+    buffer_clear(&client->reply_json);
     buffer_clear(&client->batch);
     buffer_clear(&client->options);
     buffer_clear(&client->own_rejections);
@@ -52,21 +52,28 @@ static varve_status finish(varve_client *client, enum stakes stakes, const struc
     return link_call(&client->link, &client->call, stakes, reply, err);
 }
 
+/* Hands out one member of the reply. */
+static varve_status finish_with(varve_client *client, enum stakes stakes, const char *name,
+                                const char **json, varve_error *err)
+{
+    const struct json *reply = NULL;
+    TRY(finish(client, stakes, &reply, err));
+    const struct json *member = json_member(reply, name);
+    if (!member)
+        return fail(err, VARVE_IO, "%s: the daemon's reply has no %s", client->link.path, name);
+    buffer_reset(&client->reply_json);
+    json_write_tree(&client->reply_json, member);
+    buffer_u8(&client->reply_json, '\0');
+    TRY(buffer_check(&client->reply_json, err));
+    if (json)
+        *json = (const char *)client->reply_json.data;
+    return VARVE_OK;
+}
+
 static varve_status finish_with_status(varve_client *client, const char **status_json,
                                        varve_error *err)
 {
-    const struct json *reply = NULL;
-    TRY(finish(client, CHANGES_NOTHING, &reply, err));
-    const struct json *status = json_member(reply, "status");
-    if (!status)
-        return fail(err, VARVE_IO, "%s: the daemon's reply has no status", client->link.path);
-    buffer_reset(&client->status_json);
-    json_write_tree(&client->status_json, status);
-    buffer_u8(&client->status_json, '\0');
-    TRY(buffer_check(&client->status_json, err));
-    if (status_json)
-        *status_json = (const char *)client->status_json.data;
-    return VARVE_OK;
+    return finish_with(client, CHANGES_NOTHING, "status", status_json, err);
 }
 
 static varve_status send_schema(varve_client *client, const char *method, enum stakes stakes,
@@ -113,7 +120,7 @@ varve_status varve_client_drop(varve_client *client, varve_error *err)
 varve_status varve_client_status(varve_client *client, const char **status_json, varve_error *err)
 {
     TRY(start(client, "Status", false, err));
-    return finish_with_status(client, status_json, err);
+    return finish_with(client, ONLY_READS, "status", status_json, err);
 }
 
 varve_status varve_client_merge(varve_client *client, bool compact, const char **status_json,
@@ -144,4 +151,31 @@ varve_status varve_client_purge(varve_client *client, int64_t timeout_ms, const 
     if (timeout_ms >= 0)
         json_write_number_member(&client->call, "timeout_ms", (uint64_t)timeout_ms);
     return finish_with_status(client, status_json, err);
+}
+
+varve_status varve_client_pause(varve_client *client, const char **status_json, varve_error *err)
+{
+    TRY(start(client, "Pause", false, err));
+    return finish_with_status(client, status_json, err);
+}
+
+varve_status varve_client_resume(varve_client *client, const char **status_json, varve_error *err)
+{
+    TRY(start(client, "Resume", false, err));
+    return finish_with_status(client, status_json, err);
+}
+
+varve_status varve_client_cancel(varve_client *client, uint64_t job, const char **ids_json,
+                                 varve_error *err)
+{
+    TRY(start(client, "Cancel", false, err));
+    if (job != 0)
+        json_write_number_member(&client->call, "job", job);
+    return finish_with(client, CHANGES_NOTHING, "cancelled", ids_json, err);
+}
+
+varve_status varve_client_repair(varve_client *client, const char **repair_json, varve_error *err)
+{
+    TRY(start(client, "Repair", client->link.options.progress != NULL, err));
+    return finish_with(client, MAY_COMMIT, "repair", repair_json, err);
 }

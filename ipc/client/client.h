@@ -9,7 +9,7 @@ struct varve_client {
     /* Checks each document, since a malformed one would break the message around it. */
     struct json_parser *checker;
     struct buffer call;
-    struct buffer status_json;
+    struct buffer reply_json;
 
     /* The transaction. One that fits in a batch is never begun, but sent whole as one Apply. */
     bool is_open;

@@ -9,6 +9,7 @@
 #include <unistr.h>
 
 #include "io/base/clock.h"
+#include "io/base/denial.h"
 #include "io/base/options.h"
 #include "io/json/write.h"
 
@@ -72,21 +73,29 @@ void link_clear(struct link *link)
     free(link->root);
 }
 
+static varve_status fail_to_connect(const char *root, const char *name, int number,
+                                    varve_error *err)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", root, name);
+    if (number == ENOENT || number == ECONNREFUSED || number == ENOTDIR)
+        return fail(err, VARVE_UNAVAILABLE, "%s: no daemon answers", path);
+    return explain_denial(fail_system(err, number, "%s: cannot connect", path), path, S_IWGRP, err);
+}
+
 /* VARVE_UNAVAILABLE if no daemon is listening. */
-static varve_status connect_to_public(struct link *link, varve_error *err)
+static varve_status connect_to_public(struct link *link, const char *name, varve_error *err)
 {
     const char *root = link_root(link);
     AUTO_CLOSE int directory = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
     AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    struct sockaddr_un address = socket_address(directory, root, SOCKET_FILE);
+    struct sockaddr_un address = socket_address(directory, root, name);
     int result = -1;
     while (fd >= 0 && (result = connect(fd, (struct sockaddr *)&address, sizeof address)) < 0 &&
            errno == EINTR)
         continue;
-    if (result < 0 && (errno == ENOENT || errno == ECONNREFUSED || errno == ENOTDIR))
-        return fail(err, VARVE_UNAVAILABLE, "%s/%s: no daemon answers", root, SOCKET_FILE);
     if (result < 0)
-        return fail_system(err, errno, "%s/%s: cannot connect", root, SOCKET_FILE);
+        return fail_to_connect(root, name, errno, err);
     link_disconnect(link);
     link->wire.fd = take_descriptor(&fd);
     return VARVE_OK;
@@ -101,12 +110,17 @@ static bool root_has(const struct link *link, const char *name)
 
 static varve_status connect_to_any(struct link *link, enum stakes stakes, varve_error *err)
 {
-    varve_status status = connect_to_public(link, err);
+    varve_status status = connect_to_public(link, SOCKET_FILE, err);
+    if (status == VARVE_DENIED && stakes == ONLY_READS &&
+        connect_to_public(link, SEARCH_SOCKET_FILE, NULL) == VARVE_OK)
+        return VARVE_OK;
     if (status != VARVE_UNAVAILABLE || link->options.no_private_daemon)
         return status;
     if (root_has(link, MANAGED_FILE))
         return fail(err, VARVE_UNAVAILABLE,
-                    "%s: the varved service for this root is down; start it", link_root(link));
+                    "%s: the varved service for this root is down; start it, as with `sudo "
+                    "systemctl start varved`",
+                    link_root(link));
     if (stakes != MAY_CREATE && !root_has(link, link->name))
         return fail(err, VARVE_NOT_FOUND, "%s: no such index; `varve create` makes one",
                     link->path);
@@ -125,7 +139,7 @@ void call_start(struct buffer *call, const char *method, const char *index, bool
 static varve_status lose_connection(struct link *link, enum stakes stakes, varve_error *err)
 {
     link_disconnect(link);
-    if (stakes == CHANGES_NOTHING)
+    if (stakes == ONLY_READS || stakes == CHANGES_NOTHING)
         return fail(err, VARVE_UNAVAILABLE,
                     "%s: the daemon closed the connection; nothing was committed", link->path);
     return fail(
@@ -199,6 +213,6 @@ varve_status link_call(struct link *link, struct buffer *call, enum stakes stake
         usleep((useconds_t)pause_us);
         /* The holder may be a public daemon that has started meanwhile. */
         if (link->private_daemon > 0)
-            connect_to_public(link, NULL);
+            connect_to_public(link, SOCKET_FILE, NULL);
     }
 }

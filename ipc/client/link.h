@@ -36,6 +36,8 @@ void call_start(struct buffer *call, const char *method, const char *index, bool
 
 /* What a connection that closes before the reply means for a call. */
 enum stakes {
+    /* Only this may go to search.sock. */
+    ONLY_READS,
     CHANGES_NOTHING,
     MAY_COMMIT,
     /* Only this may go to an index that does not exist. */

@@ -63,14 +63,22 @@ static bool lock_free_slot(int fd, uint32_t *number)
     return false;
 }
 
-static bool claim_slot(const struct directory *directory, struct held_slot *held)
+/* Returns the descriptor that holds the slot's lock, or -1. */
+static int open_free_slot(const struct directory *directory, uint32_t *number)
 {
-    LOCKED(&fork_lock);
     AUTO_CLOSE int fd =
         openat(directory->fd, PINS_FILE, O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
     struct stat info;
-    if (fd < 0 || fstat(fd, &info) < 0 || (size_t)info.st_size < PINS_FILE_BYTES ||
-        !lock_free_slot(fd, &held->number))
+    bool has_slot = fd >= 0 && fstat(fd, &info) == 0 && (size_t)info.st_size >= PINS_FILE_BYTES &&
+                    lock_free_slot(fd, number);
+    return has_slot ? take_descriptor(&fd) : -1;
+}
+
+static bool claim_slot(const struct directory *directory, struct held_slot *held)
+{
+    LOCKED(&fork_lock);
+    AUTO_CLOSE int fd = open_free_slot(directory, &held->number);
+    if (fd < 0)
         return false;
     size_t offset = held->number * sizeof(struct pin_slot);
     size_t within = offset % page_bytes();
@@ -124,6 +132,18 @@ void pin_holder_clear(struct pin_holder *holder)
     }
 }
 
+static void store_pin(struct pin_entry *pin, uint64_t generation,
+                      const struct artifact_ref *manifest)
+{
+    pin->file = manifest->file;
+    pin->checksum = manifest->checksum;
+    pin->offset = (uint32_t)manifest->offset;
+    pin->size = (uint32_t)manifest->size;
+    pin->since = (uint32_t)time(NULL);
+    atomic_store(&pin->refs, 0);
+    atomic_store(&pin->generation, generation);
+}
+
 struct pin_entry *pin_holder_add(struct pin_holder *holder, const struct directory *directory,
                                  uint64_t generation, const struct artifact_ref *manifest)
 {
@@ -132,14 +152,23 @@ struct pin_entry *pin_holder_add(struct pin_holder *holder, const struct directo
         pin = add_slot(holder, directory);
     if (!pin)
         return NULL;
-    pin->file = manifest->file;
-    pin->checksum = manifest->checksum;
-    pin->offset = (uint32_t)manifest->offset;
-    pin->size = (uint32_t)manifest->size;
-    pin->since = (uint32_t)time(NULL);
-    atomic_store(&pin->refs, 0);
-    atomic_store(&pin->generation, generation);
+    store_pin(pin, generation, manifest);
     return pin;
+}
+
+int pin_without_mapping(const struct directory *directory, const char *name, uint64_t generation,
+                        const struct artifact_ref *manifest)
+{
+    struct pin_slot slot = {.pid = (uint32_t)getpid()};
+    snprintf(slot.name, sizeof slot.name, "%s", name);
+    store_pin(slot.entries, generation, manifest);
+    slot.entries->refs = 1;
+    uint32_t number = 0;
+    AUTO_CLOSE int fd = open_free_slot(directory, &number);
+    if (fd < 0 || pwrite(fd, &slot, sizeof slot, (off_t)(number * sizeof slot)) != sizeof slot)
+        return -1;
+    atomic_thread_fence(memory_order_seq_cst);
+    return take_descriptor(&fd);
 }
 
 void pin_remove(struct pin_entry *pin)

@@ -20,6 +20,11 @@ struct pin_entry *pin_holder_add(struct pin_holder *holder, const struct directo
 /* It accepts NULL. */
 void pin_remove(struct pin_entry *pin);
 
+/* The daemon's way to pin: any reader may cut the file short, which would kill a process that had
+ * mapped it. The pin lasts until the descriptor that is returned is closed; -1 if there is none. */
+int pin_without_mapping(const struct directory *directory, const char *name, uint64_t generation,
+                        const struct artifact_ref *manifest);
+
 bool pin_holder_owns(const struct pin_holder *holder, uint32_t slot_number);
 
 /* Changes in a forked child. Slots and mappings from before the change do not exist there. */

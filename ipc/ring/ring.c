@@ -102,6 +102,18 @@ bool ring_read_head(const struct ring *ring, struct announcement *head)
     return false;
 }
 
+bool ring_read_from(const struct ring *ring, uint64_t wanted, struct announcement *found)
+{
+    if (!ring_read_head(ring, found))
+        return false;
+    uint64_t oldest = found->generation - LESSER(found->generation, RING_ENTRIES);
+    struct announcement earlier;
+    for (uint64_t next = GREATER(wanted, oldest); next < found->generation; next++)
+        if (ring_read(ring, next, &earlier))
+            *found = earlier;
+    return true;
+}
+
 /* Both futex calls are the shared kind: the private kind never meets another process. */
 void ring_sleep(const struct ring *ring, struct ring_mark mark, uint64_t deadline_us)
 {

@@ -75,6 +75,10 @@ bool ring_read(const struct ring *ring, uint64_t generation, struct announcement
 /* False if the ring cannot be trusted; the journal then has the answer. */
 bool ring_read_head(const struct ring *ring, struct announcement *head);
 
+/* The first generation from `wanted` on that the ring remembers; otherwise the head. False as
+ * above. */
+bool ring_read_from(const struct ring *ring, uint64_t wanted, struct announcement *found);
+
 /* Equal marks mean that nothing was announced in between. */
 struct ring_mark {
     uint64_t head;

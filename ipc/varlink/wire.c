@@ -22,6 +22,14 @@ static varve_status fail_closed(varve_error *err)
     return fail(err, VARVE_UNAVAILABLE, "the connection has closed");
 }
 
+static varve_status check_length(const struct wire *wire, size_t size, varve_error *err)
+{
+    size_t most = wire->most_bytes > 0 ? wire->most_bytes : MAX_MESSAGE_BYTES;
+    return size <= most ? VARVE_OK
+                        : fail(err, VARVE_LIMIT, "a message is longer than the limit of %zu MiB",
+                               most / MIB);
+}
+
 static varve_status read_more(struct wire *wire, int timeout_ms, varve_error *err)
 {
     struct buffer *in = &wire->in;
@@ -29,9 +37,7 @@ static varve_status read_more(struct wire *wire, int timeout_ms, varve_error *er
         buffer_remove(in, 0, wire->start);
     wire->scanned -= wire->start;
     wire->start = 0;
-    if (in->size > MAX_MESSAGE_BYTES)
-        return fail(err, VARVE_LIMIT, "a message is longer than the limit of %zu MiB",
-                    MAX_MESSAGE_BYTES / MIB);
+    TRY(check_length(wire, in->size, err));
     uint8_t *room = buffer_reserve(in, SMALLEST_READ_BYTES);
     if (!room)
         return fail_memory(err);
@@ -55,7 +61,7 @@ varve_status wire_receive(struct wire *wire, int timeout_ms, struct bytes *messa
         if (end) {
             *message = bytes_at(in.data + wire->start, wire->scanned - 1 - wire->start);
             wire->start = wire->scanned;
-            return VARVE_OK;
+            return check_length(wire, message->size, err);
         }
         TRY(read_more(wire, timeout_ms, err));
     }
@@ -95,7 +101,7 @@ void wire_trim(struct wire *wire)
     if (wire->start < wire->in.size)
         return;
     buffer_clear(&wire->in);
-    *wire = (struct wire){.fd = wire->fd};
+    *wire = (struct wire){.fd = wire->fd, .most_bytes = wire->most_bytes};
 }
 
 void wire_clear(struct wire *wire)
@@ -116,6 +122,7 @@ struct sockaddr_un socket_address(int directory, const char *directory_path, con
 
 static const char *const error_names[] = {
     [VARVE_INVALID] = "io.varve.Invalid",
+    [VARVE_BAD_QUERY] = "io.varve.BadQuery",
     [VARVE_LIMIT] = "io.varve.Limit",
     [VARVE_NOT_FOUND] = "io.varve.NotFound",
     [VARVE_EXISTS] = "io.varve.Exists",

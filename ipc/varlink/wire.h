@@ -4,10 +4,10 @@
 #include <sys/un.h>
 
 #include "io/base/buffer.h"
+#include "io/file/directory.h"
 
 #define SOCKET_FILE "varve.sock"
-/* In a root that has this file, a service manager runs the daemon. */
-#define MANAGED_FILE "managed"
+#define SEARCH_SOCKET_FILE "search.sock"
 #define WAIT_FOR_EVER (-1)
 
 /* The levels of JSON around a document: the call, its parameters, the list and the operation. */
@@ -15,6 +15,8 @@
 
 struct wire {
     int fd;
+    /* The longest message that it takes; MAX_MESSAGE_BYTES if 0. */
+    size_t most_bytes;
     struct buffer in;
     /* Messages before `start` have been handed out; no NUL lies between there and `scanned`. */
     size_t start;

@@ -1,16 +1,10 @@
-/* Visits a snapshot's matching documents in the order in which they lie. */
+/* The public iterator: a walk that holds its snapshot. */
 #include "libreader/handle/state.h"
-#include "libreader/search/fetch.h"
-#include "libreader/search/plan.h"
+#include "libreader/search/walk.h"
 
 struct varve_iterator {
     varve_snapshot *snapshot;
-    uint32_t segment;
-    uint32_t row;
-    struct selection selection;
-    struct document_reader documents;
-    struct buffer text;
-    varve_hit hit;
+    struct walk walk;
 };
 
 DEFINE_AUTO(varve_iterator, varve_iterator_free)
@@ -26,7 +20,7 @@ varve_status varve_snapshot_select(varve_snapshot *snapshot, const varve_request
     if (!iterator)
         return fail_memory(err);
     iterator->snapshot = snapshot_ref(snapshot);
-    TRY(select_rows(snapshot->view, request, scratch, &iterator->selection, err));
+    TRY(walk_start(&iterator->walk, snapshot->view, request, scratch, err));
     *out = TAKE(iterator);
     return VARVE_OK;
 }
@@ -37,42 +31,18 @@ varve_status varve_snapshot_iterate(varve_snapshot *snapshot, varve_iterator **i
     return varve_snapshot_select(snapshot, NULL, iterator, err);
 }
 
-/* Stops at the next selected row, or past the last segment. */
-static void skip_other_rows(varve_iterator *iterator)
-{
-    const struct view *view = iterator->snapshot->view;
-    for (; iterator->segment < view->segment_count; iterator->segment++) {
-        for (; iterator->row < view->segments[iterator->segment]->entry.rows; iterator->row++)
-            if (bitmap_get(iterator->selection.bitmaps[iterator->segment], iterator->row))
-                return;
-        iterator->row = 0;
-    }
-}
-
 varve_status varve_iterator_next(varve_iterator *iterator, const varve_hit **hit, varve_error *err)
 {
     *hit = NULL;
     TRY(snapshot_check(iterator->snapshot, err));
-    skip_other_rows(iterator);
-    const struct view *view = iterator->snapshot->view;
-    if (iterator->segment == view->segment_count)
-        return VARVE_OK;
-    buffer_reset(&iterator->text);
-    TRY(fetch_hit(&iterator->documents, view->segments[iterator->segment], iterator->row, NULL,
-                  &iterator->text, &iterator->hit, err));
-    hit_point_at(&iterator->hit, (const char *)iterator->text.data);
-    iterator->row++;
-    *hit = &iterator->hit;
-    return VARVE_OK;
+    return walk_next(&iterator->walk, hit, err);
 }
 
 void varve_iterator_free(varve_iterator *iterator)
 {
     if (!iterator)
         return;
-    document_reader_clear(&iterator->documents);
-    selection_clear(&iterator->selection);
-    buffer_clear(&iterator->text);
+    walk_clear(&iterator->walk);
     varve_snapshot_release(iterator->snapshot);
     free(iterator);
 }

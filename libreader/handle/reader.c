@@ -95,12 +95,7 @@ void varve_reader_trim(varve_reader *reader)
 static varve_status find_generation(struct reader_state *state, const struct ring *ring,
                                     uint64_t wanted, struct announcement *found, varve_error *err)
 {
-    if (ring_read_head(ring, found)) {
-        uint64_t oldest = found->generation - LESSER(found->generation, RING_ENTRIES);
-        struct announcement earlier;
-        for (uint64_t next = GREATER(wanted, oldest); next < found->generation; next++)
-            if (ring_read(ring, next, &earlier))
-                *found = earlier;
+    if (ring_read_from(ring, wanted, found)) {
         bool waits = found->generation < wanted;
         return waits && ring_is_dropped(ring) ? fail_dropped(err, &state->directory) : VARVE_OK;
     }

@@ -49,24 +49,11 @@ varve_status varve_snapshot_get(varve_snapshot *snapshot, const char *key, size_
 {
     *json = NULL;
     TRY(snapshot_check(snapshot, err));
-    const struct directory *directory = &snapshot->state->directory;
-    struct bytes wanted = bytes_at(key, key_size);
-    struct live_key found;
-    TRY(view_find_key(snapshot->view, wanted, key_hash(&directory->id, wanted), &found, err));
-    const uint64_t *visible = NULL;
-    if (found.state && found.state->has_soft_deletes)
-        TRY(segment_state_visible_rows(snapshot->view->segments[found.segment_number], &visible,
-                                       err));
-    if (visible && !bitmap_get(visible, found.row))
-        return fail(err, VARVE_NOT_FOUND, "%s: the document with the key %s is soft-deleted",
-                    directory->path, QUOTED(wanted));
-    if (!found.state)
-        return fail(err, VARVE_NOT_FOUND, "%s: no document has the key %s", directory->path,
-                    QUOTED(wanted));
     AUTO(scratch) *scratch = NULL;
     TRY(scratch_take(&snapshot->state->scratch, &scratch, err));
     SCOPED(buffer) out = {0};
-    TRY(fetch_document(&scratch->documents, found.state, found.row, NULL, &out, err));
+    TRY(fetch_by_key(&scratch->documents, &snapshot->state->directory, snapshot->view,
+                     bytes_at(key, key_size), &out, err));
     return buffer_take_string(&out, json, err);
 }
 
@@ -77,5 +64,5 @@ varve_status varve_snapshot_search(varve_snapshot *snapshot, const varve_request
     TRY(snapshot_check(snapshot, err));
     AUTO(scratch) *scratch = NULL;
     TRY(scratch_take(&snapshot->state->scratch, &scratch, err));
-    return search_view(snapshot->view, request, scratch, results, err);
+    return search_view(snapshot->view, request, NULL, scratch, results, err);
 }

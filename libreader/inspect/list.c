@@ -1,4 +1,5 @@
 #include "libreader/inspect/list.h"
+#include "io/base/denial.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -39,7 +40,7 @@ varve_status varve_list(const char *root, void (*visit)(void *context, const cha
 {
     AUTO_CLOSE int fd = open(root, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (fd < 0)
-        return fail_system(err, errno, "%s: cannot open", root);
+        return explain_denial(fail_system(err, errno, "%s: cannot open", root), root, S_IRGRP, err);
     SCOPED(buffer) names = {0};
     TRY(list_indexes(fd, root, &names, err));
     EACH_NAME (name, &names)

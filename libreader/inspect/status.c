@@ -2,6 +2,7 @@
 
 #include "io/base/printable.h"
 #include "io/json/write.h"
+#include "libreader/inspect/disk_use.h"
 #include "libreader/view/columns.h"
 
 varve_status pin_add_files(const struct directory *directory, const struct live_pin *pin,
@@ -67,18 +68,6 @@ static varve_status write_soft_deletes(const struct view *view, struct buffer *o
     return VARVE_OK;
 }
 
-static varve_status write_disk_use(const struct directory *directory, struct buffer *out,
-                                   varve_error *err)
-{
-    SCOPED(buffer) names = {0};
-    TRY(directory_names(directory->fd, directory->path, &names, err));
-    uint64_t bytes = 0;
-    EACH_NAME (name, &names)
-        bytes += directory_file_bytes(directory, name);
-    json_write_number_member(out, "disk_bytes", bytes);
-    return VARVE_OK;
-}
-
 static void write_checkpoints(const struct view *view, struct buffer *out)
 {
     buffer_text(out, ",\"checkpoints\":{");
@@ -97,7 +86,7 @@ static void write_daemon(const struct daemon_status *daemon, struct buffer *out)
         return;
     }
     json_write_text_member(out, "io_backend", daemon->io_backend);
-    buffer_bytes(out, daemon->maintenance);
+    buffer_bytes(out, daemon->members);
 }
 
 /* The space in `files` that the head does not need. */
@@ -143,8 +132,9 @@ static bool is_still_held(const struct directory *directory, const struct live_p
     return false;
 }
 
-static void write_pins(const struct directory *directory, const struct view *view,
-                       const struct buffer *pins, struct buffer *out)
+/* Adds their files to `pinned`. False if those of some pin cannot be known. */
+static bool write_pins(const struct directory *directory, const struct view *view,
+                       const struct buffer *pins, struct buffer *pinned, struct buffer *out)
 {
     SCOPED(buffer) head_files = {0};
     view_add_files(view, &head_files);
@@ -157,10 +147,13 @@ static void write_pins(const struct directory *directory, const struct view *vie
         if (is_older && pin_add_files(directory, pin, view, &files, NULL) != VARVE_OK && !suspended)
             suspended = is_still_held(directory, pin);
         write_pin(pin, held_bytes(directory, &files, &head_files), out);
+        for (size_t at = 0; at < BUFFER_COUNT(&files, struct file_id); at++)
+            files_add(pinned, BUFFER_ITEMS(&files, struct file_id)[at]);
     }
     buffer_u8(out, ']');
     json_write_bool_member(out, "retirement_suspended", suspended);
-    out->failed |= head_files.failed;
+    out->failed |= head_files.failed || pinned->failed;
+    return !suspended;
 }
 
 varve_status status_write_json(const struct directory *directory, const struct view *view,
@@ -170,10 +163,12 @@ varve_status status_write_json(const struct directory *directory, const struct v
     buffer_u8(out, '{');
     write_counts(view, out);
     TRY(write_soft_deletes(view, out, err));
-    TRY(write_disk_use(directory, out, err));
     write_checkpoints(view, out);
+    SCOPED(buffer) pinned = {0};
+    bool are_known = write_pins(directory, view, pins, &pinned, out);
+    TRY(disk_use_write_json(directory, view, are_known ? &pinned : NULL, out, err));
+    json_write_bool_member(out, "maintenance_paused", directory_has(directory, PAUSED_FILE));
     write_daemon(daemon, out);
-    write_pins(directory, view, pins, out);
     buffer_u8(out, '}');
     return buffer_check(out, err);
 }

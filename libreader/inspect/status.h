@@ -8,7 +8,7 @@
 struct daemon_status {
     const char *io_backend;
     /* More members, as JSON that begins with a comma. */
-    struct bytes maintenance;
+    struct bytes members;
 };
 
 /* `pins` holds struct live_pin. `daemon` may be NULL. */

@@ -1,11 +1,11 @@
-/* Checks a whole index from a pinned snapshot: its segments, its keys and its journals. */
-#include "io/base/options.h"
+#include "libreader/inspect/verify.h"
+
+#include <inttypes.h>
+
 #include "io/format/journal/record.h"
-#include "libreader/handle/state.h"
 
 struct audit {
-    varve_verify_options options;
-    const varve_snapshot *snapshot;
+    const struct verification *task;
     /* Of struct file_id: each damaged file is reported once. */
     struct buffer damaged;
     varve_error first;
@@ -18,14 +18,14 @@ static void audit_clear(struct audit *audit)
 
 /* Damage is noted, and the audit goes on. Any other failure ends it. */
 static varve_status note(struct audit *audit, varve_status status, const varve_error *cause,
-                         varve_error *err)
+                         const struct segment_state *state, varve_error *err)
 {
     if (status != VARVE_CORRUPT)
         return status == VARVE_OK ? VARVE_OK : error_copy(err, cause);
     if (audit->first.status == VARVE_OK)
         audit->first = *cause;
-    if (audit->options.problem)
-        audit->options.problem(audit->options.context, cause->message);
+    if (audit->task->problem)
+        audit->task->problem(audit->task->context, cause, state);
     return VARVE_OK;
 }
 
@@ -44,7 +44,7 @@ static varve_status check_segment(struct segment_state *state, varve_error *err)
 }
 
 /* A lookup finds a key's first live row, so any second one is a row that it does not find. */
-static varve_status check_keys(const varve_snapshot *snapshot, const struct segment_state *state,
+static varve_status check_keys(const struct verification *task, const struct segment_state *state,
                                varve_error *err)
 {
     for (uint32_t row = 0; row < state->entry.rows; row++) {
@@ -53,8 +53,8 @@ static varve_status check_keys(const varve_snapshot *snapshot, const struct segm
         struct key_entry entry;
         struct live_key found;
         TRY(keys_get(state->segment->keys, row, &entry, err));
-        uint64_t hash = key_hash(&snapshot->state->directory.id, entry.key);
-        TRY(view_find_key(snapshot->view, entry.key, hash, &found, err));
+        uint64_t hash = key_hash(&task->directory->id, entry.key);
+        TRY(view_find_key(task->view, entry.key, hash, &found, err));
         if (found.state != state)
             return fail(err, VARVE_CORRUPT,
                         "%s: damaged: the key %s is live in another segment too",
@@ -65,7 +65,7 @@ static varve_status check_keys(const varve_snapshot *snapshot, const struct segm
 
 static varve_status check_segments(struct audit *audit, varve_error *err)
 {
-    const struct view *view = audit->snapshot->view;
+    const struct view *view = audit->task->view;
     uint64_t total = 0;
     uint64_t done = 0;
     for (uint32_t i = 0; i < view->segment_count; i++)
@@ -74,88 +74,73 @@ static varve_status check_segments(struct audit *audit, varve_error *err)
         const struct artifact *data = &view->segments[i]->segment->artifact;
         varve_error cause;
         varve_status status = check_segment(view->segments[i], &cause);
+        const struct segment_state *damaged = status != VARVE_OK ? view->segments[i] : NULL;
         if (status == VARVE_OK && i > 0 && audit->first.status == VARVE_OK)
-            status = check_keys(audit->snapshot, view->segments[i], &cause);
+            status = check_keys(audit->task, view->segments[i], &cause);
         if (status != VARVE_OK)
             files_add(&audit->damaged, data->mapping->file);
-        TRY(note(audit, status, &cause, err));
+        TRY(note(audit, status, &cause, damaged, err));
         done += data->ref.size;
-        if (audit->options.progress)
-            audit->options.progress(audit->options.context, done, total);
+        TRY(progress_report(&audit->task->progress, done, total, err));
     }
     return VARVE_OK;
 }
 
-/* How far the good records of one journal must reach. */
-struct journal_need {
-    uint64_t number;
-    const struct mapping *mapping;
-    uint64_t end;
-};
-
 static void add_need(const struct artifact *artifact, void *context)
 {
-    struct journal_need *need = context;
-    if (artifact->ref.file != need->number)
-        return;
-    need->mapping = artifact->mapping;
-    need->end = GREATER(need->end, artifact->ref.offset + artifact->ref.size);
+    struct file_need *need = context;
+    uint64_t end = artifact->ref.offset + artifact->ref.size;
+    if (artifact->ref.file == need->number && end > need->end)
+        *need = (struct file_need){need->number, artifact, end};
 }
 
-static bool is_sealed_head(const varve_snapshot *snapshot)
+struct file_need view_need_of(const struct view *view, uint64_t number)
 {
-    struct ring ring = reader_state_ring(snapshot->state);
-    return ring_is_trusted(&ring) && atomic_load(&ring.file->sealed) == snapshot->view->generation;
-}
-
-static varve_status check_journal(const varve_snapshot *snapshot, uint64_t number, varve_error *err)
-{
-    const struct view *view = snapshot->view;
-    bool was_sealed = number == view->manifest.ref.file && is_sealed_head(snapshot);
-    struct journal_need need = {.number = number};
+    struct file_need need = {.number = number};
     view_each_artifact(view, add_need, &need);
+    return need;
+}
+
+static bool is_sealed_head(const struct verification *task)
+{
+    return ring_is_trusted(&task->ring) &&
+           atomic_load(&task->ring.file->sealed) == task->view->generation;
+}
+
+static varve_status check_journal(const struct verification *task, uint64_t number,
+                                  varve_error *err)
+{
+    bool was_sealed = number == task->view->manifest.ref.file && is_sealed_head(task);
+    struct file_need need = view_need_of(task->view, number);
     struct journal_scan scan;
-    TRY(journal_scan(need.mapping, &scan, err));
+    TRY(journal_scan(need.artifact->mapping, &scan, err));
     /* Otherwise the tail may be a write that is under way, or one that a crash tore. */
-    bool must_be_clean = was_sealed && is_sealed_head(snapshot);
+    bool must_be_clean = was_sealed && is_sealed_head(task);
     bool is_clean = scan.last.kind == RECORD_SEAL && scan.clean_tail;
     if (scan.end >= need.end && (is_clean || !must_be_clean))
         return VARVE_OK;
     return fail(err, VARVE_CORRUPT, "%s: damaged: what follows offset %" PRIu64 " fails its checks",
-                need.mapping->path, scan.end);
+                need.artifact->mapping->path, scan.end);
 }
 
 static varve_status check_journals(struct audit *audit, varve_error *err)
 {
     SCOPED(buffer) files = {0};
-    view_add_files(audit->snapshot->view, &files);
+    view_add_files(audit->task->view, &files);
     TRY(buffer_check(&files, err));
     for (size_t i = 0; i < BUFFER_COUNT(&files, struct file_id); i++) {
         struct file_id file = BUFFER_ITEMS(&files, struct file_id)[i];
         varve_error cause;
         if (file.kind == FILE_JOURNAL && !files_contain(&audit->damaged, file.number))
-            TRY(note(audit, check_journal(audit->snapshot, file.number, &cause), &cause, err));
+            TRY(note(audit, check_journal(audit->task, file.number, &cause), &cause, NULL, err));
     }
     return VARVE_OK;
 }
 
-varve_status varve_verify(const char *path, const varve_verify_options *options, varve_error *err)
+varve_status verify_view(const struct verification *verification, varve_error *err)
 {
-    SCOPED(audit) audit = {0};
-    TRY(options_copy(&audit.options, sizeof audit.options, options, err));
-    SCOPED(directory) directory = DIRECTORY_CLOSED;
-    TRY(directory_open(&directory, AT_FDCWD, path, path, err));
-    AUTO(reader_state) *state = NULL;
-    AUTO(varve_snapshot) *snapshot = NULL;
-    varve_error cause;
-    varve_status status = reader_state_open(&directory, "verify", &state, &cause);
-    if (status == VARVE_OK)
-        status = reader_state_snapshot(state, &snapshot, &cause);
-    TRY(note(&audit, status, &cause, err));
-    audit.snapshot = snapshot;
-    if (snapshot) {
-        TRY(check_segments(&audit, err));
-        TRY(check_journals(&audit, err));
-    }
+    SCOPED(audit) audit = {.task = verification};
+    TRY(check_segments(&audit, err));
+    TRY(check_journals(&audit, err));
     return error_copy(err, &audit.first);
 }

@@ -11,6 +11,7 @@
 
 #include "io/base/bitmap.h"
 #include "io/format/text/text.h"
+#include "libreader/match/deadline.h"
 #include "libreader/query/query.h"
 #include "libreader/view/columns.h"
 
@@ -28,6 +29,7 @@ struct match_context {
     uint32_t rows;
     struct buffer *positions;
     varve_error *error;
+    struct deadline deadline;
     /* The rows that the search may return. NULL if all are, and within a leaf of a chunked field.
      */
     const uint64_t *allowed;

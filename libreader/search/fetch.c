@@ -2,6 +2,7 @@
 
 #include "io/format/document/document.h"
 #include "io/format/keys/keys.h"
+#include "libreader/view/columns.h"
 
 varve_status fetch_document(struct document_reader *reader, const struct segment_state *state,
                             uint32_t row, const char *const *wanted, struct buffer *out,
@@ -15,6 +16,24 @@ varve_status fetch_document(struct document_reader *reader, const struct segment
     TRY(document_reader_get(reader, state, row, &document, err));
     return document_write_json(document, wanted, out) ? VARVE_OK
                                                       : fail_section(err, state->segment->store);
+}
+
+varve_status fetch_by_key(struct document_reader *reader, const struct directory *directory,
+                          const struct view *view, struct bytes key, struct buffer *out,
+                          varve_error *err)
+{
+    struct live_key found;
+    TRY(view_find_key(view, key, key_hash(&directory->id, key), &found, err));
+    if (!found.state)
+        return fail(err, VARVE_NOT_FOUND, "%s: no document has the key %s", directory->path,
+                    QUOTED(key));
+    const uint64_t *visible = NULL;
+    if (found.state->has_soft_deletes)
+        TRY(segment_state_visible_rows(view->segments[found.segment_number], &visible, err));
+    if (visible && !bitmap_get(visible, found.row))
+        return fail(err, VARVE_NOT_FOUND, "%s: the document with the key %s is soft-deleted",
+                    directory->path, QUOTED(key));
+    return fetch_document(reader, found.state, found.row, NULL, out, err);
 }
 
 varve_status fetch_hit(struct document_reader *reader, const struct segment_state *state,

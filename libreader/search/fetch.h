@@ -10,6 +10,11 @@ varve_status fetch_document(struct document_reader *reader, const struct segment
                             uint32_t row, const char *const *wanted, struct buffer *out,
                             varve_error *err);
 
+/* The same by key. VARVE_NOT_FOUND if it is absent or soft-deleted. */
+varve_status fetch_by_key(struct document_reader *reader, const struct directory *directory,
+                          const struct view *view, struct bytes key, struct buffer *out,
+                          varve_error *err);
+
 /* Appends the key and the document, each with a NUL, and sets the hit's two sizes. */
 varve_status fetch_hit(struct document_reader *reader, const struct segment_state *state,
                        uint32_t row, const char *const *wanted, struct buffer *out, varve_hit *hit,

@@ -6,6 +6,9 @@
 #include "libreader/query/columns.h"
 #include "libreader/query/weigh.h"
 
+/* Under a deadline, a matcher goes no further than this without a look at the clock. */
+#define ROWS_BETWEEN_LOOKS WINDOW_ROWS
+
 static varve_status measure_text(const char *given, const char *subject, struct bytes *text,
                                  varve_error *err)
 {
@@ -79,6 +82,9 @@ varve_status plan_open(struct plan *plan, const struct view *view, const varve_r
 {
     *plan = (struct plan){.view = view, .scratch = scratch};
     TRY(options_copy(&plan->request, sizeof plan->request, request, err));
+    if (plan->request.timeout_ms > 0)
+        plan->deadline =
+            (struct deadline){.timeout_ms = plan->request.timeout_ms, .started_us = monotonic_us()};
     SCOPED(query_builder) builder;
     TRY(query_builder_open(&builder, &scratch->query_arena, view->schema,
                            plan->request.search_fields, err));
@@ -108,6 +114,7 @@ varve_status pass_start(struct pass *pass, const struct plan *plan, uint32_t seg
         .rows = state->entry.rows,
         .positions = &scratch->positions,
         .error = &pass->error,
+        .deadline = plan->deadline,
     };
     pass->error.status = VARVE_OK;
     return (plan->request.soft_deleted ? segment_state_live_rows : segment_state_visible_rows)(
@@ -123,7 +130,12 @@ void pass_open_query(struct pass *pass, const struct plan *plan, bool scored)
 
 uint32_t pass_fill(struct pass *pass, uint32_t from, float floor, struct matches *out)
 {
-    uint32_t next = pass->matcher->ops->fill(pass->matcher, from, pass->context.rows, floor, out);
+    uint32_t until = pass->context.rows;
+    if (pass->context.deadline.timeout_ms > 0) {
+        until = LESSER(until, round_up(from + 1, ROWS_BETWEEN_LOOKS));
+        deadline_check(&pass->context.deadline, &pass->error);
+    }
+    uint32_t next = pass->matcher->ops->fill(pass->matcher, from, until, floor, out);
     for (uint32_t i = 0; pass->chunk_scorer && i < out->count; i++) {
         if (pass->context.allowed && !bitmap_get(pass->context.allowed, out->rows[i]))
             continue;
@@ -152,6 +164,7 @@ struct scan {
 /* Leaves the window empty. */
 static varve_status deliver(struct scan *scan, varve_error *err)
 {
+    TRY(deadline_check(&scan->pass->context.deadline, err));
     struct match_window *window = &scan->window;
     uint64_t allowed[WINDOW_WORDS];
     window_from_bitmap(allowed, scan->pass->context.allowed, window->number,

@@ -11,6 +11,7 @@ struct plan {
     const struct view *view;
     struct scratch *scratch;
     varve_request request;
+    struct deadline deadline;
     /* Both are NULL if nothing can match. The second matches the same rows, and may be quicker. */
     struct query *scored;
     struct query *unscored;

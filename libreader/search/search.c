@@ -13,6 +13,7 @@ struct search {
     /* With a sorter, its rows end up in `top` too. */
     struct sorter *sorter;
     struct top top;
+    size_t most_hit_bytes;
 };
 
 static void search_clear(struct search *search)
@@ -118,6 +119,12 @@ static varve_status fetch_hits(const struct search *search, varve_results *resul
     const struct plan *plan = &search->plan;
     for (size_t i = 0; i < results->count; i++) {
         const struct top_entry *entry = &search->top.entries[plan->request.offset + i];
+        TRY(deadline_check(&plan->deadline, err));
+        if (results->text.size > search->most_hit_bytes)
+            return fail(err, VARVE_LIMIT,
+                        "the hits take more than the limit of %zu MiB; ask for fewer, or for fewer "
+                        "\"fields\"",
+                        search->most_hit_bytes / MIB);
         results->hits[i].score = top_entry_score(entry);
         TRY(fetch_hit(&plan->scratch->documents, plan->view->segments[entry->segment], entry->row,
                       plan->request.fields, &results->text, &results->hits[i], err));
@@ -129,11 +136,15 @@ static varve_status fetch_hits(const struct search *search, varve_results *resul
 }
 
 varve_status search_view(const struct view *view, const varve_request *given,
-                         struct scratch *scratch, varve_results **out, varve_error *err)
+                         const struct search_allowance *allowance, struct scratch *scratch,
+                         varve_results **out, varve_error *err)
 {
     uint64_t started_us = monotonic_us();
     SCOPED(search) search = {0};
     TRY(plan_open(&search.plan, view, given, scratch, err));
+    search.most_hit_bytes = allowance ? allowance->most_hit_bytes : SIZE_MAX;
+    if (allowance)
+        search.plan.deadline = allowance->deadline;
     TRY(open_collectors(&search, err));
     TRY(run(&search, err));
 

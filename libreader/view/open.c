@@ -5,6 +5,8 @@ struct opening {
     const struct directory *directory;
     const struct view *previous;
     struct view *view;
+    /* Unless NULL, it takes the segments that are damaged. */
+    struct buffer *damaged;
 };
 
 struct mapping_search {
@@ -223,15 +225,29 @@ static varve_status add_segment(const struct opening *opening, const struct mani
     return VARVE_OK;
 }
 
-varve_status view_open(const struct directory *directory, uint64_t generation,
-                       const struct artifact_ref *ref, const struct view *previous,
-                       struct view **out, varve_error *err)
+static varve_status add_segment_if_sound(const struct opening *opening,
+                                         const struct manifest_segment *entry, varve_error *err)
+{
+    struct view *view = opening->view;
+    uint32_t count = view->segment_count;
+    struct damaged_segment damaged = {.entry = *entry};
+    if (add_segment(opening, entry, &damaged.fault) != VARVE_CORRUPT)
+        return error_copy(err, &damaged.fault);
+    if (view->segment_count > count)
+        segment_state_unref(view->segments[--view->segment_count]);
+    BUFFER_PUSH(opening->damaged, damaged);
+    return buffer_check(opening->damaged, err);
+}
+
+static varve_status open_generation(struct opening opening, uint64_t generation,
+                                    const struct artifact_ref *ref, struct view **out,
+                                    varve_error *err)
 {
     AUTO(view) *view = calloc(1, sizeof *view);
     if (!view)
         return fail_memory(err);
     view->refs = 1;
-    struct opening opening = {directory, previous, view};
+    opening.view = view;
     SCOPED(manifest) manifest = {0};
     TRY(open_artifact(&opening, ref, ARTIFACT_MANIFEST, &view->manifest, err));
     TRY(manifest_decode(&view->manifest, &manifest, err));
@@ -248,8 +264,24 @@ varve_status view_open(const struct directory *directory, uint64_t generation,
     if (!view->segments)
         return fail_memory(err);
     for (size_t i = 0; i < count; i++)
-        TRY(add_segment(&opening, &BUFFER_ITEMS(&manifest.segments, struct manifest_segment)[i],
-                        err));
+        TRY((opening.damaged ? add_segment_if_sound : add_segment)(
+            &opening, &BUFFER_ITEMS(&manifest.segments, struct manifest_segment)[i], err));
     *out = TAKE(view);
     return VARVE_OK;
+}
+
+varve_status view_open(const struct directory *directory, uint64_t generation,
+                       const struct artifact_ref *manifest, const struct view *previous,
+                       struct view **view, varve_error *err)
+{
+    return open_generation((struct opening){.directory = directory, .previous = previous},
+                           generation, manifest, view, err);
+}
+
+varve_status view_open_partly(const struct directory *directory, uint64_t generation,
+                              const struct artifact_ref *manifest, struct buffer *damaged,
+                              struct view **view, varve_error *err)
+{
+    return open_generation((struct opening){.directory = directory, .damaged = damaged}, generation,
+                           manifest, view, err);
 }

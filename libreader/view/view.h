@@ -68,6 +68,17 @@ varve_status view_open(const struct directory *directory, uint64_t generation,
                        const struct artifact_ref *manifest, const struct view *previous,
                        struct view **view, varve_error *err);
 
+struct damaged_segment {
+    struct manifest_segment entry;
+    varve_error fault;
+};
+
+/* The same, but a segment that cannot be opened is left out, and added to `damaged`. Only a repair
+ * may use such a view. */
+varve_status view_open_partly(const struct directory *directory, uint64_t generation,
+                              const struct artifact_ref *manifest, struct buffer *damaged,
+                              struct view **view, varve_error *err);
+
 static inline struct view *view_ref(struct view *view)
 {
     atomic_fetch_add_explicit(&view->refs, 1, memory_order_relaxed);

@@ -186,11 +186,9 @@ START_TEST(background_merges_resume_when_space_returns)
 }
 END_TEST
 
-static varve_status cancel_in_turn(void *context, uint64_t done_bytes, uint64_t total_bytes,
-                                   varve_error *err)
+static varve_status cancel_in_turn(void *context, const struct ticket *ticket, varve_error *err)
 {
-    (void)done_bytes;
-    (void)total_bytes;
+    (void)ticket;
     unsigned *calls_left = context;
     if ((*calls_left)-- > 0)
         return VARVE_OK;

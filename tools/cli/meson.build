@@ -1,4 +1,5 @@
 cli_sources = files(
+  'backup.c',
   'batch.c',
   'command.c',
   'export.c',
@@ -26,6 +27,7 @@ cli_sources = files(
   'sniff.c',
   'status.c',
   'status_jobs.c',
+  'steer.c',
   'summaries.c',
   'verbs.c',
   'verify.c',

@@ -104,6 +104,11 @@ const struct option_spec option_specs[OPTION_IDS] = {
                               .help = "The text fields to search (default: all)"},
     [OPTION_EXHAUSTIVE] = {.name = "exhaustive",
                            .help = "Score every match; the same answer, only slower"},
+    [OPTION_TIMEOUT_MS] = {.name = "timeout-ms",
+                           .kind = TAKES_NUMBER,
+                           .least = 1,
+                           .placeholder = "N",
+                           .help = "Fail rather than search for longer than this"},
     [OPTION_REQUESTS] = {.name = "requests",
                          .kind = TAKES_TEXT,
                          .placeholder = "FILE",
@@ -112,6 +117,8 @@ const struct option_spec option_specs[OPTION_IDS] = {
     [OPTION_SAME_SNAPSHOT] = {.name = "same-snapshot",
                               .needs = WITH(REQUESTS),
                               .help = "Answer every request from the starting generation"},
+    [OPTION_REPAIR] = {.name = "repair",
+                       .help = "Set damaged segments aside, and say what is lost"},
     [OPTION_COMPACT] = {.name = "compact", .help = "Drop dead rows in the same pass"},
     [OPTION_SEGMENT] = {.name = "segment",
                         .kind = TAKES_TEXT,
@@ -151,7 +158,7 @@ static bool is_choice(const char *choices, const char *value)
     }
 }
 
-static bool read_whole(const char *value, uint64_t *number)
+bool option_read_whole(const char *value, uint64_t *number)
 {
     /* strtoull alone would also take spaces and a minus sign. */
     if (value[0] == '\0' || value[strspn(value, DIGITS)] != '\0')
@@ -164,7 +171,7 @@ static bool read_whole(const char *value, uint64_t *number)
 static bool read_number(const char *value, uint32_t least, uint32_t *number)
 {
     uint64_t read = 0;
-    bool is_whole = read_whole(value, &read);
+    bool is_whole = option_read_whole(value, &read);
     *number = (uint32_t)read;
     return is_whole && read >= least && read <= UINT32_MAX;
 }
@@ -184,7 +191,7 @@ bool option_read_checkpoint(const char *value, struct bytes *name, uint64_t *num
     const char *sign = strrchr(value, '=');
     *name = bytes_at(value, sign ? (size_t)(sign - value) : 0);
     return sign && name->size > 0 && name->size <= MAX_CHECKPOINT_NAME_BYTES &&
-           read_whole(sign + 1, number);
+           option_read_whole(sign + 1, number);
 }
 
 varve_status option_check_value(const struct option_spec *option, const char *value,

@@ -33,8 +33,10 @@ enum option_id {
     OPTION_FIELDS,
     OPTION_SEARCH_FIELDS,
     OPTION_EXHAUSTIVE,
+    OPTION_TIMEOUT_MS,
     OPTION_REQUESTS,
     OPTION_SAME_SNAPSHOT,
+    OPTION_REPAIR,
     OPTION_COMPACT,
     OPTION_SEGMENT,
     OPTION_MEMORY_BUDGET_MB,
@@ -83,6 +85,9 @@ extern const struct option_spec option_specs[OPTION_IDS];
 
 /* `name` has no dashes before it. Returns OPTION_IDS if there is no such option. */
 enum option_id option_find(struct bytes name);
+
+/* False unless it is digits alone, and fits. */
+bool option_read_whole(const char *value, uint64_t *number);
 
 /* Splits NAME=N at its last equals sign. False if `value` is not of that form. */
 bool option_read_checkpoint(const char *value, struct bytes *name, uint64_t *number);

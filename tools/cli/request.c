@@ -1,31 +1,6 @@
 #include "tools/cli/request.h"
 
-#include <inttypes.h>
-
 #include "tools/cli/filter.h"
-
-#define DEFAULT_LIMIT 10
-
-void request_memory_reset(struct request_memory *memory)
-{
-    arena_reset(&memory->strings);
-    varve_filter_free(TAKE(memory->tree));
-}
-
-void request_memory_clear(struct request_memory *memory)
-{
-    arena_clear(&memory->strings);
-    varve_filter_free(TAKE(memory->tree));
-}
-
-static varve_status copy_string(struct arena *arena, struct bytes text, const char **string,
-                                varve_error *err)
-{
-    *string = (const char *)arena_copy(arena, text).data;
-    return *string ? VARVE_OK : fail_memory(err);
-}
-
-/* From the command line */
 
 static varve_status join_operands(const struct command *command, struct arena *arena,
                                   const char **text, varve_error *err)
@@ -36,7 +11,8 @@ static varve_status join_operands(const struct command *command, struct arena *a
     for (size_t i = 0; i < command->operand_count; i++)
         buffer_printf(&joined, "%s%s", i > 0 ? " " : "", command->operands[i]);
     TRY(buffer_check(&joined, err));
-    return copy_string(arena, buffer_contents(&joined), text, err);
+    *text = (const char *)arena_copy(arena, buffer_contents(&joined)).data;
+    return *text ? VARVE_OK : fail_memory(err);
 }
 
 varve_status request_from_command(const struct command *command, struct request_memory *memory,
@@ -48,7 +24,7 @@ varve_status request_from_command(const struct command *command, struct request_
     *request = (varve_request){
         .size = sizeof *request,
         .query = command->values[OPTION_QUERY],
-        .limit = limited ? command->numbers[OPTION_LIMIT] : DEFAULT_LIMIT,
+        .limit = limited ? command->numbers[OPTION_LIMIT] : DEFAULT_HIT_LIMIT,
         .offset = command->numbers[OPTION_OFFSET],
         .plain = command_has(command, OPTION_PLAIN),
         .match_all = match && strcmp(match, "all") == 0,
@@ -56,6 +32,7 @@ varve_status request_from_command(const struct command *command, struct request_
         .exhaustive = command_has(command, OPTION_EXHAUSTIVE),
         .soft_deleted = command_has(command, OPTION_SOFT_DELETED),
         .facet_limit = command->numbers[OPTION_FACET_LIMIT],
+        .timeout_ms = command->numbers[OPTION_TIMEOUT_MS],
     };
     TRY(filter_option_apply(command, request, &memory->tree, err));
     TRY(join_operands(command, arena, &request->text, err));
@@ -64,153 +41,4 @@ varve_status request_from_command(const struct command *command, struct request_
     TRY(command_list(command, OPTION_STATS, arena, &request->stats, err));
     TRY(command_list(command, OPTION_FIELDS, arena, &request->fields, err));
     return command_list(command, OPTION_SEARCH_FIELDS, arena, &request->search_fields, err);
-}
-
-/* From JSON */
-
-static varve_status check_members(const struct json *json, varve_error *err)
-{
-    const struct json *filter = json_member(json, "filter");
-    if (filter && filter->type != JSON_STRING && filter->type != JSON_OBJECT)
-        return fail(err, VARVE_INVALID, "request: \"filter\" must be a string or an object, not %s",
-                    json_type_name(filter->type));
-    const struct json_rule rules[] = {
-        {"text", JSON_STRING, false},
-        {"query", JSON_STRING, false},
-        {"plain", JSON_BOOL, false},
-        {"match", JSON_STRING, false},
-        {"filter", filter ? filter->type : JSON_STRING, false},
-        {"soft_deleted", JSON_BOOL, false},
-        {"sort", JSON_ARRAY, false},
-        {"limit", JSON_NUMBER, false},
-        {"offset", JSON_NUMBER, false},
-        {"count", JSON_BOOL, false},
-        {"facets", JSON_ARRAY, false},
-        {"facet_limit", JSON_NUMBER, false},
-        {"stats", JSON_ARRAY, false},
-        {"fields", JSON_ARRAY, false},
-        {"search_fields", JSON_ARRAY, false},
-        {"exhaustive", JSON_BOOL, false},
-        {0},
-    };
-    return json_check(json, rules, "request", err);
-}
-
-/* The library's strings end at a NUL. Search-box text never fails, and a NUL is no part of a word,
- * so there it becomes a space. */
-static varve_status read_text(const struct json *json, struct arena *arena, const char **text,
-                              varve_error *err)
-{
-    const struct json *member = json_member(json, "text");
-    if (!member)
-        return VARVE_OK;
-    char *copy = arena_zeroed(arena, member->text.size + 1);
-    if (!copy)
-        return fail_memory(err);
-    for (size_t i = 0; i < member->text.size; i++)
-        copy[i] = (char)(member->text.data[i] != '\0' ? member->text.data[i] : ' ');
-    *text = copy;
-    return VARVE_OK;
-}
-
-static varve_status read_exact(const struct json *value, const char *name, struct arena *arena,
-                               const char **string, varve_error *err)
-{
-    if (value->type != JSON_STRING)
-        return fail(err, VARVE_INVALID, "request: \"%s\" must hold strings, not %s", name,
-                    json_type_name(value->type));
-    TRY(copy_string(arena, value->text, string, err));
-    if (strlen(*string) < value->text.size)
-        return fail(err, VARVE_INVALID, "request: \"%s\" holds a NUL at byte %zu", name,
-                    strlen(*string) + 1);
-    return VARVE_OK;
-}
-
-static varve_status read_names(const struct json *json, const char *name, struct arena *arena,
-                               const char *const **names, varve_error *err)
-{
-    const struct json *list = json_member(json, name);
-    if (!list)
-        return VARVE_OK;
-    const char **next = arena_zeroed(arena, ((size_t)list->count + 1) * sizeof *next);
-    if (!next)
-        return fail_memory(err);
-    *names = next;
-    JSON_EACH (item, list)
-        TRY(read_exact(item, name, arena, next++, err));
-    return VARVE_OK;
-}
-
-static varve_status read_number(const struct json *json, const char *name, uint32_t least,
-                                uint32_t *number, varve_error *err)
-{
-    const struct json *member = json_member(json, name);
-    uint64_t value = *number;
-    if (member && (!json_to_u64(member, UINT32_MAX, &value) || value < least))
-        return fail(err, VARVE_INVALID,
-                    "request: \"%s\" must be a whole number from %" PRIu32 " to %" PRIu32, name,
-                    least, UINT32_MAX);
-    *number = (uint32_t)value;
-    return VARVE_OK;
-}
-
-static varve_status read_match(const struct json *json, bool *match_all, varve_error *err)
-{
-    const struct json *match = json_member(json, "match");
-    if (!match)
-        return VARVE_OK;
-    *match_all = bytes_are(match->text, "all");
-    if (!*match_all && !bytes_are(match->text, "any"))
-        return fail(err, VARVE_INVALID, "request: \"match\" must be \"any\" or \"all\", not %s",
-                    QUOTED(match->text));
-    return VARVE_OK;
-}
-
-/* --filter may be what keeps a caller from others' documents, so no request takes its place. */
-static varve_status read_filter(const struct json *json, struct request_memory *memory,
-                                varve_request *request, varve_error *err)
-{
-    const struct json *filter = json_member(json, "filter");
-    if (!filter)
-        return VARVE_OK;
-    if (request->filter || request->filter_tree)
-        return fail(err, VARVE_INVALID,
-                    "request: \"filter\" cannot replace --filter; give only one of them");
-    if (filter->type == JSON_STRING)
-        return read_exact(filter, "filter", &memory->strings, &request->filter, err);
-    TRY(filter_from_json(filter, &memory->tree, err));
-    request->filter_tree = memory->tree;
-    return VARVE_OK;
-}
-
-static void read_flag(const struct json *json, const char *name, bool *flag)
-{
-    if (json_member(json, name))
-        *flag = json_member_is_true(json, name);
-}
-
-varve_status request_apply_json(const struct json *json, struct request_memory *memory,
-                                varve_request *request, varve_error *err)
-{
-    struct arena *arena = &memory->strings;
-    TRY(check_members(json, err));
-    const struct json *query = json_member(json, "query");
-    if (query)
-        TRY(read_exact(query, "query", arena, &request->query, err));
-    TRY(read_text(json, arena, &request->text, err));
-    TRY(read_match(json, &request->match_all, err));
-    TRY(read_filter(json, memory, request, err));
-    TRY(read_number(json, "limit", 0, &request->limit, err));
-    TRY(read_number(json, "offset", 0, &request->offset, err));
-    TRY(read_number(json, "facet_limit", 1, &request->facet_limit, err));
-    TRY(read_names(json, "sort", arena, &request->sort, err));
-    TRY(read_names(json, "facets", arena, &request->facets, err));
-    TRY(read_names(json, "stats", arena, &request->stats, err));
-    TRY(read_names(json, "fields", arena, &request->fields, err));
-    TRY(read_names(json, "search_fields", arena, &request->search_fields, err));
-    read_flag(json, "plain", &request->plain);
-    read_flag(json, "soft_deleted", &request->soft_deleted);
-    read_flag(json, "count", &request->count);
-    read_flag(json, "exhaustive", &request->exhaustive);
-    return VARVE_OK;
 }

@@ -164,8 +164,9 @@ const struct verb verbs[] = {
             "\n" ABOUT_FILTERS "An option that takes a list may also be repeated.\n"
             "\n"
             "A request's members are text, query, plain, match, filter, soft_deleted, sort,\n"
-            "limit, offset, count, facets, facet_limit, stats, fields, search_fields and\n"
-            "exhaustive. The flags give their defaults, but --filter cannot be replaced.\n",
+            "limit, offset, count, facets, facet_limit, stats, fields, search_fields,\n"
+            "exhaustive and timeout_ms. The flags give their defaults, but --filter cannot\n"
+            "be replaced.\n",
         .example = "varve search indexes/books red fox -arctic\n"
                    "varve search indexes/books --query 'title:\"red fox\"~2 AND den*' --count\n"
                    "varve search indexes/books --filter 'price:<20' --sort year:desc --facet tags\n"
@@ -174,7 +175,8 @@ const struct verb verbs[] = {
         .options = WITH(QUERY) | WITH(PLAIN) | WITH(MATCH) | WITH(LIMIT) | WITH(OFFSET) |
                    WITH(FILTER) | WITH(SOFT_DELETED) | WITH(SORT) | WITH(FACET) |
                    WITH(FACET_LIMIT) | WITH(STATS) | WITH(COUNT) | WITH(FIELDS) |
-                   WITH(SEARCH_FIELDS) | WITH(EXHAUSTIVE) | WITH(REQUESTS) | WITH(SAME_SNAPSHOT),
+                   WITH(SEARCH_FIELDS) | WITH(EXHAUSTIVE) | WITH(TIMEOUT_MS) | WITH(REQUESTS) |
+                   WITH(SAME_SNAPSHOT),
         .takes_operands = true,
         .takes_dashed_text = true,
         .check = check_search,
@@ -229,11 +231,61 @@ const struct verb verbs[] = {
         .run = run_purge,
     },
     {
+        .name = "cancel",
+        .synopsis = "INDEX [JOB]",
+        .summary = "Cancel a merge, compaction or purge",
+        .details =
+            "JOB is a number that `varve status` shows; without it, all of the index's jobs\n"
+            "are cancelled. Nothing is lost but their work so far. Background work starts\n"
+            "again after a minute, unless it is paused.\n",
+        .example = "varve cancel indexes/books 7\n",
+        .takes_operands = true,
+        .check = check_cancel,
+        .run = run_cancel,
+    },
+    {
+        .name = "pause",
+        .synopsis = "INDEX",
+        .summary = "Pause background maintenance",
+        .details = "Merges, compactions and folds stop until `varve resume`, across restarts too.\n"
+                   "Writes go on, and do whatever maintenance they cannot go on without.\n",
+        .example = "varve pause indexes/books\n",
+        .run = run_pause,
+    },
+    {
+        .name = "resume",
+        .synopsis = "INDEX",
+        .summary = "Resume background maintenance",
+        .details = "It undoes `varve pause`.\n",
+        .example = "varve resume indexes/books\n",
+        .run = run_resume,
+    },
+    {
+        .name = "backup",
+        .synopsis = "INDEX DEST",
+        .summary = "Copy one generation, while writes go on",
+        .details =
+            "DEST is a new or empty directory. It becomes an index, whole or not at all, and\n"
+            "every checksum is checked on the way. To restore it, put it in the index's\n"
+            "place, or back it up to there.\n",
+        .example = "varve backup indexes/books backups/books-monday\n",
+        .takes_operands = true,
+        .check = check_backup,
+        .run = run_backup,
+    },
+    {
         .name = "verify",
         .synopsis = "INDEX",
         .summary = "Check every checksum and invariant",
-        .details = "It changes nothing. Each damaged file is named, and the exit status is 1.\n",
-        .example = "varve verify indexes/books\n",
+        .details =
+            "Each damaged file is named, and the exit status is 1. Nothing is changed.\n"
+            "\n"
+            "With --repair, damaged segments leave the index, and their documents with them.\n"
+            "Their files are kept as INDEX/*.damaged. No deleted or replaced document comes\n"
+            "back. The exit status is 0 if the index is sound afterwards.\n",
+        .example = "varve verify indexes/books\n"
+                   "varve verify indexes/books --repair\n",
+        .options = WITH(REPAIR),
         .run = run_verify,
     },
     {

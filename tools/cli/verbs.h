@@ -33,6 +33,8 @@ static inline uint64_t verb_options(const struct verb *verb)
     return verb->options | WITH(JSON) | WITH(HELP);
 }
 
+varve_status check_backup(const struct command *command, varve_error *err);
+varve_status check_cancel(const struct command *command, varve_error *err);
 varve_status check_create(const struct command *command, varve_error *err);
 varve_status check_delete(const struct command *command, varve_error *err);
 varve_status check_get(const struct command *command, varve_error *err);
@@ -42,6 +44,8 @@ varve_status check_upsert(const struct command *command, varve_error *err);
 
 varve_status run_add(struct command *command, varve_error *err);
 varve_status run_apply(struct command *command, varve_error *err);
+varve_status run_backup(struct command *command, varve_error *err);
+varve_status run_cancel(struct command *command, varve_error *err);
 varve_status run_compact(struct command *command, varve_error *err);
 varve_status run_create(struct command *command, varve_error *err);
 varve_status run_delete(struct command *command, varve_error *err);
@@ -50,7 +54,9 @@ varve_status run_export(struct command *command, varve_error *err);
 varve_status run_get(struct command *command, varve_error *err);
 varve_status run_list(struct command *command, varve_error *err);
 varve_status run_merge(struct command *command, varve_error *err);
+varve_status run_pause(struct command *command, varve_error *err);
 varve_status run_purge(struct command *command, varve_error *err);
+varve_status run_resume(struct command *command, varve_error *err);
 varve_status run_schema(struct command *command, varve_error *err);
 varve_status run_search(struct command *command, varve_error *err);
 varve_status run_status(struct command *command, varve_error *err);

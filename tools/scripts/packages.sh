@@ -4,7 +4,7 @@
 build_packages=(
     meson ninja-build pkg-config gcc g++ libc6-dev
     liburing-dev libmimalloc-dev libzstd-dev libxxhash-dev libunistring-dev libstemmer-dev
-    libsimdjson-dev
+    libsimdjson-dev libsystemd-dev systemtap-sdt-dev
 )
 
 package_lists_fetched=false

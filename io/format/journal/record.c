@@ -14,6 +14,28 @@ uint64_t record_checksum(struct bytes record)
     return checksum_with(record.data, record);
 }
 
+varve_status record_finish(struct buffer *record, struct record_header header, varve_error *err)
+{
+    buffer_zeros(record, round_up(record->size, RECORD_ALIGNMENT) - record->size);
+    TRY(buffer_check(record, err));
+    memcpy(header.magic, RECORD_MAGIC, sizeof header.magic);
+    header.version = FORMAT_VERSION;
+    header.size = record->size;
+    memcpy(record->data, &header, sizeof header);
+    store_u64(record->data + offsetof(struct record_header, checksum),
+              record_checksum(buffer_contents(record)));
+    return VARVE_OK;
+}
+
+varve_status seal_encode(const struct record_header *last, struct buffer *record, varve_error *err)
+{
+    struct record_header seal = *last;
+    seal.kind = RECORD_SEAL;
+    seal.offset = last->offset + last->size;
+    buffer_zeros(record, sizeof seal);
+    return record_finish(record, seal, err);
+}
+
 /* False if there is no room for a record there, or no magic. */
 static bool read_header(const struct mapping *journal, uint64_t offset,
                         struct record_header *header)
@@ -77,6 +99,13 @@ static bool finds_later_record(const struct mapping *journal, struct journal_sca
     return false;
 }
 
+static varve_status fail_record(const struct mapping *journal, uint64_t offset, varve_error *err)
+{
+    return fail(err, VARVE_CORRUPT,
+                "%s: damaged: the record at offset %" PRIu64 " fails its checks", journal->path,
+                offset);
+}
+
 varve_status journal_scan(const struct mapping *journal, struct journal_scan *scan,
                           varve_error *err)
 {
@@ -93,11 +122,30 @@ varve_status journal_scan(const struct mapping *journal, struct journal_scan *sc
         TRY(follow_records(journal, scan, err));
         damaged = scan->end == end;
     }
-    if (damaged)
-        return fail(err, VARVE_CORRUPT,
-                    "%s: damaged: the record at offset %" PRIu64 " fails its checks", journal->path,
-                    scan->end);
+    return damaged ? fail_record(journal, scan->end, err) : VARVE_OK;
+}
+
+varve_status journal_follow_to(const struct mapping *journal, uint64_t end,
+                               struct record_header *last, varve_error *err)
+{
+    for (uint64_t at = 0; at < end; at += last->size)
+        if (!read_good_record(journal, at, last))
+            return fail_record(journal, at, err);
     return VARVE_OK;
+}
+
+bool journal_find_last_good(const struct mapping *journal, struct record_header *last)
+{
+    bool has_found = false;
+    for (uint64_t at = 0; at < journal->bytes.size;) {
+        struct record_header header;
+        bool is_good = read_good_record(journal, at, &header);
+        if (is_good)
+            *last = header;
+        has_found |= is_good;
+        at += is_good ? header.size : RECORD_ALIGNMENT;
+    }
+    return has_found;
 }
 
 varve_status journal_open_newest(const struct directory *directory, struct mapping **journal,

@@ -51,7 +51,7 @@ typedef struct varve_client_options {
     uint32_t lock_timeout_ms;
     /* Called once when such a wait has lasted half a second. */
     void (*waiting)(void *context);
-    /* Called now and then during a merge or a compaction. */
+    /* Called now and then during a merge, a compaction, a purge or a repair. */
     void (*progress)(void *context, uint64_t done_bytes, uint64_t total_bytes);
     void *context;
 } varve_client_options;
@@ -181,7 +181,7 @@ varve_status varve_client_add_fields(varve_client *client, const char *schema_js
                                      uint64_t *generation, varve_error *err);
 varve_status varve_client_drop(varve_client *client, varve_error *err);
 
-/* Takes no lock on the index, so it never waits for a writer. */
+/* Takes no lock on the index, so it never waits for a writer. It needs only `search.sock`. */
 varve_status varve_client_status(varve_client *client, const char **status_json, varve_error *err);
 
 /* Merges to one segment, keeping dead rows unless `compact`. */
@@ -205,6 +205,20 @@ varve_status varve_client_compact(varve_client *client, const varve_compact_opti
  * VARVE_TIMEOUT, naming them. The rewriting itself is never cut short. */
 varve_status varve_client_purge(varve_client *client, int64_t timeout_ms, const char **status_json,
                                 varve_error *err);
+
+/* Stops background merges, compactions and folds until varve_client_resume, across restarts too.
+ * A commit still does whatever maintenance it cannot go on without. */
+varve_status varve_client_pause(varve_client *client, const char **status_json, varve_error *err);
+varve_status varve_client_resume(varve_client *client, const char **status_json, varve_error *err);
+
+/* Cancels the job that has this `id` in the status, or with 0 all of the index's, and returns once
+ * they have ended. `ids_json`, unless NULL, receives an array of their IDs. */
+varve_status varve_client_cancel(varve_client *client, uint64_t job, const char **ids_json,
+                                 varve_error *err);
+
+/* Sets damaged segments aside, with the documents in them. `repair_json`, unless NULL, receives
+ * what was found and what was lost, as the type RepairReport of io.varve. */
+varve_status varve_client_repair(varve_client *client, const char **repair_json, varve_error *err);
 
 #ifdef __cplusplus
 }

@@ -143,6 +143,8 @@ typedef struct varve_request {
     const char *const *stats;
     /* The most values for each facet. Default: 10. */
     uint32_t facet_limit;
+    /* Fail with VARVE_TIMEOUT once so much time has passed. Default: never. */
+    uint32_t timeout_ms;
 } varve_request;
 
 /* Both strings end with a NUL, and last as long as the results. A key may also contain NULs. */
@@ -226,6 +228,19 @@ typedef struct varve_verify_options {
 /* Checks every checksum and invariant of the newest generation, while writes go on. Returns
  * VARVE_CORRUPT, with the first fault, if it found any. `options` may be NULL. */
 varve_status varve_verify(const char *path, const varve_verify_options *options, varve_error *err);
+
+typedef struct varve_backup_options {
+    size_t size;
+    void (*progress)(void *context, uint64_t done_bytes, uint64_t total_bytes);
+    /* Asked now and then. If it says so, the backup fails with VARVE_CANCELLED. */
+    bool (*is_cancelled)(void *context);
+    void *context;
+} varve_backup_options;
+
+/* Copies the snapshot to the directory `destination`, which must be absent or empty. The copy is an
+ * index. It appears whole and durable, or not at all. `options` may be NULL. */
+varve_status varve_snapshot_backup(varve_snapshot *snapshot, const char *destination,
+                                   const varve_backup_options *options, varve_error *err);
 
 /* Calls `visit` with the name of each index under `root`, in order of name. */
 varve_status varve_list(const char *root, void (*visit)(void *context, const char *name),

@@ -1,5 +1,5 @@
 /* org.varlink.service: how a generic client learns what the socket offers. */
-#include "daemon/server/connection.h"
+#include "daemon/methods/methods.h"
 #include "io/json/write.h"
 
 /* The assembler includes each interface's own file, so the two cannot differ. */
@@ -38,11 +38,10 @@ static varve_status run_get_description(struct connection *connection, varve_err
     return fail(err, VARVE_NOT_FOUND, "no such interface");
 }
 
-static const struct json_rule info_rules[] = {{0}};
 static const struct json_rule description_rules[] = {{"interface", JSON_STRING, true}, {0}};
 
 const struct method service_methods[] = {
-    {"org.varlink.service.GetInfo", info_rules, run_get_info},
+    {"org.varlink.service.GetInfo", no_rules, run_get_info},
     {"org.varlink.service.GetInterfaceDescription", description_rules, run_get_description},
     {0},
 };

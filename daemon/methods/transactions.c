@@ -1,5 +1,5 @@
 /* The methods of io.varve that make up a transaction. */
-#include "daemon/server/connection.h"
+#include "daemon/methods/methods.h"
 #include "daemon/staging/group.h"
 #include "io/base/clock.h"
 #include "io/json/write.h"
@@ -52,18 +52,20 @@ static varve_status check_poison(const struct connection *connection, varve_erro
 }
 
 /* Unless it was served, the connection then has the turn until its transaction is ended. */
-static varve_status take_turn(struct connection *connection, struct turn *turn, varve_error *err)
+static varve_status take_turn(struct connection *connection, struct served_index **index,
+                              struct turn *turn, varve_error *err)
 {
     TRY(check_poison(connection, err));
     if (connection->index)
         return fail(err, VARVE_INVALID, "this connection has a transaction open already");
-    AUTO(served_index) *index = NULL;
-    TRY(index_get(connection->catalog, json_member_text(connection->parameters, "index"), &index,
-                  err));
-    TRY(turns_wait(index_turns(index), turn, connection->wire.fd, err));
+    TRY(call_get_index(connection, index, err));
+    uint64_t started_us = meters_start(index_meters(*index));
+    TRY(turns_wait(index_turns(*index), turn, connection->wire.fd, err));
+    /* The wait of one that was served holds its whole commit. */
     if (turn->was_served)
         return VARVE_OK;
-    connection->index = TAKE(index);
+    meters_record(index_meters(*index), EVENT_WAIT, started_us, 0);
+    connection->index = index_hold(*index);
     connection->ends_transaction = true;
 
     uint64_t now_us = monotonic_us();
@@ -86,7 +88,8 @@ static varve_status run_begin(struct connection *connection, varve_error *err)
 {
     struct transaction_options options;
     TRY(read_options(connection->parameters, &options, err));
-    TRY(take_turn(connection, &(struct turn){0}, err));
+    AUTO(served_index) *index = NULL;
+    TRY(take_turn(connection, &index, &(struct turn){0}, err));
     TRY(transaction_begin(connection->writer, &connection->transaction, err));
     TRY(transaction_set_options(connection->transaction, &options, err));
     connection->ends_transaction = false;
@@ -136,9 +139,22 @@ static varve_status run_prepare(struct connection *connection, varve_error *err)
     json_write_bool_member(&connection->reply, "prepared", status == VARVE_OK);
     outcome_write_result(&transaction->outcome, false, transaction->base->generation,
                          &connection->reply);
-    if (status == VARVE_REJECTED)
-        end_rejected(connection);
+    if (status == VARVE_OK)
+        return VARVE_OK;
+    meters_count(index_meters(connection->index), MISHAP_REJECTED_OPERATION,
+                 transaction->outcome.rejected);
+    end_rejected(connection);
     return VARVE_OK;
+}
+
+static void measure_commit(struct served_index *index, uint64_t started_us, varve_status status,
+                           const struct outcome *outcome)
+{
+    struct meters *meters = index_meters(index);
+    meters_count(meters, MISHAP_REJECTED_OPERATION, outcome->rejected);
+    meters_count(meters, MISHAP_FAILED_COMMIT, status != VARVE_OK && status != VARVE_REJECTED);
+    if (status == VARVE_OK)
+        meters_record(meters, EVENT_COMMIT, started_us, outcome->accepted);
 }
 
 static varve_status run_commit(struct connection *connection, varve_error *err)
@@ -146,7 +162,9 @@ static varve_status run_commit(struct connection *connection, varve_error *err)
     TRY(need_transaction(connection, err));
     connection->is_begun = false;
     uint64_t generation = 0;
+    uint64_t started_us = meters_start(index_meters(connection->index));
     varve_status status = transaction_commit(connection->transaction, &generation, err);
+    measure_commit(connection->index, started_us, status, &connection->transaction->outcome);
     if (status != VARVE_OK && status != VARVE_REJECTED)
         return status;
     outcome_write_result(&connection->transaction->outcome, status == VARVE_OK, generation,
@@ -191,9 +209,12 @@ static varve_status run_apply(struct connection *connection, varve_error *err)
     TRY(read_operations(connection->parameters, &own.operations, err));
     bool may_join = connection->call_bytes <= LARGEST_GROUP_MEMBER_BYTES && may_join_group(&own);
     struct turn turn = {.offer = may_join ? &own : NULL};
-    TRY(take_turn(connection, &turn, err));
+    AUTO(served_index) *index = NULL;
+    uint64_t started_us = connection->catalog->measures ? monotonic_us() : 0;
+    TRY(take_turn(connection, &index, &turn, err));
     if (!turn.was_served)
         lead_group(connection, &own, may_join);
+    measure_commit(index, started_us, own.error.status, &own.outcome);
     if (own.error.status != VARVE_REJECTED)
         TRY(error_copy(err, &own.error));
     outcome_write_result(&own.outcome, own.error.status == VARVE_OK, own.generation,
@@ -208,7 +229,6 @@ static varve_status run_apply(struct connection *connection, varve_error *err)
         "checkpoint", JSON_OBJECT, false                                                       \
     }
 
-static const struct json_rule no_rules[] = {{0}};
 static const struct json_rule begin_rules[] = {BEGIN_RULES, {0}};
 static const struct json_rule stage_rules[] = {{"operations", JSON_ARRAY, true}, {0}};
 static const struct json_rule apply_rules[] = {BEGIN_RULES, {"operations", JSON_ARRAY, true}, {0}};

@@ -1,0 +1,61 @@
+#include "daemon/methods/reading.h"
+
+#include "ipc/pins/holder.h"
+#include "libreader/view/head.h"
+
+static varve_status open_directory(struct reading *reading, struct connection *connection,
+                                   varve_error *err)
+{
+    const struct volume *root = &connection->catalog->root;
+    TRY(call_get_index(connection, &reading->index, err));
+    const char *name = index_name(reading->index);
+    TRY(index_refuse_link(root, name, err));
+    return directory_open(&reading->directory, root->directory.fd, name,
+                          index_path_of(root, name).text, err);
+}
+
+varve_status reading_open(struct reading *reading, struct connection *connection, varve_error *err)
+{
+    TRY(open_directory(reading, connection, err));
+    struct writer *writer = NULL;
+    /* An index that another daemon has, or that cannot be written, can still be read. */
+    if (index_use(reading->index, false, &writer, NULL) != VARVE_OK)
+        return head_open_unpinned(&reading->directory, &reading->view, err);
+    reading->view = writer_head(writer);
+    reading->directory.id = writer->volume.directory.id;
+    index_end_use(reading->index);
+    return VARVE_OK;
+}
+
+/* As any reader does, it pins and then checks that the generation is still the head. */
+varve_status reading_open_long(struct reading *reading, struct connection *connection,
+                               const char *name, varve_error *err)
+{
+    struct directory *directory = &reading->directory;
+    TRY(open_directory(reading, connection, err));
+    TRY(ring_open(&reading->ring, directory, err));
+    for (;;) {
+        struct ring_mark mark = ring_mark_of(&reading->ring);
+        struct announcement head;
+        varve_status status = head_find(directory, &reading->ring, &head, err);
+        if (status == VARVE_OK)
+            reading->pin = pin_without_mapping(directory, name, head.generation, &head.manifest);
+        if (ring_marks_equal(mark, ring_mark_of(&reading->ring))) {
+            TRY(status);
+            return reading->pin < 0 ? head_open_unpinned(directory, &reading->view, err)
+                                    : view_open(directory, head.generation, &head.manifest, NULL,
+                                                &reading->view, err);
+        }
+        close_descriptor(&reading->pin);
+    }
+}
+
+void reading_clear(struct reading *reading)
+{
+    view_unref(TAKE(reading->view));
+    close_descriptor(&reading->pin);
+    ring_clear(&reading->ring);
+    directory_clear(&reading->directory);
+    if (reading->index)
+        index_put(TAKE(reading->index));
+}

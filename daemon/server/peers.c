@@ -1,0 +1,100 @@
+#include "daemon/server/peers.h"
+
+#include <stdio.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/socket.h>
+
+#include "daemon/server/connection.h"
+
+struct peer {
+    struct connection connection;
+    struct peers *peers;
+    struct task task;
+    /* When its open transaction is abandoned; NEVER while a worker has it. */
+    _Atomic uint64_t expires_us;
+    struct peer *next;
+};
+
+bool epoll_arm(int epoll, int operation, int fd, void *source)
+{
+    struct epoll_event event = {EPOLLIN | EPOLLONESHOT, {.ptr = source}};
+    return epoll_ctl(epoll, operation, fd, &event) == 0;
+}
+
+static void close_peer(struct peer *peer)
+{
+    struct peers *peers = peer->peers;
+    connection_end_transaction(&peer->connection);
+    LOCKED(&peers->lock);
+    struct peer **link = &peers->list;
+    while (*link != peer)
+        link = &(*link)->next;
+    *link = peer->next;
+    peers->counts[peer->connection.only_reads]--;
+    connection_clear(&peer->connection);
+    free(peer);
+    if (--peers->service->connections == 0)
+        eventfd_write(peers->wake, 1);
+}
+
+static void serve_peer(void *argument)
+{
+    struct peer *peer = argument;
+    struct peers *peers = peer->peers;
+    struct connection *connection = &peer->connection;
+    bool stays = connection_serve(connection);
+    int fd = connection->wire.fd;
+    /* This store and the loop's exchange also order one worker's use of the peer before the next's.
+     */
+    atomic_store(&peer->expires_us,
+                 connection->transaction ? monotonic_us() + peers->idle_transaction_us : NEVER);
+    if (!stays || !epoll_arm(peers->epoll, EPOLL_CTL_MOD, fd, peer))
+        close_peer(peer);
+    peers->busy--;
+}
+
+void peers_serve(struct peers *peers, struct peer *peer)
+{
+    peers->busy++;
+    atomic_exchange(&peer->expires_us, NEVER);
+    peer->task = (struct task){.run = serve_peer, .argument = peer, .detached = true};
+    task_start(peers->workers, &peer->task);
+}
+
+static void refuse_peer(int fd, unsigned limit)
+{
+    char reply[128];
+    snprintf(reply, sizeof reply,
+             "{\"error\":\"io.varve.Limit\",\"parameters\":{\"message\":"
+             "\"the daemon has its limit of %u connections\"}}",
+             limit);
+    send(fd, reply, strlen(reply) + 1, MSG_DONTWAIT | MSG_NOSIGNAL);
+    close(fd);
+}
+
+void peers_add(struct peers *peers, int fd, bool only_reads)
+{
+    unsigned limit = only_reads ? MAX_SEARCH_CONNECTIONS : MAX_CONNECTIONS;
+    LOCKED(&peers->lock);
+    AUTO_FREE struct peer *peer = peers->counts[only_reads] < limit ? malloc(sizeof *peer) : NULL;
+    if (peer) {
+        *peer = (struct peer){.peers = peers, .expires_us = NEVER, .next = peers->list};
+        connection_start(&peer->connection, peers->service, fd, only_reads);
+    }
+    if (!peer || !epoll_arm(peers->epoll, EPOLL_CTL_ADD, fd, peer)) {
+        refuse_peer(fd, limit);
+        return;
+    }
+    peers->list = TAKE(peer);
+    peers->counts[only_reads]++;
+    peers->service->connections++;
+}
+
+void peers_shut(struct peers *peers, uint64_t expired_by_us, int how)
+{
+    LOCKED(&peers->lock);
+    for (struct peer *peer = peers->list; peer; peer = peer->next)
+        if (atomic_load(&peer->expires_us) <= expired_by_us)
+            shutdown(peer->connection.wire.fd, how);
+}
