@@ -2,10 +2,12 @@
 #include <dirent.h>
 #include <stdio.h>
 
-#include "tests/support/disk.h"
 #include "tests/support/fixture.h"
 
+#define MANY_COMMITS PLAIN_OR_SANITIZED(100000, 20000)
+
 static struct fixture fixture;
+static uint64_t written_bytes;
 
 static void load(uint32_t rows)
 {
@@ -22,28 +24,40 @@ static void load(uint32_t rows)
     MUST(try_merge(&fixture, false));
 }
 
+static void submit_counted(struct file_queue *queue, struct file_request *request)
+{
+    (void)queue;
+    if (request->action == FILE_WRITE)
+        written_bytes += request->size;
+    if (request->action == FILE_READ || request->action == FILE_WRITE)
+        posix_perform(request);
+}
+
 static uint64_t bytes_for_small_commits(const char *verb, uint32_t rows)
 {
-    SCOPED(disk) disk;
-    disk_start(&disk);
+    struct file_ops counted = *unsynced_ops();
+    counted.submit = submit_counted;
     fixture_create(&fixture, unsynced_ops());
     load(rows);
-    fixture.settings.ops = &disk.ops;
+    fixture.settings.ops = &counted;
     fixture_restart(&fixture);
-    disk.written_bytes = 0;
+    written_bytes = 0;
     for (uint32_t i = 0; i < 1000; i++) {
         apply(&fixture, "{\"%s\":{\"id\":%u,\"version\":%u}}", verb, i * (rows / 1000), i);
         MUST(try_maintain(&fixture));
     }
     fixture_clear(&fixture);
-    return disk.written_bytes;
+    ck_assert_uint_gt(written_bytes, 0);
+    return written_bytes;
 }
 
 START_TEST(a_commit_costs_what_it_changes)
 {
     const char *verb = _i == 0 ? "upsert" : "update";
     uint64_t small = bytes_for_small_commits(verb, 10000);
-    ck_assert_uint_lt(bytes_for_small_commits(verb, 1000000), small + small / 5);
+    /* Only the million reaches the code for large files, so the sanitizers see it once. */
+    uint32_t rows = PLAIN_OR_SANITIZED(1000000, _i == 0 ? 1000000 : 100000);
+    ck_assert_uint_lt(bytes_for_small_commits(verb, rows), small + small / 5);
 }
 END_TEST
 
@@ -75,7 +89,7 @@ START_TEST(mappings_and_descriptors_stay_flat_under_column_commits)
     varve_snapshot_release(take_snapshot(&fixture));
     size_t descriptors = count_descriptors();
     uint64_t random = seed_for(_i);
-    for (uint32_t commit = 1; commit <= 100000; commit++) {
+    for (uint32_t commit = 1; commit <= MANY_COMMITS; commit++) {
         apply(&fixture, "{\"update\":{\"id\":%u,\"version\":-1}}", random_below(&random, 20000));
         MUST(try_maintain(&fixture));
         varve_snapshot_release(take_snapshot(&fixture));

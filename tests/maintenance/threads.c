@@ -1,6 +1,9 @@
 /* A rewrite that the pool helps with gives what one thread gives. The inputs are large enough for
  * many jobs. */
+#include <fcntl.h>
 #include <stdio.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
 
 #include "io/base/tasks.h"
 #include "io/format/text/text.h"
@@ -26,8 +29,7 @@ static void stage_row(struct transaction *transaction, uint32_t row, uint64_t *r
     MUST(try_stage(transaction, (const char *)operation.data));
 }
 
-static void build_and_merge(struct fixture *fixture, struct task_pool *pool, uint64_t random,
-                            bool drops_rows)
+static void build(struct fixture *fixture, uint64_t random, bool drops_rows)
 {
     fixture_create(fixture, unsynced_ops());
     for (uint32_t segment = 0; segment < SEGMENTS; segment++) {
@@ -43,6 +45,30 @@ static void build_and_merge(struct fixture *fixture, struct task_pool *pool, uin
         MUST(try_stage(transaction, operation));
     }
     MUST(try_commit(transaction));
+}
+
+static void copy_index(struct fixture *from, struct fixture *to)
+{
+    fixture_close_writer(from);
+    fixture_start(to, unsynced_ops());
+    ck_assert(mkdir(to->path, 0755) == 0);
+    AUTO_CLOSE int source = open(from->path, O_RDONLY | O_DIRECTORY);
+    AUTO_CLOSE int target = open(to->path, O_RDONLY | O_DIRECTORY);
+    SCOPED(buffer) names = {0};
+    MUST(directory_names(source, from->path, &names, &last_error));
+    EACH_NAME (name, &names) {
+        AUTO_CLOSE int in = openat(source, name, O_RDONLY);
+        AUTO_CLOSE int out = openat(target, name, O_WRONLY | O_CREAT, 0644);
+        struct stat info;
+        REQUIRE(fstat(in, &info) == 0 &&
+                    sendfile(out, in, NULL, (size_t)info.st_size) == info.st_size,
+                "cannot copy %s", name);
+    }
+}
+
+static void open_and_merge(struct fixture *fixture, struct task_pool *pool)
+{
+    MUST(fixture_try_open(fixture));
     fixture->writer->settings.pool = pool;
     MUST(try_merge(fixture, true));
     MUST(varve_verify(fixture->path, NULL, &last_error));
@@ -74,8 +100,10 @@ START_TEST(postings_and_documents_are_the_same_bytes)
     MUST(task_pool_new(_i & 2 ? 1 : 4, &pool, &last_error));
     SCOPED(fixture) alone;
     SCOPED(fixture) helped;
-    build_and_merge(&alone, NULL, seed, _i & 1);
-    build_and_merge(&helped, pool, seed, _i & 1);
+    build(&alone, seed, _i & 1);
+    copy_index(&alone, &helped);
+    open_and_merge(&alone, NULL);
+    open_and_merge(&helped, pool);
     const struct segment *first = alone.writer->head->segments[0]->segment;
     const struct segment *second = helped.writer->head->segments[0]->segment;
     ck_assert(bytes_equal(first->store->bytes, second->store->bytes));

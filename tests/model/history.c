@@ -4,6 +4,7 @@
 #include "tests/support/model.h"
 
 #define STEPS 250
+#define STEPS_PER_CHECK PLAIN_OR_SANITIZED(1, 5)
 #define HELD_SNAPSHOTS 16
 #define BALLAST_BYTES 20000
 
@@ -89,7 +90,7 @@ static void let_go(uint32_t place)
     varve_snapshot_release(TAKE(history.held[place]));
 }
 
-static void take_step(void)
+static void take_step(bool checks)
 {
     uint32_t choice = below(20);
     if (choice < 14) {
@@ -107,7 +108,8 @@ static void take_step(void)
         history.held_models[place] = history.model;
     }
     varve_snapshot *snapshot = take_snapshot(&history.fixture);
-    REQUIRE(model_matches(&history.model, snapshot), "the index differs from the model");
+    if (checks)
+        REQUIRE(model_matches(&history.model, snapshot), "the index differs from the model");
     varve_snapshot_release(snapshot);
 }
 
@@ -127,7 +129,7 @@ START_TEST(an_index_follows_its_model)
     fixture->settings.compaction_threshold = _i % 4 == 3 ? 0 : 0.3;
     fixture_restart(fixture);
     for (int step = 0; step < STEPS; step++)
-        take_step();
+        take_step(step % STEPS_PER_CHECK == 0);
     for (uint32_t place = 0; place < HELD_SNAPSHOTS; place++)
         let_go(place);
     model_check_index(&history.model, fixture);

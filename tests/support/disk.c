@@ -59,9 +59,12 @@ static void extend(struct buffer *buffer, size_t size)
         buffer_zeros(buffer, size - buffer->size);
 }
 
+/* `bytes` must be empty. */
 static void read_cached(const struct node *node, struct buffer *bytes)
 {
-    extend(bytes, (size_t)size_of(node->fd));
+    size_t size = (size_t)size_of(node->fd);
+    REQUIRE(size == 0 || buffer_reserve(bytes, size), "out of memory");
+    bytes->size = size;
     REQUIRE(pread(node->fd, bytes->data, bytes->size, 0) == (ssize_t)bytes->size, "a read failed");
 }
 
@@ -185,7 +188,6 @@ static void disk_submit(struct file_queue *queue, struct file_request *request)
         request->result = step(disk);
         if (request->result == 0)
             request->result = take_space(disk, request->fd, request->offset + request->size);
-        disk->written_bytes += request->size;
     }
     if (request->action == FILE_READ || (request->action == FILE_WRITE && request->result == 0))
         posix_perform(request);

@@ -26,7 +26,6 @@ struct disk {
     /* Every step fails, as if the process had been killed. */
     bool is_dead;
     int64_t free_bytes;
-    uint64_t written_bytes;
 };
 
 void disk_start(struct disk *disk);

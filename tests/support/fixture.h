@@ -31,6 +31,14 @@ extern _Thread_local varve_error last_error;
             ck_abort_msg(__VA_ARGS__); \
     } while (0)
 
+/* For a number that only repeats the same code more often. The plain build proves the behaviour at
+ * full size; the sanitizers need only reach each path. */
+#ifdef __SANITIZE_ADDRESS__
+#define PLAIN_OR_SANITIZED(plain, sanitized) (sanitized)
+#else
+#define PLAIN_OR_SANITIZED(plain, sanitized) (plain)
+#endif
+
 struct fixture {
     struct volume root;
     char path[PATH_MAX];

@@ -21,15 +21,27 @@ static void write_start(struct buffer *out, uint32_t key, uint32_t version)
     buffer_text(out, "\",\"ballast\":\"");
 }
 
+/* Random characters from # to Z, which need no escapes and compress badly. */
+static void write_ballast(struct buffer *out, uint64_t state, uint32_t size)
+{
+    uint8_t *ballast = buffer_reserve(out, size);
+    REQUIRE(ballast, "out of memory");
+    uint64_t digits = 0;
+    for (uint32_t i = 0; i < size; i++) {
+        digits = i % 8 == 0 ? random_next(&state) : digits / 56;
+        ballast[i] = (uint8_t)('#' + digits % 56);
+    }
+    out->size += size;
+}
+
 varve_status model_put(struct model *model, struct transaction *transaction, const char *verb,
                        uint32_t key, uint32_t version, uint32_t ballast)
 {
     SCOPED(buffer) operation = {0};
     buffer_printf(&operation, "{\"%s\":", verb);
     write_start(&operation, key, version);
-    uint64_t state = key + version;
-    for (uint32_t i = 0; (key + version) % BALLAST_EVERY == 0 && i < ballast; i++)
-        buffer_u8(&operation, (uint8_t)('#' + random_below(&state, 56)));
+    if ((key + version) % BALLAST_EVERY == 0 && ballast > 0)
+        write_ballast(&operation, key + version, ballast);
     buffer_append(&operation, "\"}}", sizeof "\"}}");
     model->versions[key] = version;
     return try_stage(transaction, (const char *)operation.data);

@@ -5,6 +5,10 @@
 #include "io/json/write.h"
 #include "io/schema/value.h"
 
+/* Under the sanitizers only some documents are fetched, with all that tests change one by one. */
+#define DOCUMENT_STRIDE PLAIN_OR_SANITIZED(1, 7)
+#define SINGLED_OUT_KEYS 32
+
 const struct column_info table_columns[COLUMN_COUNT] = {
     [PRICE] = {"price", FIELD_I64, false, 1000}, [COUNTS] = {"counts", FIELD_U64, true, 20},
     [RATIO] = {"ratio", FIELD_F64, false, 200},  [FLAG] = {"flag", FIELD_BOOL, false, 2},
@@ -210,6 +214,9 @@ void table_check_documents(const struct table *table, varve_snapshot *snapshot)
     uint64_t live = 0;
     for (uint32_t key = 0; key < TABLE_KEYS; key++) {
         const struct table_row *row = &table->rows[key];
+        live += row->exists;
+        if (key >= SINGLED_OUT_KEYS && key % DOCUMENT_STRIDE != 0)
+            continue;
         char name[16];
         AUTO_FREE char *json = NULL;
         snprintf(name, sizeof name, "k%04u", key);
@@ -217,7 +224,6 @@ void table_check_documents(const struct table *table, varve_snapshot *snapshot)
                varve_snapshot_get(snapshot, name, strlen(name), &json, &last_error));
         if (json)
             check_document(row, parser, json);
-        live += row->exists;
     }
     REQUIRE(varve_snapshot_live_rows(snapshot) == live, "the number of live rows is wrong");
 }

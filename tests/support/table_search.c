@@ -120,19 +120,29 @@ static int64_t sort_key(const struct cell *cell, bool is_descending)
     return least;
 }
 
-static int compare_keys(const void *left, const void *right, void *context)
+static bool comes_before(const int64_t *a, const int64_t *b)
 {
-    const struct expectation *expected = context;
-    const struct table_row *rows = expected->table->rows;
-    for (size_t i = 0; i < 2; i++) {
-        int64_t a =
-            sort_key(&rows[load_u32(left)].cells[expected->sorted[i]], expected->is_descending[i]);
-        int64_t b =
-            sort_key(&rows[load_u32(right)].cells[expected->sorted[i]], expected->is_descending[i]);
-        if (a != b)
-            return ORDER(a, b);
+    return a[0] != b[0] ? a[0] < b[0] : a[1] < b[1];
+}
+
+/* Moves the `wanted` first keys to the front, in order. They are few, so each is inserted. */
+static void sort_first_keys(struct expectation *expected, uint32_t wanted)
+{
+    int64_t sort_keys[TABLE_KEYS][2];
+    uint32_t *keys = expected->keys;
+    for (uint32_t i = 0; i < expected->count; i++) {
+        uint32_t key = keys[i];
+        int64_t *own = sort_keys[key];
+        for (size_t level = 0; level < 2; level++)
+            own[level] = sort_key(&expected->table->rows[key].cells[expected->sorted[level]],
+                                  expected->is_descending[level]);
+        /* Keys come in ascending order, so a tie stays behind. */
+        uint32_t place = LESSER(i, wanted);
+        keys[i] = keys[place];
+        for (; place > 0 && comes_before(own, sort_keys[keys[place - 1]]); place--)
+            keys[place] = keys[place - 1];
+        keys[place] = key;
     }
-    return compare_u32(left, right);
 }
 
 static void check_hits(struct expectation *expected, const varve_request *request,
@@ -143,7 +153,8 @@ static void check_hits(struct expectation *expected, const varve_request *reques
     uint32_t left = expected->count - LESSER(expected->count, request->offset);
     REQUIRE(varve_results_count(results) == LESSER(left, request->limit),
             "the number of hits is wrong");
-    qsort_r(expected->keys, expected->count, sizeof(uint32_t), compare_keys, expected);
+    if (request->sort)
+        sort_first_keys(expected, request->offset + request->limit);
     for (size_t i = 0; i < varve_results_count(results); i++) {
         uint32_t key = (uint32_t)strtoul(varve_results_hit(results, i)->key + 1, NULL, 10);
         REQUIRE(request->sort ? key == expected->keys[request->offset + i] : matches[key],
