@@ -66,12 +66,24 @@ if get_option('b_sanitize') == 'none'
   mimalloc = cc.find_library('mimalloc', has_headers: 'mimalloc.h')
 endif
 
+# The tests start thousands of sanitized processes. Each starts and ends sooner with nothing to
+# relocate and one copy of the sanitizers' runtime to search for leaks.
+quick_start = []
+if get_option('b_sanitize') == 'address,undefined' and cc.get_id() == 'gcc'
+  quick_start = declare_dependency(link_args: ['-no-pie', '-static-libasan', '-static-libubsan'])
+endif
+
 # Both lie at the top of the build folder, since the command looks for the daemon beside itself.
-varved = executable('varved', 'daemon/main.c', dependencies: [mimalloc, daemon], install: true)
+varved = executable(
+  'varved',
+  'daemon/main.c',
+  dependencies: [mimalloc, quick_start, daemon],
+  install: true,
+)
 varve = executable(
   'varve',
   cli_sources,
-  dependencies: [client_static, reader_static, request_json],
+  dependencies: [quick_start, client_static, reader_static, request_json],
   install: true,
 )
 

@@ -8,7 +8,7 @@ engine_support = declare_dependency(
     'support/table_search.c',
     dependencies: [daemon, check],
   ),
-  dependencies: [daemon, check],
+  dependencies: [daemon, check, quick_start],
 )
 
 # Each is SUITE/NAME.c, with any further sources that it needs.

@@ -1,4 +1,5 @@
-python = find_program('python3')
+# The system's comes first, since a version manager's wrapper is slow to start.
+python = find_program('/usr/bin/python3', 'python3')
 
 cli_environment = {
   'VARVE': varve.full_path(),

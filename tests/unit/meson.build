@@ -1,6 +1,6 @@
 unit_support = declare_dependency(
   link_with: static_library('unit-support', 'support.c', dependencies: [check, io_write]),
-  dependencies: [check, compaction],
+  dependencies: [check, compaction, quick_start],
 )
 
 unit_programs = {
