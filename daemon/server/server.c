@@ -7,7 +7,6 @@
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 
-#include "daemon/observe/log.h"
 #include "daemon/server/listener.h"
 #include "daemon/server/peers.h"
 #include "daemon/server/supervisor.h"
@@ -196,8 +195,6 @@ static varve_status go_public(struct server *server, varve_error *err)
         if (!listener->is_armed)
             return fail_system(err, errno, "cannot set up the event loop");
     }
-    log_format(LEVEL_INFO, "%s: serving, with version " VARVE_VERSION " and the back end %s",
-               catalog->root.directory.path, catalog->settings.ops->name);
     supervisor_start(&server->supervisor);
     catalog_visit_all(catalog);
     return VARVE_OK;

@@ -156,7 +156,7 @@ varve_status link_send(struct link *link, struct buffer *call, varve_error *err)
 
 static void report_progress(const struct link *link, const struct json *progress)
 {
-    if (progress && link->options.progress)
+    if (json_member_u64(progress, "total_bytes") > 0 && link->options.progress)
         link->options.progress(link->options.context, json_member_u64(progress, "done_bytes"),
                                json_member_u64(progress, "total_bytes"));
 }

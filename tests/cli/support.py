@@ -157,13 +157,13 @@ class VarlinkError(Exception):
 class Connection:
     """Varlink with no library: JSON messages that end in a NUL."""
 
-    def __init__(self, root):
+    def __init__(self, root, name="varve.sock"):
         # The root's own path may be too long for a socket address.
         directory = os.open(root, os.O_PATH)
         self.socket = socket.socket(socket.AF_UNIX)
         self.unread = b""
         try:
-            self.socket.connect(f"/proc/self/fd/{directory}/varve.sock")
+            self.socket.connect(f"/proc/self/fd/{directory}/{name}")
         except OSError:
             self.close()
             raise
@@ -333,8 +333,8 @@ class Case(unittest.TestCase):
         daemon.child.send_signal(signal.SIGTERM)
         self.assertEqual(daemon.wait(), 0, daemon.messages())
 
-    def connect(self, root=None):
-        connection = Connection(root or self.root)
+    def connect(self, root=None, name="varve.sock"):
+        connection = Connection(root or self.root, name)
         self.addCleanup(connection.close)
         return connection
 

@@ -10,7 +10,7 @@ from support import BOOKS, DEADLINE_SECONDS, VARVE, VARVED, Case, main, prose, t
 
 VERBS = (
     "create schema upsert add update delete undelete apply get export search status watch merge "
-    "compact purge verify list drop"
+    "compact purge cancel pause resume backup verify list drop"
 )
 
 
