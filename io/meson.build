@@ -1,7 +1,7 @@
 install_headers('include/varve/error.h', 'include/varve/filter.h', subdir: 'varve')
 
 threads = dependency('threads')
-unistring = cc.find_library('unistring', has_headers: 'uniwbrk.h')
+unistring = cc.find_library('unistring', has_headers: 'uninorm.h')
 xxhash = dependency('libxxhash').partial_dependency(compile_args: true, includes: true)
 
 # Errors, buffers and JSON output: what every other part uses.
@@ -57,6 +57,8 @@ io_read = declare_dependency(
   link_with: static_library(
     'io-read',
     'analysis/analyzer.c',
+    'analysis/characters.c',
+    'analysis/speller.c',
     'analysis/words.c',
     'file/directory.c',
     'file/hidden.c',
@@ -67,6 +69,7 @@ io_read = declare_dependency(
     'format/column/column.c',
     'format/document/document.c',
     'format/document/patch.c',
+    'format/document/scalars.c',
     'format/envelope/artifact.c',
     'format/journal/record.c',
     'format/keys/keys.c',
@@ -81,6 +84,7 @@ io_read = declare_dependency(
     'format/segment/segment.c',
     'format/store/store.c',
     'format/text/chunks.c',
+    'format/text/misspellings.c',
     'format/text/postings.c',
     'format/text/text.c',
     'format/text/verify.c',

@@ -197,8 +197,8 @@ static varve_status refuse_loss(const struct schema *schema, varve_error *err)
 static varve_status read_selection(struct inquiry *inquiry, const struct json *given,
                                    varve_error *err)
 {
-    static const char *const selecting[] = {"text",  "query",  "plain",
-                                            "match", "filter", "search_fields"};
+    static const char *const selecting[] = {"text",   "query", "plain",  "match",
+                                            "prefix", "typos", "filter", "search_fields"};
     TRY(request_apply_json(given, &inquiry->memory, &inquiry->request, err));
     JSON_EACH (member, given) {
         bool selects = member->type == JSON_NULL;

@@ -1,5 +1,5 @@
-/* Turns a word into the term that the index holds: case folded, in Unicode's compatibility form
- * (NFKC), and stemmed. Documents and queries pass through the same code. */
+/* Turns a word into the term that the index holds: without its case, accents and punctuation, in
+ * Unicode's compatibility form, and stemmed. Documents and queries pass through the same code. */
 #pragma once
 
 #include "io/base/buffer.h"
@@ -30,3 +30,6 @@ varve_status analyzer_term(struct analyzer *analyzer, struct bytes word, struct 
 /* The same without stemming, for the start of a word. */
 varve_status analyzer_fold(struct analyzer *analyzer, struct bytes word, struct bytes *term,
                            varve_error *err);
+
+/* Replaces a term that is folded already by its stem. */
+varve_status analyzer_stem(struct analyzer *analyzer, struct bytes *term, varve_error *err);

@@ -1,35 +1,60 @@
-/* Splits UTF-8 text into words at Unicode's word boundaries (UAX #29). A word is a span that
- * holds a letter or a digit; it is returned as it was written. */
+/* Splits UTF-8 text into words, which are returned as they were written. Where people type one
+ * thing in several ways, a word is followed by other forms that share its position. docs/schema.md.
+ */
 #pragma once
 
-#include "io/base/buffer.h"
+#include "io/base/bytes.h"
+
+enum word_kind {
+    WORD_END,
+    WORD_PLAIN,
+    /* One Chinese character, Hiragana or Hangul syllable. A query seeks them in pairs. */
+    WORD_CHARACTER,
+    /* One of Katakana, Thai and the like. A query seeks the whole run. */
+    WORD_SIGN,
+
+    /* The other forms. What is left of "Ann's" or "l'amour" without the small part: */
+    WORD_CORE,
+    /* The "l" of "l'amour". */
+    WORD_ELISION,
+    /* "C++" or "C#", after "C". */
+    WORD_WITH_SYMBOL,
+    /* The whole of "e-mail" or "1,000", after its last word. */
+    WORD_JOINED,
+};
+
+static inline bool word_shares_position(enum word_kind kind)
+{
+    return kind >= WORD_CORE;
+}
+
+struct word {
+    struct bytes text;
+    enum word_kind kind;
+};
+
+#define MOST_WORD_FORMS 5
+#define MOST_JOINED_WORDS 6
 
 struct word_splitter {
     struct bytes text;
     size_t at;
-    /* Where text beyond ASCII has been marked: one byte for each byte from `marked_start`. */
-    struct buffer boundaries;
-    size_t marked_start;
-    size_t marked_end;
+    /* The words so far that punctuation has joined. */
+    size_t joined_start;
+    unsigned joined_count;
+    /* The forms of the last word that are yet to be returned. */
+    unsigned form_count;
+    unsigned next_form;
+    struct word forms[MOST_WORD_FORMS];
 };
 
 static inline void word_splitter_start(struct word_splitter *splitter, struct bytes text)
 {
     splitter->text = text;
     splitter->at = 0;
-    splitter->marked_end = 0;
+    splitter->joined_count = 0;
+    splitter->form_count = 0;
+    splitter->next_form = 0;
 }
 
-/* False at the end of the text, or when memory ran out: see word_splitter_check. */
-bool word_splitter_next(struct word_splitter *splitter, struct bytes *word);
-
-static inline varve_status word_splitter_check(const struct word_splitter *splitter,
-                                               varve_error *err)
-{
-    return buffer_check(&splitter->boundaries, err);
-}
-
-static inline void word_splitter_clear(struct word_splitter *splitter)
-{
-    buffer_clear(&splitter->boundaries);
-}
+enum word_kind word_splitter_next(struct word_splitter *splitter, struct bytes *word);

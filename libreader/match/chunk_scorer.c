@@ -107,6 +107,20 @@ static double judge_group(const struct chunk_scorer *scorer, const struct part *
     return sum;
 }
 
+/* Only the first reading that matches counts, and only its chunks. */
+static double judge_tiers(const struct chunk_scorer *scorer, const struct part *tiers, uint32_t row)
+{
+    double score = NO_SCORE;
+    for (struct part *child = tiers->first_child; child; child = child->next) {
+        child->score = NO_SCORE;
+        if (score < 0)
+            judge(scorer, child, row);
+        if (child->score >= 0)
+            score = child->query->bonus + child->score;
+    }
+    return score;
+}
+
 static void judge(const struct chunk_scorer *scorer, struct part *part, uint32_t row)
 {
     if (part->is_chunked) {
@@ -120,7 +134,8 @@ static void judge(const struct chunk_scorer *scorer, struct part *part, uint32_t
         part->matcher->ops->probe(part->matcher, &row, 1, &score);
         part->score = score;
     } else {
-        part->score = judge_group(scorer, part, row);
+        part->score =
+            (part->query->kind == QUERY_TIERS ? judge_tiers : judge_group)(scorer, part, row);
     }
 }
 

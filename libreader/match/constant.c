@@ -1,4 +1,4 @@
-/* Matchers that give every match the same score: everything, a field's presence, and a prefix. */
+/* Matchers that give every match the same score: everything, a field's presence, or a bitmap. */
 #include "libreader/match/constant.h"
 #include "io/base/bitmap.h"
 #include "io/format/text/chunks.h"
@@ -13,16 +13,22 @@ struct constant_matcher {
     float out_scores[POSTING_ARRAY];
 };
 
-/* The first match from `row` on; `until` or more if there is none before it. */
-static uint32_t next_match(const struct constant_matcher *constant, uint32_t row, uint32_t until)
+uint32_t gather_rows(const uint64_t *bitmap, uint32_t from, uint32_t until, struct matches *out)
 {
-    while (constant->bitmap && row < until) {
-        uint64_t word = constant->bitmap[row / 64] >> (row % 64);
-        if (word != 0)
-            return row + take_lowest_bit(&word);
-        row += 64 - row % 64;
+    uint32_t count = 0;
+    for (uint32_t base = from - from % 64; base < until; base += 64) {
+        uint64_t word = bitmap ? bitmap[base / 64] : UINT64_MAX;
+        word &= base < from ? UINT64_MAX << (from - base) : UINT64_MAX;
+        word &= until - base < 64 ? (UINT64_C(1) << (until - base)) - 1 : UINT64_MAX;
+        if (count + count_bits(word) > POSTING_BLOCK) {
+            until = base;
+            break;
+        }
+        while (word != 0)
+            out->rows[count++] = base + take_lowest_bit(&word);
     }
-    return row;
+    out->count = count;
+    return until;
 }
 
 static uint32_t constant_fill(struct matcher *matcher, uint32_t from, uint32_t until, float floor,
@@ -32,9 +38,7 @@ static uint32_t constant_fill(struct matcher *matcher, uint32_t from, uint32_t u
     *out = (struct matches){constant->out_rows, constant->out_scores, 0};
     if (constant->score <= floor)
         return UINT32_MAX;
-    uint32_t row = next_match(constant, from, until);
-    for (; row < until && out->count < POSTING_BLOCK; row = next_match(constant, row + 1, until))
-        out->rows[out->count++] = row;
+    uint32_t row = gather_rows(constant->bitmap, from, until, out);
     scores_fill(out->scores, out->count, constant->score);
     return row;
 }
@@ -105,38 +109,4 @@ struct matcher *has_text_matcher_new(struct match_context *context, const struct
         if (text_has_row(section, row))
             bitmap_set(bitmap, row);
     return constant_matcher_new(context, query, scored, bitmap, text->footer.present_rows);
-}
-
-static varve_status add_completions(uint64_t *bitmap, const struct section *section,
-                                    const struct query *query, uint64_t *cost, varve_error *err)
-{
-    struct bytes prefix = query->terms[0].text;
-    struct term_cursor cursor;
-    term_cursor_seek(&cursor, section, prefix);
-    for (; !cursor.at_end && bytes_start_with(term_cursor_term(&cursor), prefix);
-         term_cursor_next(&cursor)) {
-        if (!text_mark_rows(&cursor.info, cursor.text->rows, bitmap))
-            return fail_section(err, section);
-        *cost += cursor.info.rows;
-    }
-    /* "running*" must find "running", which a stemmer has stored as "run". */
-    struct term_info stem = {0};
-    if (!bytes_start_with(query->terms[1].text, prefix))
-        TRY(text_find_term(section, query->terms[1].text, &stem, err));
-    if (cursor.damaged || (stem.rows > 0 && !text_mark_rows(&stem, cursor.text->rows, bitmap)))
-        return fail_section(err, section);
-    *cost += stem.rows;
-    return VARVE_OK;
-}
-
-struct matcher *prefix_matcher_new(struct match_context *context, const struct query *query,
-                                   bool scored)
-{
-    const struct section *section =
-        segment_section(context->segment, query->field, REPRESENTATION_TEXT);
-    uint64_t *bitmap = section ? match_new_bitmap(context) : NULL;
-    uint64_t cost = 0;
-    if (!bitmap || add_completions(bitmap, section, query, &cost, context->error) != VARVE_OK)
-        return NULL;
-    return constant_matcher_new(context, query, scored, bitmap, cost);
 }

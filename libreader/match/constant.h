@@ -9,3 +9,7 @@ struct matcher *constant_matcher_new(struct match_context *context, const struct
 
 /* A cleared bit for each row of the segment; NULL on failure. */
 uint64_t *match_new_bitmap(struct match_context *context);
+
+/* Sets the rows of `out` to the first of the bitmap's in [from, until), at most POSTING_BLOCK.
+ * Returns the row to go on from. NULL has every row. */
+uint32_t gather_rows(const uint64_t *bitmap, uint32_t from, uint32_t until, struct matches *out);

@@ -3,7 +3,8 @@
 static matcher_maker *const matcher_makers[QUERY_KIND_COUNT] = {
     [QUERY_ALL] = all_matcher_new,         [QUERY_HAS_TEXT] = has_text_matcher_new,
     [QUERY_TERM] = term_matcher_new,       [QUERY_PHRASE] = phrase_matcher_new,
-    [QUERY_PREFIX] = prefix_matcher_new,   [QUERY_COLUMN] = column_matcher_new,
+    [QUERY_PREFIX] = prefix_matcher_new,   [QUERY_VARIANTS] = variants_matcher_new,
+    [QUERY_TIERS] = tiers_matcher_new,     [QUERY_COLUMN] = column_matcher_new,
     [QUERY_BOOLEAN] = boolean_matcher_new,
 };
 

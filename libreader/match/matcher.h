@@ -75,6 +75,8 @@ matcher_maker chunked_matcher_new;
 matcher_maker all_matcher_new;
 matcher_maker has_text_matcher_new;
 matcher_maker prefix_matcher_new;
+matcher_maker variants_matcher_new;
+matcher_maker tiers_matcher_new;
 matcher_maker term_matcher_new;
 matcher_maker phrase_matcher_new;
 matcher_maker column_matcher_new;

@@ -2,13 +2,15 @@
 
 #include "io/filter/tree.h"
 #include "io/schema/value.h"
+#include "libreader/query/suggest.h"
 
 varve_status find_column(const struct schema *schema, struct bytes name, const struct field **field,
                          varve_error *err)
 {
     *field = schema_find(schema, name);
     if (!*field)
-        return fail(err, VARVE_INVALID, "the schema has no field %s", QUOTED(name));
+        return fail(err, VARVE_INVALID, "the schema has no field %s%s", QUOTED(name),
+                    suggest_field(schema, name).text);
     if ((*field)->type == FIELD_TEXT && !(*field)->column)
         return fail(err, VARVE_INVALID,
                     "field %s is text; its exact values are kept only with \"column\": true",

@@ -3,13 +3,16 @@
  *     list    = group { ["OR"] group }
  *     group   = unary { "AND" unary }
  *     unary   = "NOT" unary | ["+" | "-"] primary
- *     primary = [field ":"] ( "(" list ")" | phrase ["~" slop] | word ["*"] | "*" ) ["^" boost]
+ *     primary = [field ":"] ( "(" list ")" | phrase ["~" slop] | word ["*" | "~" [typos]] | "*" )
+ *            ["^" boost]
  */
 #include <stdio.h>
 
 #include "io/base/limits.h"
 #include "io/json/write.h"
+#include "libreader/query/loose.h"
 #include "libreader/query/parser.h"
+#include "libreader/query/suggest.h"
 
 struct operand {
     struct query *query;
@@ -42,15 +45,30 @@ static struct query *parse_phrase(struct parser *parser, const struct field *fie
     double slop = take(parser, '~') ? take_number(parser, "a slop", MAX_PHRASE_SLOP) : 0;
     if (slop != (uint32_t)slop)
         return mistake(parser, start, "a phrase's slop is a whole number");
-    uint32_t terms_before = parser->builder->term_count;
-    struct query *phrase =
-        text.data ? query_phrase(parser->builder, field, text, (uint32_t)slop) : NULL;
-    bool is_one_word =
-        parser->builder->term_count - terms_before <= (field ? 1 : parser->builder->field_count);
+    struct words words = query_split(parser->builder, text);
+    bool is_one_word = words_positions(words) <= 1;
+    struct query *phrase = query_phrase(parser->builder, field, words, (uint32_t)slop);
     if (!is_one_word && !query_has_positions(parser->builder, field))
         return mistake(parser, start, "a phrase needs positions, and %s \"positions\": false",
                        field ? "this field has" : "every searched field has");
     return phrase;
+}
+
+/* What follows a word and its ~. */
+static struct query *parse_typos(struct parser *parser, const struct field *field,
+                                 struct bytes word)
+{
+    size_t start = parser->at;
+    struct bytes text = arena_copy(parser->builder->arena, word);
+    parser->token.failed |= !text.data;
+    double typos = ends_word(rest_of(parser)) ? MAX_TYPOS
+                                              : take_number(parser, "a number of typos", MAX_TYPOS);
+    if (typos != (unsigned)typos)
+        return mistake(parser, start, "a number of typos is whole");
+    struct looseness looseness = {.typos = (int)typos};
+    return text.data
+               ? query_loose(parser->builder, field, query_split(parser->builder, text), looseness)
+               : NULL;
 }
 
 static struct query *parse_word(struct parser *parser, const struct field *field)
@@ -67,11 +85,13 @@ static struct query *parse_word(struct parser *parser, const struct field *field
     if (peek(parser) == '?' || (has_star && (peek(parser) == '*' || !ends_word(rest_of(parser)))))
         return mistake(parser, parser->at - has_star,
                        "the only wildcard is one * at the end of a word; a backslash escapes it");
-    if (peek(parser) == '~')
-        return mistake(parser, parser->at, "fuzzy words are not supported; ~ follows a phrase");
+    if (peek(parser) == '~' && (has_star || word.size == 0))
+        return mistake(parser, parser->at, "~ follows a whole word or a phrase");
+    if (take(parser, '~'))
+        return parse_typos(parser, field, word);
     if (word.size > 0)
-        return has_star ? query_prefix(parser->builder, field, word)
-                        : query_word(parser->builder, field, word);
+        return (has_star ? query_prefix : query_word)(parser->builder, field,
+                                                      query_split(parser->builder, word));
     if (has_star)
         return field ? query_has_text(parser->builder, field)
                      : query_new(parser->builder, QUERY_ALL);
@@ -100,8 +120,8 @@ static const struct field *parse_field(struct parser *parser, const struct field
         return outer;
     }
     if (!field)
-        mistake(parser, start, "the schema has no field %s; a backslash escapes a colon",
-                QUOTED(name));
+        mistake(parser, start, "the schema has no field %s (a backslash escapes a colon)%s",
+                QUOTED(name), suggest_field(parser->builder->schema, name).text);
     else if (field->type == FIELD_JSON)
         mistake(parser, start, "field %s has the type json, which is only stored", QUOTED(name));
     skip_space(parser);

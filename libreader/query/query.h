@@ -4,7 +4,10 @@
 #include "io/analysis/analyzer.h"
 #include "io/analysis/words.h"
 #include "io/format/text/postings.h"
+#include "libreader/match/deadline.h"
 #include "libreader/query/column_test.h"
+#include "libreader/view/view.h"
+#include <varve/reader.h>
 
 /* Each kind has a row in the table `matcher_makers`. */
 enum query_kind {
@@ -12,11 +15,16 @@ enum query_kind {
     QUERY_HAS_TEXT,
     QUERY_TERM,
     QUERY_PHRASE,
-    /* Its first term is the prefix; the second, that prefix stemmed as a whole word. */
+    /* Any of its terms, some of which are prefixes, for a constant score. */
     QUERY_PREFIX,
+    /* The same, but it scores as a word that occurs once. */
+    QUERY_VARIANTS,
     QUERY_COLUMN,
     /* With no children it matches nothing. */
     QUERY_BOOLEAN,
+    /* One typed word. Its children are ever looser readings of it, and the first that matches
+     * scores. */
+    QUERY_TIERS,
     QUERY_KIND_COUNT,
 };
 
@@ -27,8 +35,18 @@ enum occur {
     OCCUR_MUST_NOT,
 };
 
+enum tier {
+    TIER_EXACT,
+    TIER_COMPLETED,
+    TIER_ONE_TYPO,
+    /* Two typos, or one in a word that is also unfinished. */
+    TIER_FAR,
+    TIER_COUNT,
+};
+
 struct query_term {
     struct bytes text;
+    bool is_prefix;
     /* Set by weighing: what each segment's dictionary says of it. */
     struct term_info *found;
 };
@@ -47,6 +65,12 @@ struct query {
     uint32_t term_count;
     uint32_t slop;
     const struct column_test *test;
+    /* Of variants: about how many rows have the commonest. */
+    uint32_t likely_rows;
+
+    /* For a child of tiers. Weighing sets the bonus, which is added to its score. */
+    enum tier tier;
+    float bonus;
     /* Set by weighing. A leaf that does not use BM25 scores its `weight`. */
     struct bm25 bm25;
 };
@@ -60,7 +84,9 @@ static inline bool query_matches_chunks(const struct query *query)
  * needs one check at its end. NULL also stands for text with no word in it, which is left out. */
 struct query_builder {
     struct arena *arena;
+    const struct view *view;
     const struct schema *schema;
+    struct deadline deadline;
     /* Where a word goes that names no field. */
     const struct field **fields;
     uint32_t field_count;
@@ -69,15 +95,16 @@ struct query_builder {
     uint32_t term_count;
     uint32_t costly_count;
     size_t value_count;
+    uint32_t typo_word_count;
+    /* Of struct word. */
     struct buffer words;
-    struct word_splitter splitter;
     struct analyzer analyzer;
     const char *stemmer;
 };
 
 /* `search_fields` ends with NULL; NULL means every text field. */
 varve_status query_builder_open(struct query_builder *builder, struct arena *arena,
-                                const struct schema *schema, const char *const *search_fields,
+                                const struct view *view, const char *const *search_fields,
                                 varve_error *err);
 void query_builder_clear(struct query_builder *builder);
 
@@ -100,27 +127,17 @@ void query_count_costly(struct query_builder *builder);
 
 struct query *query_has_text(struct query_builder *builder, const struct field *field);
 
-/* In each of these `field` may be NULL, for the builder's fields. */
+/* The word as the field indexes it, or with no stem; empty on failure. It lies in the arena. */
+struct bytes query_analyse(struct query_builder *builder, const struct field *field,
+                           struct bytes word, bool stems);
 
-bool query_has_positions(const struct query_builder *builder, const struct field *field);
-/* What was typed as one word. If analysis splits it, the parts stand side by side, or in a field
- * without positions, anywhere. */
-struct query *query_word(struct query_builder *builder, const struct field *field,
-                         struct bytes text);
-/* The words of `text`, within `slop` moves of standing side by side. It leaves out the fields
- * without positions, unless there is no other. */
-struct query *query_phrase(struct query_builder *builder, const struct field *field,
-                           struct bytes text, uint32_t slop);
-/* The words of `text`, of which the last may be unfinished. */
-struct query *query_prefix(struct query_builder *builder, const struct field *field,
-                           struct bytes text);
-/* Adds each word of `text` to `parent` on its own. */
-void query_add_words(struct query_builder *builder, struct query *parent, struct bytes text,
-                     enum occur occur);
+/* A leaf with room for its terms. */
+struct query *query_new_leaf(struct query_builder *builder, enum query_kind kind,
+                             const struct field *field, size_t term_count);
 
 /* The two syntaxes: docs/queries.md. `text` is UTF-8. */
-struct query *query_from_search_box(struct query_builder *builder, struct bytes text, bool plain,
-                                    bool match_all);
+struct query *query_from_search_box(struct query_builder *builder, struct bytes text,
+                                    const varve_request *request);
 struct query *query_from_language(struct query_builder *builder, bool is_filter, struct bytes text);
 
 /* How many bytes of white space begin `text`. */

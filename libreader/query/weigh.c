@@ -1,11 +1,14 @@
 #include "libreader/query/weigh.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "io/format/text/text.h"
 
 /* Keeps every score and every sum of scores finite, however boosts are nested. */
 #define GREATEST_WEIGHT 1e20
+/* The share of a word's worth that each looser reading loses. */
+#define TIER_STEP 0.1F
 
 struct field_totals {
     uint64_t rows;
@@ -22,19 +25,24 @@ static varve_status look_up(struct query *leaf, const struct view *view,
             continue;
         totals->rows += text_section_of(section)->footer.present_rows;
         totals->tokens += text_section_of(section)->footer.tokens;
-        for (uint32_t i = 0; i < leaf->term_count; i++)
+        for (uint32_t i = 0; leaf->kind != QUERY_VARIANTS && i < leaf->term_count; i++)
             TRY(text_find_term(section, leaf->terms[i].text, &leaf->terms[i].found[number], err));
     }
     return VARVE_OK;
 }
 
-static double idf(const struct query_term *term, uint32_t segment_count, uint64_t rows)
+static double idf_of(uint64_t with_term, uint64_t rows)
 {
-    uint64_t with_term = 0;
-    for (uint32_t number = 0; number < segment_count; number++)
-        with_term += term->found[number].rows;
     with_term = LESSER(with_term, rows);
     return log(1 + ((double)(rows - with_term) + 0.5) / ((double)with_term + 0.5));
+}
+
+static uint64_t rows_with(const struct query_term *term, uint32_t segment_count)
+{
+    uint64_t rows = 0;
+    for (uint32_t number = 0; number < segment_count; number++)
+        rows += term->found[number].rows;
+    return rows;
 }
 
 static varve_status weigh_terms(struct query *leaf, const struct view *view, struct arena *arena,
@@ -49,10 +57,54 @@ static varve_status weigh_terms(struct query *leaf, const struct view *view, str
     TRY(look_up(leaf, view, &totals, err));
     double idf_sum = 0;
     for (uint32_t i = 0; i < leaf->term_count; i++)
-        idf_sum += idf(&leaf->terms[i], view->segment_count, totals.rows);
+        idf_sum += idf_of(rows_with(&leaf->terms[i], view->segment_count), totals.rows);
     leaf->bm25 = (struct bm25){(float)(boost * idf_sum * (BM25_K1 + 1)), BM25_BASE,
                                bm25_slope(totals.tokens, totals.rows)};
     return VARVE_OK;
+}
+
+static varve_status weigh_variants(struct query *leaf, const struct view *view, double boost,
+                                   varve_error *err)
+{
+    struct field_totals totals = {0};
+    TRY(look_up(leaf, view, &totals, err));
+    /* How rare the variants are in one field says nothing about which field is the better match. */
+    leaf->bm25 = (struct bm25){(float)(boost * (BM25_K1 + 1)), BM25_BASE,
+                               bm25_slope(totals.tokens, totals.rows)};
+    return VARVE_OK;
+}
+
+/* Roughly, for a reading of one typed word. */
+static uint64_t rows_matching(const struct query *query, uint32_t segment_count)
+{
+    if (query->kind == QUERY_VARIANTS)
+        return query->likely_rows;
+    bool needs_all = !query->first_child || query->first_child->occur == OCCUR_MUST;
+    uint64_t rows = needs_all && (query->first_child || query->term_count > 0) ? UINT64_MAX : 0;
+    for (uint32_t i = 0; i < query->term_count; i++) {
+        uint64_t with_term = rows_with(&query->terms[i], segment_count);
+        rows = LESSER(rows, with_term);
+    }
+    for (const struct query *child = query->first_child; child; child = child->next) {
+        uint64_t matching = rows_matching(child, segment_count);
+        rows = needs_all ? LESSER(rows, matching) : GREATER(rows, matching);
+    }
+    return rows;
+}
+
+/* A word is worth the same in every row of a tier: more, the rarer it is. Its misspellings count
+ * towards that only if it matches nothing as it stands. */
+static void weigh_tiers(struct query *tiers, const struct view *view, double boost)
+{
+    uint64_t rows = 0;
+    for (const struct query *child = tiers->first_child;
+         child && (rows == 0 || child->tier <= TIER_COMPLETED); child = child->next) {
+        uint64_t matching = rows_matching(child, view->segment_count);
+        rows = GREATER(rows, matching);
+    }
+    tiers->bm25.weight = (float)(boost * (1 + idf_of(rows, view->physical_rows)));
+    for (struct query *child = tiers->first_child; child; child = child->next)
+        child->bonus = tiers->bm25.weight * (1 - TIER_STEP * (float)child->tier);
 }
 
 static varve_status weigh(struct query *query, const struct view *view, struct arena *arena,
@@ -61,14 +113,59 @@ static varve_status weigh(struct query *query, const struct view *view, struct a
     boost = boost > 0 ? LESSER(boost * query->boost, GREATEST_WEIGHT) : 0;
     if (query->kind == QUERY_TERM || query->kind == QUERY_PHRASE)
         return weigh_terms(query, view, arena, boost, err);
+    if (query->kind == QUERY_VARIANTS)
+        return weigh_variants(query, view, boost, err);
     query->bm25.weight = (float)boost;
     for (struct query *child = query->first_child; child; child = child->next)
         TRY(weigh(child, view, arena, boost, err));
+    if (query->kind == QUERY_TIERS)
+        weigh_tiers(query, view, boost);
     return VARVE_OK;
+}
+
+/* No leaf scores as much as its weight. */
+static double most_score(const struct query *query)
+{
+    double most = query->term_count > 0 ? query->bm25.weight : 0;
+    for (const struct query *child = query->first_child; child; child = child->next) {
+        double of_child = most_score(child);
+        most = query->kind == QUERY_TIERS ? GREATER(most, of_child) : most + of_child;
+    }
+    return most;
+}
+
+struct tier_room {
+    double least_weight;
+    double most_within;
+};
+
+static void measure_room(const struct query *query, struct tier_room *room)
+{
+    if (query->kind == QUERY_TIERS && query->bm25.weight > 0) {
+        room->least_weight = LESSER(room->least_weight, query->bm25.weight);
+        room->most_within += most_score(query);
+    }
+    for (const struct query *child = query->first_child; child; child = child->next)
+        measure_room(child, room);
+}
+
+static void scale_within_tiers(struct query *query, bool is_within, float factor)
+{
+    if (is_within)
+        query->bm25.weight *= factor;
+    for (struct query *child = query->first_child; child; child = child->next)
+        scale_within_tiers(child, is_within || query->kind == QUERY_TIERS, factor);
 }
 
 varve_status query_weigh(struct query *query, const struct view *view, struct arena *arena,
                          varve_error *err)
 {
-    return weigh(query, view, arena, 1, err);
+    TRY(weigh(query, view, arena, 1, err));
+    /* BM25 only orders the rows whose words are of the same tiers: all of it is less than one step.
+     */
+    struct tier_room room = {DBL_MAX, 0};
+    measure_room(query, &room);
+    if (room.most_within > 0)
+        scale_within_tiers(query, false, (float)(TIER_STEP * room.least_weight / room.most_within));
+    return VARVE_OK;
 }

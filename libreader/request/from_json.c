@@ -34,6 +34,9 @@ static varve_status check_members(const struct json *json, varve_error *err)
         {"query", JSON_STRING, false},
         {"plain", JSON_BOOL, false},
         {"match", JSON_STRING, false},
+        {"prefix", JSON_BOOL, false},
+        {"typos", JSON_BOOL, false},
+        {"highlight", JSON_BOOL, false},
         {"filter", filter ? filter->type : JSON_STRING, false},
         {"soft_deleted", JSON_BOOL, false},
         {"sort", JSON_ARRAY, false},
@@ -166,6 +169,9 @@ varve_status request_apply_json(const struct json *json, struct request_memory *
     TRY(read_names(json, "fields", arena, &request->fields, err));
     TRY(read_names(json, "search_fields", arena, &request->search_fields, err));
     read_flag(json, "plain", &request->plain);
+    read_flag(json, "prefix", &request->prefix);
+    read_flag(json, "typos", &request->typos);
+    read_flag(json, "highlight", &request->highlight);
     read_flag(json, "soft_deleted", &request->soft_deleted);
     read_flag(json, "count", &request->count);
     read_flag(json, "exhaustive", &request->exhaustive);

@@ -18,6 +18,15 @@ varve_status fetch_document(struct document_reader *reader, const struct segment
                                                       : fail_section(err, state->segment->store);
 }
 
+varve_status fetch_scalars(struct document_reader *reader, const struct segment_state *state,
+                           uint32_t row, scalar_visitor *visit, void *context, varve_error *err)
+{
+    struct bytes document;
+    TRY(document_reader_get(reader, state, row, &document, err));
+    return document_is_sound(document) ? document_each_scalar(document, visit, context, err)
+                                       : fail_section(err, state->segment->store);
+}
+
 varve_status fetch_by_key(struct document_reader *reader, const struct directory *directory,
                           const struct view *view, struct bytes key, struct buffer *out,
                           varve_error *err)

@@ -3,6 +3,7 @@
 
 #include <varve/reader.h>
 
+#include "io/format/document/scalars.h"
 #include "libreader/view/document.h"
 
 /* Appends the document as JSON. */
@@ -10,7 +11,11 @@ varve_status fetch_document(struct document_reader *reader, const struct segment
                             uint32_t row, const char *const *wanted, struct buffer *out,
                             varve_error *err);
 
-/* The same by key. VARVE_NOT_FOUND if it is absent or soft-deleted. */
+/* Visits the values of the document, once it is known to be sound. */
+varve_status fetch_scalars(struct document_reader *reader, const struct segment_state *state,
+                           uint32_t row, scalar_visitor *visit, void *context, varve_error *err);
+
+/* As fetch_document, by key. VARVE_NOT_FOUND if it is absent or soft-deleted. */
 varve_status fetch_by_key(struct document_reader *reader, const struct directory *directory,
                           const struct view *view, struct bytes key, struct buffer *out,
                           varve_error *err);

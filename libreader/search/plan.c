@@ -41,11 +41,15 @@ static varve_status parse_main(struct query_builder *builder, const varve_reques
 {
     if (request->text && *request->text && request->query)
         return fail(err, VARVE_INVALID, "a request has \"text\" or \"query\", not both");
+    if (request->query && (request->prefix || request->typos))
+        return fail(
+            err, VARVE_INVALID,
+            "\"prefix\" and \"typos\" are for \"text\"; in a \"query\", write fox* or fox~1");
     if (request->query)
         return parse_strictly(builder, request->query, false, query, err);
     struct bytes text;
     TRY(measure_text(request->text, "query", &text, err));
-    *query = query_from_search_box(builder, text, request->plain, request->match_all);
+    *query = query_from_search_box(builder, text, request);
     return VARVE_OK;
 }
 
@@ -86,8 +90,9 @@ varve_status plan_open(struct plan *plan, const struct view *view, const varve_r
         plan->deadline =
             (struct deadline){.timeout_ms = plan->request.timeout_ms, .started_us = monotonic_us()};
     SCOPED(query_builder) builder;
-    TRY(query_builder_open(&builder, &scratch->query_arena, view->schema,
-                           plan->request.search_fields, err));
+    TRY(query_builder_open(&builder, &scratch->query_arena, view, plan->request.search_fields,
+                           err));
+    builder.deadline = plan->deadline;
     TRY(parse_main(&builder, &plan->request, &plan->scored, err));
     TRY(error_copy(err, &builder.error));
     plan->unscored = plan->scored;

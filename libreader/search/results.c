@@ -20,6 +20,19 @@ const varve_chunk *varve_results_chunk(const varve_results *results, size_t hit,
     return has_it ? &results->chunks[hit].list[index] : NULL;
 }
 
+const varve_highlight *varve_results_highlight(const varve_results *results, size_t hit,
+                                               size_t index)
+{
+    bool has_it =
+        results->highlights && hit < results->count && index < results->highlights[hit].count;
+    return has_it ? &results->highlights[hit].list[index] : NULL;
+}
+
+const char *varve_results_note(const varve_results *results, size_t index)
+{
+    return index < results->note_count ? results->notes[index] : NULL;
+}
+
 uint64_t varve_results_total(const varve_results *results)
 {
     return results->total;
@@ -82,6 +95,42 @@ static void write_chunks(const struct hit_chunks *chunks, struct buffer *out)
     buffer_u8(out, ']');
 }
 
+static void write_highlight(const varve_highlight *highlight, struct buffer *out)
+{
+    json_write_comma(out);
+    buffer_u8(out, '{');
+    json_write_text_member(out, "field", highlight->field);
+    json_write_number_member(out, "ordinal", highlight->ordinal);
+    buffer_text(out, ",\"ranges\":[");
+    for (size_t i = 0; i < highlight->range_count; i++) {
+        json_write_comma(out);
+        buffer_printf(out, "[%zu,%zu]", highlight->ranges[i].start, highlight->ranges[i].end);
+    }
+    buffer_text(out, "],\"snippet\":");
+    json_write_string(out, bytes_at(highlight->snippet, highlight->snippet_size));
+    json_write_number_member(out, "snippet_start", highlight->snippet_start);
+    json_write_number_member(out, "value_bytes", highlight->value_size);
+    buffer_u8(out, '}');
+}
+
+static void write_highlights(const struct hit_highlights *highlights, struct buffer *out)
+{
+    buffer_text(out, ",\"highlights\":[");
+    for (size_t i = 0; i < highlights->count; i++)
+        write_highlight(&highlights->list[i], out);
+    buffer_u8(out, ']');
+}
+
+static void write_notes(const varve_results *results, struct buffer *out)
+{
+    buffer_text(out, ",\"notes\":[");
+    for (size_t i = 0; i < results->note_count; i++) {
+        json_write_comma(out);
+        json_write_string(out, bytes_of(results->notes[i]));
+    }
+    buffer_u8(out, ']');
+}
+
 static void write_hit(const varve_results *results, size_t index, struct buffer *out)
 {
     const varve_hit *hit = &results->hits[index];
@@ -94,6 +143,8 @@ static void write_hit(const varve_results *results, size_t index, struct buffer 
     buffer_append(out, hit->document, hit->document_size);
     if (varve_results_chunk(results, index, 0))
         write_chunks(&results->chunks[index], out);
+    if (results->highlights)
+        write_highlights(&results->highlights[index], out);
     buffer_u8(out, '}');
 }
 
@@ -114,6 +165,8 @@ varve_status varve_results_json(const varve_results *results, char **json, varve
         write_facets(results, &out);
     if (results->stats_count > 0)
         write_stats(results, &out);
+    if (results->note_count > 0)
+        write_notes(results, &out);
     buffer_u8(&out, '}');
     return buffer_take_string(&out, json, err);
 }

@@ -22,6 +22,13 @@ struct hit_chunks {
     size_t count;
 };
 
+struct hit_highlights {
+    const varve_highlight *list;
+    size_t count;
+};
+
+#define MOST_NOTES 4
+
 struct varve_results {
     uint64_t generation;
     uint64_t took_us;
@@ -33,7 +40,11 @@ struct varve_results {
     size_t stats_count;
     /* One for each hit; NULL unless the query scores chunks. */
     struct hit_chunks *chunks;
-    /* Holds those three. */
+    /* Likewise; NULL unless they were asked for. */
+    struct hit_highlights *highlights;
+    const char *notes[MOST_NOTES];
+    size_t note_count;
+    /* Holds all of those. */
     struct arena arena;
     /* The hits' keys and documents. */
     struct buffer text;

@@ -3,8 +3,10 @@
 #include "io/base/clock.h"
 #include "libreader/collect/sorter.h"
 #include "libreader/collect/top.h"
+#include "libreader/highlight/highlight.h"
 #include "libreader/search/fetch.h"
 #include "libreader/search/hit_chunks.h"
+#include "libreader/search/notes.h"
 #include "libreader/search/summaries.h"
 
 struct search {
@@ -160,6 +162,11 @@ varve_status search_view(const struct view *view, const varve_request *given,
     TRY(fetch_hits(&search, results, err));
     if (count > 0 && search.plan.chunk_leaves > 0)
         TRY(name_hit_chunks(&search.plan, search.top.entries + request->offset, results, err));
+    if (count > 0 && request->highlight)
+        TRY(highlight_hits(&search.plan, search.top.entries + request->offset,
+                           search.most_hit_bytes, results, err));
+    if (search.top.count == 0 && request->limit > 0)
+        TRY(note_causes(&search.plan, results, err));
     TRY(summaries_finish(&search.summaries, request->facet_limit, results, err));
     results->took_us = monotonic_us() - started_us;
     *out = TAKE(results);

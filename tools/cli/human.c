@@ -88,7 +88,7 @@ void write_style(struct buffer *out, enum style style)
 {
     static const char *const codes[] = {
         [STYLE_PLAIN] = "0", [STYLE_STRONG] = "1",   [STYLE_FAINT] = "2",
-        [STYLE_NAME] = "36", [STYLE_WARNING] = "33",
+        [STYLE_NAME] = "36", [STYLE_WARNING] = "33", [STYLE_MATCH] = "1;33",
     };
     if (wants_colour())
         buffer_printf(out, "\033[%sm", codes[style]);

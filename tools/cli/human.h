@@ -24,6 +24,7 @@ enum style {
     STYLE_FAINT,
     STYLE_NAME,
     STYLE_WARNING,
+    STYLE_MATCH,
 };
 
 /* The style of what follows. Adds nothing unless standard output is a terminal and NO_COLOR is

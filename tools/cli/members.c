@@ -2,6 +2,7 @@
 
 #include "io/base/printable.h"
 #include "tools/cli/human.h"
+#include "tools/cli/snippets.h"
 
 #define MOST_NAME_COLUMNS 24
 #define LEAST_VALUE_COLUMNS 16
@@ -34,6 +35,11 @@ static void write_whole(struct buffer *out, struct bytes text, size_t column)
     printable_append(out, text);
 }
 
+static size_t columns_after(size_t column, size_t columns)
+{
+    return GREATER(columns, column + LEAST_VALUE_COLUMNS) - column;
+}
+
 static void write_value(struct buffer *out, const struct json *value, size_t column, size_t columns)
 {
     SCOPED(buffer) json = {0};
@@ -46,22 +52,73 @@ static void write_value(struct buffer *out, const struct json *value, size_t col
     if (columns == 0)
         write_whole(out, text, column);
     else
-        write_trimmed(out, text, GREATER(columns, column + LEAST_VALUE_COLUMNS) - column);
+        write_trimmed(out, text, columns_after(column, columns));
+}
+
+/* Returns the column at which the value begins. */
+static size_t write_label(struct buffer *out, struct bytes name, size_t name_columns,
+                          const struct members_layout *layout)
+{
+    buffer_printf(out, "%*s", layout->indent, "");
+    write_style(out, STYLE_NAME);
+    size_t used = write_trimmed(out, name, MOST_NAME_COLUMNS);
+    write_style(out, STYLE_PLAIN);
+    name_columns = GREATER(name_columns, used + GAP_COLUMNS);
+    buffer_printf(out, "%*s", (int)(name_columns - used), "");
+    return (size_t)layout->indent + name_columns;
+}
+
+static const varve_highlight *highlight_at(const struct members_layout *layout, size_t index)
+{
+    return layout->results ? varve_results_highlight(layout->results, layout->hit, index) : NULL;
+}
+
+static void write_highlight(struct buffer *out, struct bytes name, const varve_highlight *highlight,
+                            size_t name_columns, const struct members_layout *layout)
+{
+    size_t column = write_label(out, name, name_columns, layout);
+    write_snippet(out, highlight, columns_after(column, layout->columns));
+    buffer_text(out, "\n");
+}
+
+static void write_member(struct buffer *out, const struct json *member, size_t name_columns,
+                         const struct members_layout *layout)
+{
+    const varve_highlight *highlight = NULL;
+    for (size_t i = 0; !member->first && (highlight = highlight_at(layout, i)); i++) {
+        if (bytes_are(member->name, highlight->field)) {
+            write_highlight(out, member->name, highlight, name_columns, layout);
+            return;
+        }
+    }
+    write_value(out, member, write_label(out, member->name, name_columns, layout), layout->columns);
+    buffer_text(out, "\n");
+}
+
+/* Those within arrays and objects, and those of members that were not asked for. */
+static void write_other_highlights(struct buffer *out, const struct json *document,
+                                   size_t name_columns, const struct members_layout *layout)
+{
+    SCOPED(buffer) name = {0};
+    const varve_highlight *highlight = NULL;
+    for (size_t i = 0; (highlight = highlight_at(layout, i)); i++) {
+        const struct json *member = json_member(document, highlight->field);
+        if (member && !member->first)
+            continue;
+        buffer_reset(&name);
+        buffer_text(&name, highlight->field);
+        if (member || highlight->ordinal > 0)
+            buffer_printf(&name, "[%u]", (unsigned)highlight->ordinal);
+        write_highlight(out, buffer_contents(&name), highlight, name_columns, layout);
+    }
 }
 
 void write_members(struct buffer *out, const struct json *document,
                    const struct members_layout *layout)
 {
     size_t name_columns = widest_name(document, layout) + GAP_COLUMNS;
-    JSON_EACH (member, document) {
-        if (bytes_equal(member->name, layout->key_field))
-            continue;
-        buffer_printf(out, "%*s", layout->indent, "");
-        write_style(out, STYLE_NAME);
-        size_t used = write_trimmed(out, member->name, MOST_NAME_COLUMNS);
-        write_style(out, STYLE_PLAIN);
-        buffer_printf(out, "%*s", (int)(name_columns - used), "");
-        write_value(out, member, (size_t)layout->indent + name_columns, layout->columns);
-        buffer_text(out, "\n");
-    }
+    JSON_EACH (member, document)
+        if (!bytes_equal(member->name, layout->key_field))
+            write_member(out, member, name_columns, layout);
+    write_other_highlights(out, document, name_columns, layout);
 }

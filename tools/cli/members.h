@@ -1,6 +1,8 @@
 /* A document's members for people, one under another with their values aligned. */
 #pragma once
 
+#include <varve/reader.h>
+
 #include "io/json/tree.h"
 
 struct members_layout {
@@ -9,6 +11,9 @@ struct members_layout {
     size_t columns;
     /* The key's field, which is left out because the heading shows it. */
     struct bytes key_field;
+    /* Unless NULL, this hit's highlights take the place of the values that they are of. */
+    const varve_results *results;
+    size_t hit;
 };
 
 void write_members(struct buffer *out, const struct json *document,

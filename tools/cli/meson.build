@@ -25,6 +25,7 @@ cli_sources = files(
   'schema_file.c',
   'search.c',
   'sniff.c',
+  'snippets.c',
   'status.c',
   'status_jobs.c',
   'steer.c',

@@ -59,6 +59,7 @@ static varve_status write_hits(struct buffer *out, varve_snapshot *snapshot,
         .indent = snprintf(NULL, 0, "%" PRIu64, offset + count) + AFTER_RANK_COLUMNS,
         .columns = terminal_columns(STDOUT_FILENO),
         .key_field = json_member_text(schema.root, "key"),
+        .results = results,
     };
     SCOPED(parsed) document = {0};
     for (size_t i = 0; i < count; i++) {
@@ -66,6 +67,7 @@ static varve_status write_hits(struct buffer *out, varve_snapshot *snapshot,
         write_heading(out, hit, offset + i + 1, layout.indent);
         write_chunks(out, results, i, &layout);
         TRY(parsed_read(&document, bytes_at(hit->document, hit->document_size), err));
+        layout.hit = i;
         write_members(out, document.root, &layout);
     }
     return VARVE_OK;
@@ -105,7 +107,10 @@ static varve_status search_once(const struct command *command, const varve_reque
     TRY(write_hits(&out, snapshot, results, request->offset, err));
     TRY(write_summaries(&out, request, results, err));
     write_footing(&out, request, results, varve_snapshot_generation(snapshot), took_us);
-    return print_buffer(&out, err);
+    TRY(print_buffer(&out, err));
+    for (size_t i = 0; varve_results_note(results, i); i++)
+        print_message("varve: %s", varve_results_note(results, i));
+    return VARVE_OK;
 }
 
 varve_status check_search(const struct command *command, varve_error *err)
@@ -124,5 +129,7 @@ varve_status run_search(struct command *command, varve_error *err)
     TRY(request_from_command(command, &memory, &request, err));
     if (command_has(command, OPTION_REQUESTS))
         return answer_requests(command, &request, err);
+    request.highlight |=
+        isatty(STDOUT_FILENO) && !command_has(command, OPTION_JSON) && !request.fields;
     return search_once(command, &request, err);
 }

@@ -163,20 +163,21 @@ const struct verb verbs[] = {
             "-- if it is -h or begins with two dashes.\n"
             "\n" ABOUT_FILTERS "An option that takes a list may also be repeated.\n"
             "\n"
-            "A request's members are text, query, plain, match, filter, soft_deleted, sort,\n"
-            "limit, offset, count, facets, facet_limit, stats, fields, search_fields,\n"
-            "exhaustive and timeout_ms. The flags give their defaults, but --filter cannot\n"
-            "be replaced.\n",
+            "A request's members are text, query, plain, match, prefix, typos, highlight,\n"
+            "filter, soft_deleted, sort, limit, offset, count, facets, facet_limit, stats,\n"
+            "fields, search_fields, exhaustive and timeout_ms. The flags give their defaults,\n"
+            "but --filter cannot be replaced.\n",
         .example = "varve search indexes/books red fox -arctic\n"
+                   "varve search indexes/books 'artic fo' --prefix --typos\n"
                    "varve search indexes/books --query 'title:\"red fox\"~2 AND den*' --count\n"
                    "varve search indexes/books --filter 'price:<20' --sort year:desc --facet tags\n"
                    "echo '{\"text\": \"fox\", \"limit\": 3}' |\n"
                    "    varve search indexes/books --requests -\n",
-        .options = WITH(QUERY) | WITH(PLAIN) | WITH(MATCH) | WITH(LIMIT) | WITH(OFFSET) |
-                   WITH(FILTER) | WITH(SOFT_DELETED) | WITH(SORT) | WITH(FACET) |
-                   WITH(FACET_LIMIT) | WITH(STATS) | WITH(COUNT) | WITH(FIELDS) |
-                   WITH(SEARCH_FIELDS) | WITH(EXHAUSTIVE) | WITH(TIMEOUT_MS) | WITH(REQUESTS) |
-                   WITH(SAME_SNAPSHOT),
+        .options = WITH(QUERY) | WITH(PLAIN) | WITH(MATCH) | WITH(PREFIX) | WITH(TYPOS) |
+                   WITH(HIGHLIGHT) | WITH(LIMIT) | WITH(OFFSET) | WITH(FILTER) |
+                   WITH(SOFT_DELETED) | WITH(SORT) | WITH(FACET) | WITH(FACET_LIMIT) | WITH(STATS) |
+                   WITH(COUNT) | WITH(FIELDS) | WITH(SEARCH_FIELDS) | WITH(EXHAUSTIVE) |
+                   WITH(TIMEOUT_MS) | WITH(REQUESTS) | WITH(SAME_SNAPSHOT),
         .takes_operands = true,
         .takes_dashed_text = true,
         .check = check_search,

@@ -8,6 +8,8 @@
 #include "io/format/text/writer.h"
 
 #define WORDS_AT_ONCE 128
+/* Set in the number of a word that is another form of the one before it. */
+#define SHARES_POSITION (UINT32_C(1) << 31)
 
 /* One value of the field. Its words follow those of the value before it. In a chunked field, the
  * value's own number serves as its row. */
@@ -26,6 +28,7 @@ struct inversion {
     struct word_table table;
     /* Of uint32_t: every word's number, in the order of the text. */
     struct buffer text;
+    bool has_shared_positions;
     struct buffer spans;
     /* Of uint32_t. */
     struct buffer length_entries;
@@ -61,17 +64,24 @@ static varve_status split_value(struct inversion *inversion, struct word_splitte
     size_t count = WORDS_AT_ONCE;
     while (count == WORDS_AT_ONCE) {
         struct bytes words[WORDS_AT_ONCE];
-        count = 0;
-        while (count < WORDS_AT_ONCE && word_splitter_next(splitter, &words[count]))
-            count++;
+        uint8_t forms[WORDS_AT_ONCE];
+        size_t form_count = 0;
+        enum word_kind kind = WORD_END;
+        for (count = 0;
+             count < WORDS_AT_ONCE && (kind = word_splitter_next(splitter, &words[count])); count++)
+            if (word_shares_position(kind))
+                forms[form_count++] = (uint8_t)count;
         uint32_t *numbers = (void *)buffer_reserve(&inversion->text, count * sizeof *numbers);
         if (!numbers)
             return fail_memory(err);
         TRY(word_table_number(&inversion->table, words, count, text_end, numbers, err));
+        for (size_t i = 0; i < form_count; i++)
+            numbers[forms[i]] |= SHARES_POSITION;
+        inversion->has_shared_positions |= form_count > 0;
         inversion->text.size += count * sizeof *numbers;
         span->word_count += (uint32_t)count;
     }
-    return word_splitter_check(splitter, err);
+    return VARVE_OK;
 }
 
 static varve_status split_values(struct inversion *inversion, const struct batch *batch,
@@ -82,7 +92,7 @@ static varve_status split_values(struct inversion *inversion, const struct batch
     TRY(word_table_open(&inversion->table, source->size, batch_document(batch, 0)->key_hash, err));
     bool is_chunked = inversion->field->chunked;
     buffer_zeros(&inversion->length_entries, is_chunked ? 0 : batch->rows * sizeof(uint32_t));
-    SCOPED(word_splitter) splitter = {0};
+    struct word_splitter splitter;
     struct batch_values values = batch_values_of(batch, source);
     struct span span = {0};
     struct bytes value;
@@ -96,9 +106,6 @@ static varve_status split_values(struct inversion *inversion, const struct batch
         word_splitter_start(&splitter, value);
         TRY(split_value(inversion, &splitter, source->data + source->size, &span, err));
         BUFFER_PUSH(&inversion->spans, span);
-        uint32_t *entry = &LENGTH_ENTRIES(inversion)[span.row];
-        *entry = GREATER(*entry, 1) + span.word_count;
-        inversion->greatest_entry = GREATER(inversion->greatest_entry, *entry);
     }
     return buffer_check(&inversion->spans, err);
 }
@@ -134,6 +141,50 @@ static varve_status sort_terms(struct inversion *inversion, varve_error *err)
     return VARVE_OK;
 }
 
+static uint32_t term_place_of(const struct inversion *inversion, uint32_t word)
+{
+    return inversion->term_places[word & ~SHARES_POSITION];
+}
+
+/* Whether the same term stands at this word's position already. `end` follows the words before it.
+ */
+static bool is_repeat(const struct inversion *inversion, const uint32_t *end, uint32_t word)
+{
+    for (uint32_t later = word; later & SHARES_POSITION;) {
+        later = *--end;
+        if (term_place_of(inversion, later) == term_place_of(inversion, word))
+            return true;
+    }
+    return false;
+}
+
+/* A stemmer may make one term of two forms of a word. */
+static void drop_repeats(struct inversion *inversion)
+{
+    uint32_t *text = BUFFER_ITEMS(&inversion->text, uint32_t);
+    const uint32_t *next = text;
+    size_t kept = 0;
+    for (size_t i = 0; i < BUFFER_COUNT(&inversion->spans, struct span); i++) {
+        struct span *span = &BUFFER_ITEMS(&inversion->spans, struct span)[i];
+        size_t start = kept;
+        for (const uint32_t *end = next + span->word_count; next < end; next++)
+            if (!is_repeat(inversion, text + kept, *next))
+                text[kept++] = *next;
+        span->word_count = (uint32_t)(kept - start);
+    }
+    inversion->text.size = kept * sizeof *text;
+}
+
+static void measure_rows(struct inversion *inversion)
+{
+    for (size_t i = 0; i < BUFFER_COUNT(&inversion->spans, struct span); i++) {
+        struct span span = BUFFER_ITEMS(&inversion->spans, struct span)[i];
+        uint32_t *entry = &LENGTH_ENTRIES(inversion)[span.row];
+        *entry = GREATER(*entry, 1) + span.word_count;
+        inversion->greatest_entry = GREATER(inversion->greatest_entry, *entry);
+    }
+}
+
 static varve_status sort_occurrences(struct inversion *inversion, varve_error *err)
 {
     uint32_t *text = BUFFER_ITEMS(&inversion->text, uint32_t);
@@ -145,8 +196,9 @@ static varve_status sort_occurrences(struct inversion *inversion, varve_error *e
     if (!next || !inversion->occurrences)
         return fail_memory(err);
     for (size_t i = 0; i < total; i++) {
-        text[i] = inversion->term_places[text[i]];
-        next[text[i] + 1]++;
+        uint32_t place = term_place_of(inversion, text[i]);
+        text[i] = place | (text[i] & SHARES_POSITION);
+        next[place + 1]++;
     }
     for (uint32_t place = 0; place < places; place++)
         next[place + 1] += next[place];
@@ -156,8 +208,10 @@ static varve_status sort_occurrences(struct inversion *inversion, varve_error *e
         struct span span = BUFFER_ITEMS(&inversion->spans, struct span)[i];
         at.position = span.row == at.row ? at.position + VALUE_POSITION_GAP : 0;
         at.row = span.row;
-        for (uint32_t word = 0; word < span.word_count; word++, at.position++)
-            inversion->occurrences[next[*text++]++] = at;
+        for (uint32_t word = 0; word < span.word_count; word++, text++, at.position++) {
+            at.position -= (*text & SHARES_POSITION) != 0;
+            inversion->occurrences[next[*text & ~SHARES_POSITION]++] = at;
+        }
     }
     return VARVE_OK;
 }
@@ -223,9 +277,12 @@ varve_status text_build(const struct batch *batch, const struct field *field, st
     SCOPED(inversion) inversion = {.field = field};
     TRY(split_values(&inversion, batch, err));
     /* Every document that had the field may have been cancelled. */
-    if (inversion.greatest_entry == 0)
+    if (inversion.spans.size == 0)
         return VARVE_OK;
     TRY(sort_terms(&inversion, err));
+    if (inversion.has_shared_positions)
+        drop_repeats(&inversion);
+    measure_rows(&inversion);
     TRY(sort_occurrences(&inversion, err));
     return write_section(&inversion, batch, sink, err);
 }

@@ -126,6 +126,24 @@ void term_cursor_seek(struct term_cursor *cursor, const struct section *section,
     while (!cursor->at_end && sorts_before(term_cursor_term(cursor), from));
 }
 
+void term_cursor_skip(struct term_cursor *cursor, struct bytes from)
+{
+    const struct text_section *text = cursor->text;
+    uint32_t next_run = cursor->next_run;
+    if (next_run < text->footer.run_count &&
+        u64_at(text->run_prefixes, next_run) <= bytes_sort_prefix(from)) {
+        uint32_t run = find_run(
+            &(struct term_cursor){.text = text, .segment_rows = cursor->segment_rows}, from);
+        if (run >= next_run) {
+            cursor->next_run = run;
+            cursor->terms_left = 0;
+        }
+    }
+    do
+        term_cursor_next(cursor);
+    while (!cursor->at_end && sorts_before(term_cursor_term(cursor), from));
+}
+
 /* Spells no term out. While the terms sort before the wanted one, `matched` is how much of it the
  * last had; a term that shares more with the last sorts before it too, and one that shares less,
  * after. */

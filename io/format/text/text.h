@@ -61,6 +61,8 @@ struct term_cursor {
 /* Moves to the first term that does not sort before `from`. */
 void term_cursor_seek(struct term_cursor *cursor, const struct section *section, struct bytes from);
 void term_cursor_next(struct term_cursor *cursor);
+/* The same as a seek, but it always moves forward, and is quicker if it has not far to go. */
+void term_cursor_skip(struct term_cursor *cursor, struct bytes from);
 
 static inline struct bytes term_cursor_term(const struct term_cursor *cursor)
 {

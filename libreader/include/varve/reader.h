@@ -145,6 +145,12 @@ typedef struct varve_request {
     uint32_t facet_limit;
     /* Fail with VARVE_TIMEOUT once so much time has passed. Default: never. */
     uint32_t timeout_ms;
+    /* The last word of `text` may be unfinished; its words may be misspelt. Exact matches come
+     * first. */
+    bool prefix;
+    bool typos;
+    /* Find where each hit matches: see varve_results_highlight. */
+    bool highlight;
 } varve_request;
 
 /* Both strings end with a NUL, and last as long as the results. A key may also contain NULs. */
@@ -173,6 +179,36 @@ typedef struct varve_chunk {
 
 /* The chunks of a hit that matched, best first and at most 100; NULL past the end of either. */
 const varve_chunk *varve_results_chunk(const varve_results *results, size_t hit, size_t index);
+
+/* Bytes of UTF-8, from `start` up to `end`. */
+typedef struct varve_range {
+    size_t start;
+    size_t end;
+} varve_range;
+
+/* Where one value of a stored text field matches. */
+typedef struct varve_highlight {
+    const char *field;
+    /* Its place among the field's values, from zero. */
+    uint32_t ordinal;
+    /* In the original value, and ascending. Some may lie outside the snippet. */
+    const varve_range *ranges;
+    size_t range_count;
+    /* The best part of the value, or all of a short one, with no markup. It ends with a NUL. */
+    const char *snippet;
+    size_t snippet_size;
+    /* Where it lies in the value. */
+    size_t snippet_start;
+    size_t value_size;
+} varve_highlight;
+
+/* In the order of the document, if the request asked for them; NULL past the end of either. */
+const varve_highlight *varve_results_highlight(const varve_results *results, size_t hit,
+                                               size_t index);
+
+/* For people: why a search may have found nothing, such as a member that is not indexed. NULL past
+ * the end. */
+const char *varve_results_note(const varve_results *results, size_t index);
 
 /* The exact number of matches, if the request asked to count them; otherwise 0. */
 uint64_t varve_results_total(const varve_results *results);
