@@ -5,34 +5,25 @@
 bool speller_start(struct speller *speller, struct bytes word)
 {
     speller->length = 0;
-    speller->counts[0][0] = 0;
+    memset(speller->ascii_matches, 0, sizeof speller->ascii_matches);
     while (word.size > 0 && speller->length < MAX_TYPO_WORD_CHARACTERS) {
-        word = bytes_from(
-            word, (size_t)u8_mbtouc(&speller->word[speller->length++], word.data, word.size));
-        speller->counts[0][speller->length] = (uint8_t)speller->length;
+        ucs4_t *character = &speller->word[speller->length++];
+        word = bytes_from(word, (size_t)u8_mbtouc(character, word.data, word.size));
+        if (*character < 0x80)
+            speller->ascii_matches[*character] |= UINT64_C(1) << speller->length;
     }
+    speller->states[0].last_matches = 0;
+    for (unsigned n = 0; n <= MAX_TYPOS; n++)
+        speller->states[0].within[n] = (UINT64_C(2) << n) - 1;
     return word.size == 0;
 }
 
-unsigned speller_step(struct speller *speller, unsigned depth, ucs4_t character)
+uint64_t speller_matches(const struct speller *speller, ucs4_t character)
 {
-    const ucs4_t *word = speller->word;
-    const uint8_t *above = speller->counts[depth];
-    uint8_t *row = speller->counts[depth + 1];
-    speller->path[depth] = character;
-    unsigned count = depth + 1;
-    unsigned fewest = count;
-    row[0] = (uint8_t)count;
-    for (unsigned i = 0; i < speller->length; i++) {
-        unsigned changed = above[i] + (word[i] != character);
-        count = LESSER(count, above[i + 1]) + 1;
-        count = LESSER(count, changed);
-        if (i > 0 && depth > 0 && word[i - 1] == character && word[i] == speller->path[depth - 1])
-            count = LESSER(count, speller->counts[depth - 1][i - 1] + 1U);
-        row[i + 1] = (uint8_t)count;
-        fewest = LESSER(fewest, count);
-    }
-    return fewest;
+    uint64_t matches = 0;
+    for (unsigned i = 0; i < speller->length; i++)
+        matches |= (uint64_t)(speller->word[i] == character) << (i + 1);
+    return matches;
 }
 
 unsigned speller_compare(struct speller *speller, struct bytes other)

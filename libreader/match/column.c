@@ -250,7 +250,7 @@ static uint64_t *mark_postings(struct match_context *context, struct column_curs
     const struct column_source *source = &cursor->source;
     uint64_t *bitmap = match_new_bitmap(context);
     for (size_t i = 0; bitmap && i < test->value_count; i++)
-        if (found[i].rows > 0 && !text_mark_rows(&found[i], source->rows, bitmap))
+        if (found[i].rows > 0 && !postings_mark_rows(&found[i], source->rows, bitmap))
             section_describe_damage(source->postings, context->error);
     for (uint32_t row = column_cursor_next_patched(cursor, 0); bitmap && row != NO_MORE_ROWS;) {
         uint32_t window = row / WINDOW_ROWS;

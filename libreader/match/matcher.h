@@ -30,6 +30,8 @@ struct match_context {
     struct buffer *positions;
     varve_error *error;
     struct deadline deadline;
+    /* Typed words match only as they stand. */
+    bool only_exact;
     /* The rows that the search may return. NULL if all are, and within a leaf of a chunked field.
      */
     const uint64_t *allowed;

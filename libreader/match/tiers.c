@@ -24,6 +24,10 @@ struct tiers {
 static uint32_t add_tier(struct tiers *word, const struct tier_matcher *tier, uint32_t from,
                          uint32_t until, float floor)
 {
+    /* The floor that is passed on leaves room for rounding, and so would let every tie through. */
+    if (floor >= tier->bonus &&
+        tier->bonus + tier->matcher->ops->bound(tier->matcher, from, until) <= floor)
+        return until;
     uint32_t next = from;
     while (next < until) {
         struct matches found;
@@ -61,16 +65,29 @@ static uint32_t tiers_fill(struct matcher *matcher, uint32_t from, uint32_t unti
     return next;
 }
 
+/* A looser reading is asked only about the rows that no better one has, and so perhaps never. */
 static void tiers_probe(struct matcher *matcher, const uint32_t *rows, uint32_t count,
                         float *scores)
 {
     const struct tiers *word = (struct tiers *)matcher;
-    scores_fill(scores, count, NO_SCORE);
-    for (uint32_t tier = word->count; tier-- > 0;) {
+    uint32_t places[PROBE_ROWS];
+    uint32_t left_rows[PROBE_ROWS];
+    for (uint32_t i = 0; i < count; i++) {
+        places[i] = i;
+        left_rows[i] = rows[i];
+    }
+    for (const struct tier_matcher *tier = word->tiers;
+         count > 0 && tier < word->tiers + word->count; tier++) {
         float own[PROBE_ROWS];
-        word->tiers[tier].matcher->ops->probe(word->tiers[tier].matcher, rows, count, own);
-        for (uint32_t i = 0; i < count; i++)
-            scores[i] = own[i] >= 0 ? word->tiers[tier].bonus + own[i] : scores[i];
+        tier->matcher->ops->probe(tier->matcher, left_rows, count, own);
+        uint32_t kept = 0;
+        for (uint32_t i = 0; i < count; i++) {
+            scores[places[i]] = own[i] >= 0 ? tier->bonus + own[i] : NO_SCORE;
+            places[kept] = places[i];
+            left_rows[kept] = left_rows[i];
+            kept += own[i] < 0;
+        }
+        count = kept;
     }
 }
 
@@ -100,7 +117,8 @@ struct matcher *tiers_matcher_new(struct match_context *context, const struct qu
     uint32_t count = 0;
     uint64_t cost = 0;
     for (const struct query *child = query->first_child; child; child = child->next) {
-        struct matcher *reading = matcher_new(context, child, scored);
+        bool is_wanted = child->tier == TIER_EXACT || !context->only_exact;
+        struct matcher *reading = is_wanted ? matcher_new(context, child, scored) : NULL;
         if (!reading)
             continue;
         tiers[count++] = (struct tier_matcher){reading, scored ? child->bonus : 0};

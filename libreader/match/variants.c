@@ -22,7 +22,7 @@ static bool mark_completions(const struct section *section, struct bytes prefix,
     term_cursor_seek(&cursor, section, prefix);
     for (; !cursor.at_end && bytes_start_with(term_cursor_term(&cursor), prefix);
          term_cursor_next(&cursor)) {
-        if (!text_mark_rows(&cursor.info, cursor.text->rows, bitmap))
+        if (!postings_mark_rows(&cursor.info, cursor.text->rows, bitmap))
             return false;
         *cost += cursor.info.rows;
     }
@@ -38,7 +38,8 @@ static varve_status mark_term(const struct section *section, const struct query_
     struct term_info info;
     TRY(text_find_term(section, term->text, &info, err));
     *cost += info.rows;
-    bool is_sound = info.rows == 0 || text_mark_rows(&info, text_section_of(section)->rows, bitmap);
+    bool is_sound =
+        info.rows == 0 || postings_mark_rows(&info, text_section_of(section)->rows, bitmap);
     return is_sound ? VARVE_OK : fail_section(err, section);
 }
 

@@ -9,6 +9,8 @@
 #define GREATEST_WEIGHT 1e20
 /* The share of a word's worth that each looser reading loses. */
 #define TIER_STEP 0.1F
+/* The rest is left for rounding. */
+#define SHARE_OF_STEP 0.9
 
 struct field_totals {
     uint64_t rows;
@@ -137,6 +139,10 @@ static double most_score(const struct query *query)
 struct tier_room {
     double least_weight;
     double most_within;
+    uint32_t segment_count;
+    uint32_t word_count;
+    bool has_exact_word;
+    struct exact_words exact;
 };
 
 static void measure_room(const struct query *query, struct tier_room *room)
@@ -144,28 +150,44 @@ static void measure_room(const struct query *query, struct tier_room *room)
     if (query->kind == QUERY_TIERS && query->bm25.weight > 0) {
         room->least_weight = LESSER(room->least_weight, query->bm25.weight);
         room->most_within += most_score(query);
+        uint64_t rows = rows_matching(query->first_child, room->segment_count);
+        room->exact.score += query->bm25.weight;
+        room->exact.most_rows = LESSER(room->exact.most_rows, rows);
+        room->exact.has_other_readings |= query->first_child->next != NULL;
+        room->has_exact_word |= rows > 0;
+        room->word_count++;
     }
     for (const struct query *child = query->first_child; child; child = child->next)
         measure_room(child, room);
 }
 
-static void scale_within_tiers(struct query *query, bool is_within, float factor)
+/* Where some word matches exactly, its score favours short rows already. Variants then score alike
+ * in every row, which makes their bounds tight. */
+static void scale_within_tiers(struct query *query, bool is_within, float factor,
+                               bool has_exact_word)
 {
     if (is_within)
         query->bm25.weight *= factor;
+    if (query->kind == QUERY_VARIANTS && has_exact_word)
+        query->bm25.slope = 0;
     for (struct query *child = query->first_child; child; child = child->next)
-        scale_within_tiers(child, is_within || query->kind == QUERY_TIERS, factor);
+        scale_within_tiers(child, is_within || query->kind == QUERY_TIERS, factor, has_exact_word);
 }
 
 varve_status query_weigh(struct query *query, const struct view *view, struct arena *arena,
-                         varve_error *err)
+                         struct exact_words *exact, varve_error *err)
 {
     TRY(weigh(query, view, arena, 1, err));
+    struct tier_room room = {.least_weight = DBL_MAX,
+                             .segment_count = view->segment_count,
+                             .exact.most_rows = UINT64_MAX};
+    measure_room(query, &room);
+    *exact = room.exact;
     /* BM25 only orders the rows whose words are of the same tiers: all of it is less than one step.
      */
-    struct tier_room room = {DBL_MAX, 0};
-    measure_room(query, &room);
     if (room.most_within > 0)
-        scale_within_tiers(query, false, (float)(TIER_STEP * room.least_weight / room.most_within));
+        scale_within_tiers(
+            query, false, (float)(SHARE_OF_STEP * TIER_STEP * room.least_weight / room.most_within),
+            room.has_exact_word && room.word_count > 1);
     return VARVE_OK;
 }

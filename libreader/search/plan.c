@@ -100,7 +100,7 @@ varve_status plan_open(struct plan *plan, const struct view *view, const varve_r
         TRY(add_filters(plan, &builder, err));
     if (!plan->scored)
         return VARVE_OK;
-    TRY(query_weigh(plan->scored, view, &scratch->query_arena, err));
+    TRY(query_weigh(plan->scored, view, &scratch->query_arena, &plan->exact, err));
     plan->chunk_leaves = query_count_chunk_leaves(plan->scored);
     return VARVE_OK;
 }

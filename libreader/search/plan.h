@@ -5,6 +5,7 @@
 
 #include "libreader/match/chunk_scorer.h"
 #include "libreader/match/matcher.h"
+#include "libreader/query/weigh.h"
 #include "libreader/search/scratch.h"
 
 struct plan {
@@ -17,6 +18,7 @@ struct plan {
     struct query *unscored;
     /* How many leaves score chunks. */
     uint32_t chunk_leaves;
+    struct exact_words exact;
 };
 
 varve_status plan_open(struct plan *plan, const struct view *view, const varve_request *request,

@@ -44,15 +44,18 @@ static varve_status open_collectors(struct search *search, varve_error *err)
     return summaries_open(&search->summaries, plan, err);
 }
 
-static varve_status collect_best(struct search *search, uint32_t segment, varve_error *err)
+static varve_status collect_best(struct search *search, uint32_t segment, bool only_exact,
+                                 varve_error *err)
 {
     struct pass pass;
     TRY(pass_start(&pass, &search->plan, segment, err));
+    pass.context.only_exact = only_exact;
     pass_open_query(&pass, &search->plan, true);
+    float least = only_exact ? (float)search->plan.exact.score : NO_SCORE;
     for (uint32_t from = 0; pass_has_more(&pass, from);) {
         float floor = search->plan.request.exhaustive ? NO_SCORE : top_floor(&search->top);
         struct matches matches;
-        from = pass_fill(&pass, from, floor, &matches);
+        from = pass_fill(&pass, from, GREATER(floor, least), &matches);
         top_offer(&search->top, segment, &matches, pass.context.allowed);
     }
     return error_copy(err, &pass.error);
@@ -100,14 +103,33 @@ static void order_hits(struct search *search)
     }
 }
 
+/* If rows that have every word as it was typed fill the page, no other reading need be opened. That
+ * spares a prefix of one letter a pass over a tenth of the index. */
+static varve_status try_exact_words(struct search *search, bool *is_full, varve_error *err)
+{
+    const struct plan *plan = &search->plan;
+    if (!plan->exact.has_other_readings || plan->request.query || plan->request.exhaustive ||
+        plan->exact.most_rows < search->top.capacity)
+        return VARVE_OK;
+    for (uint32_t segment = 0; segment < plan->view->segment_count; segment++)
+        TRY(collect_best(search, segment, true, err));
+    *is_full = top_floor(&search->top) > plan->exact.score;
+    if (!*is_full)
+        search->top.count = 0;
+    return VARVE_OK;
+}
+
 static varve_status run(struct search *search, varve_error *err)
 {
     const struct plan *plan = &search->plan;
     bool visits_all =
         search->sorter || plan->request.count || summaries_read_columns(&search->summaries);
+    bool is_full = search->top.capacity == 0 || search->sorter;
+    if (!is_full)
+        TRY(try_exact_words(search, &is_full, err));
     for (uint32_t segment = 0; plan->scored && segment < plan->view->segment_count; segment++) {
-        if (search->top.capacity > 0 && !search->sorter)
-            TRY(collect_best(search, segment, err));
+        if (!is_full)
+            TRY(collect_best(search, segment, false, err));
         if (visits_all)
             TRY(visit_all(search, segment, err));
     }

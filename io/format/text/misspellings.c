@@ -3,6 +3,7 @@
 #include <unistr.h>
 
 #include "io/analysis/speller.h"
+#include "io/base/bitmap.h"
 
 #define LONGEST_CHARACTER_BYTES 4
 #define LAST_CHARACTER 0x10FFFF
@@ -47,22 +48,27 @@ static void back_up(struct walk *walk, unsigned depth)
         walk->start_depth = 0;
 }
 
-/* Any character that the word lacks is as good as any other, so after the very next one only the
- * word's own need trying. */
+/* A character that the word lacks is a typo. If none is left to spend, only those of the word that
+ * the path has reached need trying, or the one before, for a swap. */
 static bool try_characters_after(struct walk *walk, ucs4_t last)
 {
     const struct speller *speller = &walk->speller;
-    unsigned reach = walk->search->most_typos;
-    ucs4_t next = last + 1 == FIRST_SURROGATE ? PAST_SURROGATES : last + 1;
-    while (next <= LAST_CHARACTER && !try_character(walk, next)) {
+    const uint64_t *within = speller->states[walk->depth].within;
+    unsigned allowed = walk->depth > 0 ? typos_allowed(walk) : walk->search->most_typos;
+    uint64_t places = (UINT64_C(1) << speller->length) - 1;
+    if (within[allowed - 1] & (2 * places + 1))
+        return last < LAST_CHARACTER &&
+               try_character(walk, last + 1 == FIRST_SURROGATE ? PAST_SURROGATES : last + 1);
+    for (;;) {
+        ucs4_t next = LAST_CHARACTER + 1;
+        for (uint64_t left = (within[allowed] | within[allowed] >> 1) & places; left != 0;) {
+            ucs4_t character = speller->word[take_lowest_bit(&left)];
+            next = character > last && character < next ? character : next;
+        }
+        if (next > LAST_CHARACTER || try_character(walk, next))
+            return next <= LAST_CHARACTER;
         last = next;
-        next = LAST_CHARACTER + 1;
-        for (unsigned i = walk->depth - LESSER(walk->depth, reach);
-             i < speller->length && i <= walk->depth + reach; i++)
-            if (speller->word[i] > last)
-                next = LESSER(next, speller->word[i]);
     }
-    return next <= LAST_CHARACTER;
 }
 
 /* Moves the path to the next start that may lead to a match, after `refused` has failed to. */
@@ -120,7 +126,8 @@ varve_status text_find_misspellings(const struct section *section,
     walk.depth = 0;
     walk.start_depth = 0;
     walk.offsets[0] = 0;
-    if (!speller_start(&walk.speller, search->word) || search->word.size == 0)
+    if (!speller_start(&walk.speller, search->word) || search->word.size == 0 ||
+        search->most_typos == 0)
         return VARVE_OK;
     struct term_cursor cursor;
     for (term_cursor_seek(&cursor, section, bytes_of("")); !cursor.at_end;) {

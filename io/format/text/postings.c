@@ -1,8 +1,11 @@
 #include "io/format/text/postings.h"
+#include "io/base/bitmap.h"
 
 /* A block of values no wider than this cannot overflow when they are summed. */
 #define WIDEST_SAFE_SUM 24
 #define WIDEST_POSITION 31
+
+#define MARKED_PARTS 4
 
 bool postings_open(struct postings *postings, const struct term_info *term, uint32_t segment_rows)
 {
@@ -30,7 +33,7 @@ static bool ascends(const uint32_t *values, uint32_t count, unsigned width)
     return true;
 }
 
-static struct cursor block_cursor(const struct postings *postings, uint32_t index)
+static inline struct cursor block_cursor(const struct postings *postings, uint32_t index)
 {
     if (!postings->block_ends)
         return cursor_over(postings->blocks);
@@ -62,8 +65,8 @@ bool postings_peek_block(const struct postings *postings, uint32_t index,
            block->last_row < postings->segment_rows;
 }
 
-bool postings_read_block(const struct postings *postings, uint32_t index,
-                         struct posting_block *block)
+static inline bool decode_block(const struct postings *postings, uint32_t index,
+                                struct posting_block *block)
 {
     struct cursor in = block_cursor(postings, index);
     cursor_copy(&in, &block->header, sizeof block->header);
@@ -85,11 +88,53 @@ bool postings_read_block(const struct postings *postings, uint32_t index,
     block->rows[0] = (uint32_t)first_row;
     if (count > 1)
         kernels->unpack_ascending(gaps.data, gap_width, count - 1, block->rows[0], block->rows + 1);
-    for (uint32_t i = count; i < POSTING_BLOCK; i++)
-        block->rows[i] = INT32_MAX;
+
     uint32_t last_row = block->rows[count - 1];
     return last_row < postings->segment_rows && ascends(block->rows, count, gap_width) &&
            (!postings->last_rows || last_row == u32_at(postings->last_rows, index));
+}
+
+bool postings_read_block(const struct postings *postings, uint32_t index,
+                         struct posting_block *block)
+{
+    if (!decode_block(postings, index, block))
+        return false;
+    for (uint32_t i = block->count; i < POSTING_BLOCK; i++)
+        block->rows[i] = INT32_MAX;
+    return true;
+}
+
+/* Neighbours share words, and each store would wait for the one before; so four parts go in turn.
+ */
+static inline void mark_block(const struct posting_block *block, uint64_t *bitmap)
+{
+    uint32_t part = block->count / MARKED_PARTS;
+    for (uint32_t i = 0; i < part; i++)
+        for (uint32_t which = 0; which < MARKED_PARTS; which++)
+            bitmap_set(bitmap, block->rows[which * part + i]);
+    for (uint32_t i = MARKED_PARTS * part; i < block->count; i++)
+        bitmap_set(bitmap, block->rows[i]);
+}
+
+bool postings_mark_rows(const struct term_info *term, uint32_t segment_rows, uint64_t *bitmap)
+{
+    /* Half of a dictionary's terms are in one row, which follows the block's header. */
+    if (term->rows == 1 && !term->has_skips) {
+        struct cursor in = cursor_over(term->postings);
+        cursor_bytes(&in, sizeof(uint16_t));
+        bitmap_set(bitmap, cursor_count(&in, segment_rows - 1));
+        return !in.failed;
+    }
+    struct postings postings;
+    if (!postings_open(&postings, term, segment_rows))
+        return false;
+    for (uint32_t index = 0; index < postings.block_count; index++) {
+        struct posting_block block;
+        if (!decode_block(&postings, index, &block))
+            return false;
+        mark_block(&block, bitmap);
+    }
+    return true;
 }
 
 bool block_positions_open(struct block_positions *positions, const struct posting_block *block)

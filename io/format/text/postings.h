@@ -56,6 +56,9 @@ bool postings_open(struct postings *postings, const struct term_info *term, uint
 bool postings_read_block(const struct postings *postings, uint32_t index,
                          struct posting_block *block);
 
+/* Sets the bit of each row that has the term. */
+bool postings_mark_rows(const struct term_info *term, uint32_t segment_rows, uint64_t *bitmap);
+
 /* A full block, as far as its first bytes and the skip table show it. */
 struct encoded_block {
     uint16_t header;

@@ -47,6 +47,53 @@ static void enter_run(struct term_cursor *cursor, uint32_t run)
     cursor->term_size = 0;
 }
 
+/* One term as a run stores it. */
+struct term_entry {
+    /* With the term before it. */
+    uint64_t shared;
+    struct bytes suffix;
+    uint64_t rows_and_flag;
+    uint64_t postings_bytes;
+};
+
+static inline struct term_entry read_entry(struct cursor *in)
+{
+    /* Nearly always, each of its four numbers is one byte. */
+    const uint8_t *at = in->at;
+    size_t size = cursor_left(in) > 0x80 + 4 ? at[1] : 0x80;
+    if (size < 0x80 && (at[0] | at[2 + size] | at[3 + size]) < 0x80) {
+        in->at += 4 + size;
+        return (struct term_entry){at[0], bytes_at(at + 2, size), at[2 + size], at[3 + size]};
+    }
+    struct term_entry entry;
+    entry.shared = cursor_varint(in);
+    entry.suffix = cursor_sized(in);
+    entry.rows_and_flag = cursor_varint(in);
+    entry.postings_bytes = cursor_varint(in);
+    return entry;
+}
+
+/* `cursor->term` begins with the bytes that the entry shares. */
+static inline void take_entry(struct term_cursor *cursor, const struct term_entry *entry,
+                              struct bytes postings)
+{
+    cursor->damaged |= cursor->terms.failed || cursor->postings.failed ||
+                       entry->shared > cursor->term_size ||
+                       entry->suffix.size > MAX_TERM_BYTES - entry->shared ||
+                       entry->rows_and_flag < 2 || entry->rows_and_flag >> 1 > cursor->segment_rows;
+    cursor->at_end = cursor->damaged;
+    if (cursor->damaged)
+        return;
+    /* One copy of a fixed size is far quicker than a loop of unknown length. */
+    if (entry->suffix.size <= TERM_COPY_BYTES && cursor_left(&cursor->terms) >= TERM_COPY_BYTES)
+        memcpy(cursor->term + entry->shared, entry->suffix.data, TERM_COPY_BYTES);
+    else
+        memcpy(cursor->term + entry->shared, entry->suffix.data, entry->suffix.size);
+    cursor->term_size = (uint32_t)(entry->shared + entry->suffix.size);
+    cursor->info = (struct term_info){(uint32_t)(entry->rows_and_flag >> 1),
+                                      entry->rows_and_flag & 1, postings};
+}
+
 void term_cursor_next(struct term_cursor *cursor)
 {
     if (cursor->terms_left == 0 && cursor->next_run == cursor->text->footer.run_count) {
@@ -56,20 +103,8 @@ void term_cursor_next(struct term_cursor *cursor)
     if (cursor->terms_left == 0)
         enter_run(cursor, cursor->next_run);
     cursor->terms_left--;
-
-    struct cursor *in = &cursor->terms;
-    uint32_t shared = cursor_count(in, cursor->term_size);
-    struct bytes suffix = cursor_bytes(in, cursor_count(in, MAX_TERM_BYTES - shared));
-    /* Suffixes are a few bytes long: too short to be worth a call to memcpy. */
-    for (size_t i = 0; i < suffix.size; i++)
-        cursor->term[shared + i] = suffix.data[i];
-    cursor->term_size = shared + (uint32_t)suffix.size;
-    uint32_t rows_and_flag = cursor_count(in, 2 * cursor->segment_rows + 1);
-    cursor->info.rows = rows_and_flag >> 1;
-    cursor->info.has_skips = rows_and_flag & 1;
-    cursor->info.postings = cursor_bytes(&cursor->postings, cursor_varint(in));
-    cursor->damaged |= in->failed || cursor->postings.failed || cursor->info.rows == 0;
-    cursor->at_end = cursor->damaged;
+    struct term_entry entry = read_entry(&cursor->terms);
+    take_entry(cursor, &entry, cursor_bytes(&cursor->postings, entry.postings_bytes));
 }
 
 static bool run_starts_after(struct term_cursor *cursor, uint32_t run, struct bytes term,
@@ -81,13 +116,6 @@ static bool run_starts_after(struct term_cursor *cursor, uint32_t run, struct by
     enter_run(cursor, run);
     term_cursor_next(cursor);
     return bytes_compare(term_cursor_term(cursor), term) > 0;
-}
-
-/* bytes_compare, for terms so short that a call to memcmp would cost more than the comparison. */
-static bool sorts_before(struct bytes a, struct bytes b)
-{
-    size_t shared = shared_prefix(a, b);
-    return shared < b.size && (shared == a.size || a.data[shared] < b.data[shared]);
 }
 
 /* The last run that starts at or before `term`, or else the first. */
@@ -118,56 +146,81 @@ static void start_cursor(struct term_cursor *cursor, const struct section *secti
     cursor->terms_left = 0;
 }
 
+/* Moves to the run's first term that does not sort before `from`; false if there is none. It spells
+ * no other out. While terms sort before `from`, `matched` is how much of it the last had; a term
+ * that shares more with the last sorts before it too. */
+static bool seek_in_run(struct term_cursor *cursor, struct bytes from)
+{
+    struct cursor in = cursor->terms;
+    size_t matched = shared_prefix(term_cursor_term(cursor), from);
+    uint64_t passed_bytes = 0;
+    for (uint32_t left = cursor->terms_left; left-- > 0;) {
+        struct term_entry entry = read_entry(&in);
+        struct bytes rest = bytes_from(from, LESSER(entry.shared, matched));
+        size_t common = entry.shared > matched ? 0 : shared_prefix(entry.suffix, rest);
+        if (entry.shared > matched ||
+            (common < rest.size &&
+             (common == entry.suffix.size || entry.suffix.data[common] < rest.data[common]))) {
+            matched = entry.shared > matched ? matched : entry.shared + common;
+            passed_bytes += entry.postings_bytes;
+            continue;
+        }
+        cursor->terms = in;
+        cursor->terms_left = left;
+        cursor->term_size = (uint32_t)LESSER(entry.shared, MAX_TERM_BYTES);
+        memcpy(cursor->term, from.data, cursor->term_size);
+        cursor_bytes(&cursor->postings, passed_bytes);
+        take_entry(cursor, &entry, cursor_bytes(&cursor->postings, entry.postings_bytes));
+        return true;
+    }
+    cursor->terms_left = 0;
+    cursor->damaged |= in.failed;
+    return false;
+}
+
+/* The run that comes next is the one in which `from` would lie. */
+static void seek_in_next_run(struct term_cursor *cursor, struct bytes from)
+{
+    cursor->at_end = cursor->next_run == cursor->text->footer.run_count;
+    if (cursor->at_end)
+        return;
+    enter_run(cursor, cursor->next_run);
+    if (!seek_in_run(cursor, from))
+        term_cursor_next(cursor);
+}
+
 void term_cursor_seek(struct term_cursor *cursor, const struct section *section, struct bytes from)
 {
     start_cursor(cursor, section, from);
-    do
-        term_cursor_next(cursor);
-    while (!cursor->at_end && sorts_before(term_cursor_term(cursor), from));
+    seek_in_next_run(cursor, from);
+}
+
+/* The last run from `first` on that starts before `prefix`, by ever longer steps. */
+static uint32_t gallop(const struct text_section *text, uint32_t first, uint64_t prefix)
+{
+    uint32_t count = text->footer.run_count;
+    uint32_t step = 1;
+    for (; step < count - first && u64_at(text->run_prefixes, first + step) < prefix; step *= 2)
+        first += step;
+    for (step /= 2; step > 0; step /= 2)
+        first +=
+            step < count - first && u64_at(text->run_prefixes, first + step) < prefix ? step : 0;
+    return first;
 }
 
 void term_cursor_skip(struct term_cursor *cursor, struct bytes from)
 {
     const struct text_section *text = cursor->text;
-    uint32_t next_run = cursor->next_run;
-    if (next_run < text->footer.run_count &&
-        u64_at(text->run_prefixes, next_run) <= bytes_sort_prefix(from)) {
-        uint32_t run = find_run(
-            &(struct term_cursor){.text = text, .segment_rows = cursor->segment_rows}, from);
-        if (run >= next_run) {
-            cursor->next_run = run;
-            cursor->terms_left = 0;
-        }
+    uint64_t prefix = bytes_sort_prefix(from);
+    if (cursor->next_run < text->footer.run_count &&
+        u64_at(text->run_prefixes, cursor->next_run) < prefix)
+        enter_run(cursor, gallop(text, cursor->next_run, prefix));
+    while (!seek_in_run(cursor, from)) {
+        cursor->at_end = cursor->damaged || cursor->next_run == text->footer.run_count;
+        if (cursor->at_end)
+            return;
+        enter_run(cursor, cursor->next_run);
     }
-    do
-        term_cursor_next(cursor);
-    while (!cursor->at_end && sorts_before(term_cursor_term(cursor), from));
-}
-
-/* Spells no term out. While the terms sort before the wanted one, `matched` is how much of it the
- * last had; a term that shares more with the last sorts before it too, and one that shares less,
- * after. */
-static bool find_in_run(struct term_cursor *cursor, struct bytes term, struct term_info *info)
-{
-    struct cursor in = cursor->terms;
-    size_t matched = 0;
-    for (uint32_t left = cursor->terms_left; left > 0; left--) {
-        uint64_t shared = cursor_varint(&in);
-        struct bytes suffix = cursor_sized(&in);
-        uint32_t rows_and_flag = cursor_count(&in, 2 * cursor->segment_rows + 1);
-        struct bytes postings = cursor_bytes(&cursor->postings, cursor_varint(&in));
-        if (shared > matched)
-            continue;
-        struct bytes rest = bytes_from(term, shared);
-        size_t common = shared_prefix(suffix, rest);
-        if (common == rest.size && common == suffix.size)
-            *info = (struct term_info){rows_and_flag >> 1, rows_and_flag & 1, postings};
-        if (common == rest.size ||
-            (common < suffix.size && suffix.data[common] > rest.data[common]))
-            break;
-        matched = shared + common;
-    }
-    return !in.failed && !cursor->postings.failed;
 }
 
 varve_status text_find_term(const struct section *section, struct bytes term,
@@ -179,21 +232,8 @@ varve_status text_find_term(const struct section *section, struct bytes term,
     struct term_cursor cursor;
     start_cursor(&cursor, section, term);
     enter_run(&cursor, cursor.next_run);
-    return find_in_run(&cursor, term, info) && !cursor.damaged ? VARVE_OK
-                                                               : fail_section(err, section);
-}
-
-bool text_mark_rows(const struct term_info *info, uint32_t segment_rows, uint64_t *bitmap)
-{
-    struct postings postings;
-    if (!postings_open(&postings, info, segment_rows))
-        return false;
-    for (uint32_t index = 0; index < postings.block_count; index++) {
-        struct posting_block block;
-        if (!postings_read_block(&postings, index, &block))
-            return false;
-        for (uint32_t i = 0; i < block.count; i++)
-            bitmap_set(bitmap, block.rows[i]);
-    }
-    return true;
+    if (seek_in_run(&cursor, term) && !cursor.damaged &&
+        bytes_equal(term_cursor_term(&cursor), term))
+        *info = cursor.info;
+    return cursor.damaged ? fail_section(err, section) : VARVE_OK;
 }

@@ -41,6 +41,8 @@ static inline const struct text_section *text_section_of(const struct section *s
     return section->decoded;
 }
 
+#define TERM_COPY_BYTES 16
+
 /* Steps through terms in order of their bytes. */
 struct term_cursor {
     const struct text_section *text;
@@ -50,7 +52,7 @@ struct term_cursor {
     bool damaged;
     struct term_info info;
     uint32_t term_size;
-    uint8_t term[MAX_TERM_BYTES];
+    uint8_t term[MAX_TERM_BYTES + TERM_COPY_BYTES];
 
     uint32_t next_run;
     uint32_t terms_left;
@@ -61,7 +63,7 @@ struct term_cursor {
 /* Moves to the first term that does not sort before `from`. */
 void term_cursor_seek(struct term_cursor *cursor, const struct section *section, struct bytes from);
 void term_cursor_next(struct term_cursor *cursor);
-/* The same as a seek, but it always moves forward, and is quicker if it has not far to go. */
+/* The same as a seek to a term past the present one, but quicker if it has not far to go. */
 void term_cursor_skip(struct term_cursor *cursor, struct bytes from);
 
 static inline struct bytes term_cursor_term(const struct term_cursor *cursor)
@@ -72,9 +74,6 @@ static inline struct bytes term_cursor_term(const struct term_cursor *cursor)
 /* `info->rows` is 0 if the section lacks the term. */
 varve_status text_find_term(const struct section *section, struct bytes term,
                             struct term_info *info, varve_error *err);
-
-/* Sets the bit of each row that has the term. False if its postings are malformed. */
-bool text_mark_rows(const struct term_info *info, uint32_t segment_rows, uint64_t *bitmap);
 
 bool text_open(const struct section *section);
 varve_status text_verify(const struct section *section, const uint64_t *live, varve_error *err);

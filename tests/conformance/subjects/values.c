@@ -43,7 +43,7 @@ static varve_status decode_value(const struct section *section, struct bytes val
     TRY(text_find_term(section, value, &info, err));
     AUTO_FREE uint64_t *rows = calloc(bitmap_words(section->rows), sizeof *rows);
     EXPECT(rows, "out of memory");
-    if (info.rows == 0 || !text_mark_rows(&info, section->rows, rows))
+    if (info.rows == 0 || !postings_mark_rows(&info, section->rows, rows))
         return fail_section(err, section);
     buffer_sized(&decoded->summary, value);
     buffer_u32(&decoded->summary, info.rows);

@@ -23,6 +23,7 @@ from harness.measures import (
     search,
     snapshot,
     soak,
+    type_ahead,
     unchanged,
     upsert,
 )
@@ -30,6 +31,7 @@ from harness.report import Target
 
 MEASURES: dict[str, Callable[[Bench], list[Target]]] = {
     "search": search.measure,
+    "type-ahead": type_ahead.measure,
     "load": load.measure,
     "memory": memory.measure,
     "upsert": upsert.measure,
