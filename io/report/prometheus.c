@@ -7,13 +7,17 @@
 
 #include "io/base/clock.h"
 #include "io/base/printable.h"
+#include "io/json/write.h"
 #include "io/report/totals.h"
+
+#define DAEMON_UP "varve_daemon_up"
 
 /* One metric of one index. */
 struct series {
     const struct metric *metric;
     const char *index;
     const struct json *status;
+    bool as_json;
     struct buffer *out;
 };
 
@@ -41,18 +45,13 @@ static void spell_name(struct buffer *out, const char *name)
     printable_append(out, bytes_of(name));
 }
 
-static void write_index_label(struct buffer *out, const char *name)
+/* With no control characters left, the escapes are the same for Prometheus and for JSON. */
+static void write_quoted_name(struct buffer *out, const char *name)
 {
     SCOPED(buffer) spelt = {0};
     spell_name(&spelt, name);
     out->failed |= spelt.failed;
-    buffer_text(out, "index=\"");
-    for (size_t i = 0; i < spelt.size; i++) {
-        if (spelt.data[i] == '\\' || spelt.data[i] == '"')
-            buffer_u8(out, '\\');
-        buffer_u8(out, spelt.data[i]);
-    }
-    buffer_u8(out, '"');
+    json_write_string(out, buffer_contents(&spelt));
 }
 
 struct decimal {
@@ -82,11 +81,14 @@ static struct decimal seconds(uint64_t us)
 static void write_sample(const struct series *series, const char *suffix, const char *label,
                          const char *value, struct decimal sample)
 {
-    buffer_printf(series->out, "%s%s{", series->metric->name, suffix);
-    write_index_label(series->out, series->index);
+    struct buffer *out = series->out;
+    bool as_json = series->as_json;
+    buffer_printf(out, as_json ? "{\"name\":\"%s%s\",\"labels\":{\"index\":" : "%s%s{index=",
+                  series->metric->name, suffix);
+    write_quoted_name(out, series->index);
     if (label)
-        buffer_printf(series->out, ",%s=\"%s\"", label, value);
-    buffer_printf(series->out, "} %s\n", sample.text);
+        buffer_printf(out, as_json ? ",\"%s\":\"%s\"" : ",%s=\"%s\"", label, value);
+    buffer_printf(out, as_json ? "},\"value\":%s}\n" : "} %s\n", sample.text);
 }
 
 static void write_value(const struct series *series, uint64_t value)
@@ -270,25 +272,35 @@ static void write_heading(struct buffer *out, const char *name, const char *type
     buffer_printf(out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name, type);
 }
 
-/* The format wants all the samples of a metric together, after its heading. */
-static void write_metric(const struct metric *metric, const struct index_report *indexes,
-                         size_t count, struct buffer *out)
+static void write_samples(const struct metric *metric, const struct index_report *indexes,
+                          size_t count, bool as_json, struct buffer *out)
 {
-    size_t start = out->size;
-    write_heading(out, metric->name, metric->type, metric->help);
-    size_t first_sample = out->size;
-    for (size_t i = 0; i < count; i++)
-        if (indexes[i].status || metric->write == write_readable)
-            metric->write(&(struct series){metric, indexes[i].name, indexes[i].status, out});
-    if (out->size == first_sample)
-        out->size = start;
+    for (size_t i = 0; i < count; i++) {
+        struct series series = {metric, indexes[i].name, indexes[i].status, as_json, out};
+        if (series.status || metric->write == write_readable)
+            metric->write(&series);
+    }
 }
 
 void prometheus_write(const struct index_report *indexes, size_t count, bool daemon_is_up,
                       struct buffer *out)
 {
-    write_heading(out, "varve_daemon_up", "gauge", "Whether the daemon answered.");
-    buffer_printf(out, "varve_daemon_up %d\n", daemon_is_up);
+    write_heading(out, DAEMON_UP, "gauge", "Whether the daemon answered.");
+    buffer_printf(out, DAEMON_UP " %d\n", daemon_is_up);
+    for (const struct metric *metric = metrics; metric < metrics + COUNT_OF(metrics); metric++) {
+        size_t start = out->size;
+        write_heading(out, metric->name, metric->type, metric->help);
+        size_t first_sample = out->size;
+        write_samples(metric, indexes, count, false, out);
+        if (out->size == first_sample)
+            out->size = start;
+    }
+}
+
+void prometheus_write_json(const struct index_report *indexes, size_t count, bool daemon_is_up,
+                           struct buffer *out)
+{
+    buffer_printf(out, "{\"name\":\"" DAEMON_UP "\",\"labels\":{},\"value\":%d}\n", daemon_is_up);
     for (size_t i = 0; i < COUNT_OF(metrics); i++)
-        write_metric(&metrics[i], indexes, count, out);
+        write_samples(&metrics[i], indexes, count, true, out);
 }

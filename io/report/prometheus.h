@@ -13,3 +13,7 @@ struct index_report {
  * out rather than given as zero. */
 void prometheus_write(const struct index_report *indexes, size_t count, bool daemon_is_up,
                       struct buffer *out);
+
+/* The same samples, one a line: {"name","labels","value"}. */
+void prometheus_write_json(const struct index_report *indexes, size_t count, bool daemon_is_up,
+                           struct buffer *out);

@@ -9,8 +9,8 @@ import subprocess
 from support import BOOKS, DEADLINE_SECONDS, VARVE, VARVED, Case, main, prose, to_lines
 
 VERBS = (
-    "create schema upsert add update delete undelete apply get export search status watch merge "
-    "compact purge cancel pause resume backup verify list drop"
+    "create schema upsert add update delete undelete apply get export search status top metrics "
+    "watch merge compact purge cancel pause resume backup verify list drop"
 )
 
 

@@ -2,36 +2,17 @@
 #include <inttypes.h>
 
 #include "io/base/printable.h"
-#include "tools/cli/handles.h"
-#include "tools/cli/human.h"
+#include "tools/cli/drawing.h"
 #include "tools/cli/print.h"
+#include "tools/cli/status_disk.h"
 #include "tools/cli/status_jobs.h"
+#include "tools/cli/status_times.h"
+#include "tools/cli/survey.h"
 #include "tools/cli/verbs.h"
 
-#define NAME_COLUMNS 18
+#define NAME_COLUMNS 31
 /* A field's name is indented, and runs on under its segment's rows and deleted rows. */
-#define FIELD_COLUMNS 40
-
-static varve_status ask_daemon(const struct command *command, struct parsed *status,
-                               varve_error *err)
-{
-    varve_client_options options = {.size = sizeof options, .no_private_daemon = true};
-    AUTO(varve_client) *client = NULL;
-    const char *json = NULL;
-    TRY(varve_client_open(command->path, &options, &client, err));
-    TRY(varve_client_status(client, &json, err));
-    return parsed_read(status, bytes_of(json), err);
-}
-
-static varve_status ask_reader(const struct command *command, struct parsed *status,
-                               varve_error *err)
-{
-    AUTO(varve_snapshot) *snapshot = NULL;
-    AUTO_STRING char *json = NULL;
-    TRY(open_snapshot(command, &snapshot, err));
-    TRY(varve_snapshot_status(snapshot, &json, err));
-    return parsed_read(status, bytes_of(json), err);
-}
+#define FIELD_COLUMNS (NAME_COLUMNS + 22)
 
 static struct spelling number_of(const struct json *object, const char *name)
 {
@@ -54,7 +35,6 @@ static void write_totals(struct buffer *out, const struct json *status)
     uint64_t physical = json_member_u64(status, "physical_rows");
     uint64_t deleted = json_member_u64(status, "deleted_rows");
     uint64_t soft_deleted = json_member_u64(status, "soft_deleted_rows");
-    struct bytes backend = json_member_text(status, "io_backend");
     write_label(out, "generation");
     buffer_printf(out, "%" PRIu64 "\n", json_member_u64(status, "generation"));
     write_label(out, "live rows");
@@ -68,10 +48,22 @@ static void write_totals(struct buffer *out, const struct json *status)
                   physical > 0 ? 100.0 * (double)deleted / (double)physical : 0.0);
     write_label(out, "on disk");
     buffer_printf(out, "%s\n", size_of(status, "disk_bytes").text);
+    write_disk_causes(out, status);
+}
+
+static void write_daemon(struct buffer *out, const struct json *status)
+{
+    const struct json *daemon = json_member(status, "daemon");
     write_label(out, "daemon");
-    buffer_text(out, backend.size > 0 ? "running, with the back end " : "none answers");
-    printable_append(out, backend);
-    buffer_text(out, "\n");
+    if (!json_member(status, "io_backend")) {
+        buffer_text(out, "none answers\n");
+        return;
+    }
+    buffer_text(out, "running, with the back end ");
+    printable_append(out, json_member_text(status, "io_backend"));
+    buffer_printf(out, "; pid %" PRIu64 ", up %s, %s\n", json_member_u64(daemon, "pid"),
+                  spell_age(json_member_u64(daemon, "uptime_seconds")).text,
+                  spell_count(json_member_u64(daemon, "connections"), "connection").text);
 }
 
 static void write_checkpoints(struct buffer *out, const struct json *checkpoint)
@@ -85,35 +77,14 @@ static void write_checkpoints(struct buffer *out, const struct json *checkpoint)
     }
 }
 
-static void write_name(struct buffer *out, struct bytes name)
-{
-    size_t used = write_trimmed(out, name, NAME_COLUMNS);
-    buffer_printf(out, "%*s", (int)(NAME_COLUMNS - used), "");
-}
-
 static void write_heading(struct buffer *out, const char *name, const char *const columns[4])
 {
     buffer_text(out, "\n");
     write_style(out, STYLE_NAME);
-    write_name(out, bytes_of(name));
+    write_left(out, bytes_of(name), NAME_COLUMNS);
     buffer_printf(out, " %11s %11s %11s %11s", columns[0], columns[1], columns[2], columns[3]);
     write_style(out, STYLE_PLAIN);
     buffer_text(out, "\n");
-}
-
-static uint64_t overlays_of(const struct json *field)
-{
-    uint64_t count = 0;
-    return json_to_u64(field, UINT32_MAX, &count) ? count : 0;
-}
-
-static uint64_t count_overlays(const struct json *segment)
-{
-    uint64_t total = json_member_u64(segment, "mask_overlays") +
-                     json_member_u64(segment, "soft_delete_overlays");
-    for (const struct json *field = first_within(segment, "overlays"); field; field = field->next)
-        total += overlays_of(field);
-    return total;
 }
 
 static void write_overlay_count(struct buffer *out, struct bytes name, uint64_t count)
@@ -130,7 +101,7 @@ static void write_overlay_count(struct buffer *out, struct bytes name, uint64_t 
 static void write_overlays(struct buffer *out, const struct json *segment)
 {
     for (const struct json *field = first_within(segment, "overlays"); field; field = field->next)
-        write_overlay_count(out, field->name, overlays_of(field));
+        write_overlay_count(out, field->name, whole_number(field));
     uint64_t soft = json_member_u64(segment, "soft_delete_overlays");
     if (soft > 0)
         write_overlay_count(out, bytes_of("(soft deletes)"), soft);
@@ -141,21 +112,26 @@ static void write_segments(struct buffer *out, const struct json *segment)
     if (segment)
         write_heading(out, "segment", (const char *[]){"rows", "deleted", "overlays", "size"});
     for (; segment; segment = segment->next) {
-        write_name(out, json_member_text(segment, "id"));
+        write_left(out, json_member_text(segment, "id"), NAME_COLUMNS);
         buffer_printf(out, " %11s %11s %11" PRIu64 " %11s\n",
                       number_of(segment, "physical_rows").text,
-                      number_of(segment, "deleted_rows").text, count_overlays(segment),
+                      number_of(segment, "deleted_rows").text, segment_overlays(segment),
                       size_of(segment, "bytes").text);
         write_overlays(out, segment);
     }
 }
 
-static void write_pins(struct buffer *out, const struct json *pin)
+static void write_pins(struct buffer *out, const struct json *status)
 {
-    if (pin)
+    SCOPED(buffer) pins = {0};
+    pins_collect(&pins, NULL, status);
+    pins_sort(&pins);
+    out->failed |= pins.failed;
+    if (pins.size > 0)
         write_heading(out, "pinned by", (const char *[]){"pid", "generation", "age", "holds"});
-    for (; pin; pin = pin->next) {
-        write_name(out, json_member_text(pin, "name"));
+    for (size_t i = 0; i < BUFFER_COUNT(&pins, struct held_pin); i++) {
+        const struct json *pin = BUFFER_ITEMS(&pins, struct held_pin)[i].pin;
+        write_left(out, json_member_text(pin, "name"), NAME_COLUMNS);
         buffer_printf(out, " %11" PRIu64 " %11" PRIu64 " %11s %11s\n", json_member_u64(pin, "pid"),
                       json_member_u64(pin, "generation"),
                       spell_age(json_member_u64(pin, "age_seconds")).text,
@@ -163,28 +139,30 @@ static void write_pins(struct buffer *out, const struct json *pin)
     }
 }
 
+static void write_maintenance(struct buffer *out, const struct json *status)
+{
+    SCOPED(buffer) lines = {0};
+    write_running_jobs(&lines, status);
+    write_held_up_work(&lines, status, NULL);
+    buffer_text(out, lines.size > 0 ? "\n" : "");
+    buffer_concat(out, &lines);
+}
+
 static void write_status(struct buffer *out, const struct json *status)
 {
     write_totals(out, status);
+    write_daemon(out, status);
     write_checkpoints(out, first_within(status, "checkpoints"));
     write_segments(out, first_within(status, "segments"));
-    write_pins(out, first_within(status, "pins"));
-    write_jobs(out, json_member(status, "maintenance"));
-    if (json_member_is_true(status, "retirement_suspended")) {
-        buffer_text(out, "\n");
-        write_styled(out, STYLE_WARNING,
-                     bytes_of("No file is being retired: a reader's pin cannot be resolved."));
-        buffer_text(out, "\n");
-    }
+    write_pins(out, status);
+    write_times(out, status);
+    write_maintenance(out, status);
 }
 
 varve_status run_status(struct command *command, varve_error *err)
 {
     SCOPED(parsed) status = {0};
-    varve_status asked = ask_daemon(command, &status, err);
-    if (asked == VARVE_UNAVAILABLE || asked == VARVE_DENIED)
-        asked = ask_reader(command, &status, err);
-    TRY(asked);
+    TRY(fetch_status(command, &status, err));
 
     SCOPED(buffer) out = {0};
     if (command_has(command, OPTION_JSON)) {

@@ -1,8 +1,9 @@
 #include "tools/cli/status_jobs.h"
 
+#include <inttypes.h>
+
 #include "io/base/printable.h"
-#include "tools/cli/handles.h"
-#include "tools/cli/human.h"
+#include "tools/cli/drawing.h"
 
 #define LABEL_COLUMNS 14
 #define MOST_SEGMENTS_NAMED 8
@@ -47,6 +48,15 @@ static void write_running(struct buffer *out, const struct json *job)
 {
     write_work(out, job);
     buffer_printf(out, ", for %s", spell_age(json_member_u64(job, "seconds")).text);
+    uint64_t total = json_member_u64(job, "total_bytes");
+    if (total > 0)
+        buffer_printf(out, ", %s of %s",
+                      spell_share(json_member_u64(job, "done_bytes"), total).text,
+                      spell_size(total).text);
+    if (json_member_is_true(job, "requested"))
+        buffer_text(out, ", on request");
+    if (json_member(job, "id"))
+        buffer_printf(out, " (job %" PRIu64 ")", json_member_u64(job, "id"));
 }
 
 static void write_due(struct buffer *out, const struct json *job)
@@ -74,26 +84,51 @@ static void write_quarantined(struct buffer *out, const struct json *job)
     write_error(out, job);
 }
 
+static void write_label(struct buffer *out, const char *label, enum style style, const char *index)
+{
+    write_styled(out, style, bytes_of(label));
+    buffer_printf(out, "%*s", (int)(LABEL_COLUMNS - strlen(label)), "");
+    if (!index)
+        return;
+    printable_append(out, bytes_of(index));
+    buffer_text(out, ": ");
+}
+
+void write_running_jobs(struct buffer *out, const struct json *status)
+{
+    const struct json *maintenance = json_member(status, "maintenance");
+    for (const struct json *job = first_within(maintenance, "running"); job; job = job->next) {
+        write_label(out, "running", STYLE_NAME, NULL);
+        write_running(out, job);
+        buffer_text(out, "\n");
+    }
+}
+
 static const struct {
     const char *name;
     enum style style;
     void (*write)(struct buffer *out, const struct json *job);
 } lists[] = {
-    {"running", STYLE_NAME, write_running},
-    {"due", STYLE_NAME, write_due},
     {"failing", STYLE_WARNING, write_failing},
     {"quarantined", STYLE_WARNING, write_quarantined},
+    {"due", STYLE_NAME, write_due},
 };
 
-void write_jobs(struct buffer *out, const struct json *maintenance)
+void write_held_up_work(struct buffer *out, const struct json *status, const char *index)
 {
-    size_t start = out->size;
+    if (json_member_is_true(status, "maintenance_paused")) {
+        write_label(out, "paused", STYLE_WARNING, index);
+        buffer_text(out, "maintenance waits for `varve resume`\n");
+    }
+    if (json_member_is_true(status, "retirement_suspended")) {
+        write_label(out, "suspended", STYLE_WARNING, index);
+        buffer_text(out, "no file is being retired: a reader's pin cannot be resolved\n");
+    }
+    const struct json *maintenance = json_member(status, "maintenance");
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         const char *name = lists[i].name;
         for (const struct json *job = first_within(maintenance, name); job; job = job->next) {
-            buffer_text(out, out->size == start ? "\n" : "");
-            write_styled(out, lists[i].style, bytes_of(name));
-            buffer_printf(out, "%*s", (int)(LABEL_COLUMNS - strlen(name)), "");
+            write_label(out, name, lists[i].style, index);
             lists[i].write(out, job);
             buffer_text(out, "\n");
         }

@@ -1,8 +1,9 @@
-/* The daemon's maintenance, for people: what is running, due, failing and quarantined. */
+/* Maintenance, for people: a line for each job. */
 #pragma once
 
-#include "io/base/buffer.h"
 #include "io/json/tree.h"
 
-/* Adds nothing if all four lists are empty, or `maintenance` is NULL. */
-void write_jobs(struct buffer *out, const struct json *maintenance);
+void write_running_jobs(struct buffer *out, const struct json *status);
+
+/* What is paused, failing, quarantined or due. Each line names `index`, unless that is NULL. */
+void write_held_up_work(struct buffer *out, const struct json *status, const char *index);

@@ -185,10 +185,32 @@ const struct verb verbs[] = {
     {
         .name = "status",
         .synopsis = "INDEX",
-        .summary = "Show counts, segments, maintenance and pins",
+        .summary = "Show counts, disk use, pins, times and jobs",
         .details = "It needs no daemon, starts none, and never waits for a writer.\n",
         .example = "varve status indexes/books\n",
         .run = run_status,
+    },
+    {
+        .name = "top",
+        .synopsis = "ROOT|INDEX",
+        .summary = "Show commits, times, jobs and readers, live",
+        .details =
+            "Press q to leave. If the output is not a terminal, frames are printed one after\n"
+            "another. It starts no daemon, and holds no pin between looks.\n",
+        .example = "varve top indexes\n"
+                   "varve top indexes/books --interval 10 --frames 6 > minute.txt\n",
+        .options = WITH(INTERVAL) | WITH(FRAMES),
+        .run = run_top,
+    },
+    {
+        .name = "metrics",
+        .synopsis = "ROOT|INDEX",
+        .summary = "Print metrics for Prometheus",
+        .details =
+            "With no daemon, it gives what a reader can see. An index that cannot be read has\n"
+            "varve_index_readable 0, and the exit status is still 0.\n",
+        .example = "varve metrics indexes > varve.new && mv varve.new varve.prom\n",
+        .run = run_metrics,
     },
     {
         .name = "watch",
