@@ -87,6 +87,15 @@ varve = executable(
   install: true,
 )
 
+if builds_tracer
+  varve_trace = executable(
+    'varve-trace',
+    tracer_sources,
+    dependencies: [io_read, ipc_wire, libbpf],
+    install: true,
+  )
+endif
+
 check = dependency('check', required: get_option('tests'))
 if check.found()
   subdir('tests')

@@ -1,2 +1,3 @@
 subdir('cli')
+subdir('trace')
 subdir('benchmark')
