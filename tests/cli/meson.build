@@ -24,6 +24,7 @@ foreach name : [
   'install',
   'isolation',
   'maintenance',
+  'metrics',
   'nested_updates',
   'overlays',
   'oversized',
@@ -36,6 +37,7 @@ foreach name : [
   'snapshots',
   'soft_deletes',
   'summaries',
+  'top',
   'updates',
   'usage',
   'varlink',
@@ -51,3 +53,15 @@ foreach name : [
     timeout: 300,
   )
 endforeach
+
+if builds_tracer
+  test(
+    'tracer',
+    python,
+    args: ['-B', files('test_tracer.py')],
+    env: cli_environment + {'VARVE_TRACE': varve_trace.full_path()},
+    depends: [varve, varved, varve_trace],
+    suite: 'cli',
+    timeout: 300,
+  )
+endif
