@@ -54,7 +54,7 @@ foreach name : [
   )
 endforeach
 
-if builds_tracer
+if builds_tracer and daemon_args.contains('-DVARVE_PROBES')
   test(
     'tracer',
     python,

@@ -1,5 +1,6 @@
 """`varve top`: on a terminal, through a pipe, and while its daemon and indexes come and go."""
 
+import re
 import signal
 import time
 
@@ -23,13 +24,15 @@ class OnTerminal(Served):
 
     def test_it_follows_commits_and_readers(self):
         terminal = self.top(self.index)
-        self.client.apply(upserts(BOOKS))
-        terminal.wait_for(r"commits/s .*▇.*live rows +3 ")
-        self.client.apply([{"delete": "a"}])
+        self.client.apply(upserts(prose(range(10))))
+        terminal.wait_for(r"live rows +10 ")
+        peak = re.compile("commits/s[^l]*▇".encode())
+        wait_until(lambda: peak.search(terminal.read()), "some frame has had the commit's mark")
+        self.client.apply([{"delete": "k1"}])
         reader = self.start_searcher("--same-snapshot")
         reader.ask(text="fox")
         terminal.wait_for(rf"\nvarve search +{reader.pid} ")
-        terminal.wait_for(r"\nsegment .*\n\d+ +3 .* 33% ")
+        terminal.wait_for(r"\nsegment .*\n\d+ +10 .* 10% ")
         self.assertRegex(terminal.output.decode(errors="ignore"), STYLE)
 
     def test_every_way_out_gives_the_terminal_back(self):

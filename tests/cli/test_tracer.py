@@ -1,6 +1,7 @@
 """varve-trace against a real daemon."""
 
 import os
+import re
 import signal
 from collections import Counter
 
@@ -19,7 +20,7 @@ class Tracing(Served):
     def attach(self, *arguments):
         tracer = self.start([TRACER, *arguments])
         wait_until(tracer.messages, "it has attached")
-        if "not permitted" in tracer.messages():
+        if re.search("not permitted|not implemented", tracer.messages()):
             self.skipTest(tracer.messages())
         self.assertIn(f"attached to pid {self.daemon.pid};", tracer.messages())
         return tracer

@@ -1,5 +1,7 @@
 #include "tools/cli/status_times.h"
 
+#include <stdio.h>
+
 #include "io/base/clock.h"
 #include "tools/cli/drawing.h"
 
@@ -49,6 +51,19 @@ static uint64_t steps_us(const struct timings *timings)
     return sum_us;
 }
 
+/* The first bucket has no lower bound, so an estimate within it could be off by any factor. */
+static struct spelling spell_percentile(const struct timings *timings, enum event event,
+                                        unsigned percent)
+{
+    uint64_t estimate_us = timings_percentile_us(timings, event, percent);
+    if (estimate_us >= timings->bounds_us[0])
+        return spell_duration(estimate_us);
+    struct spelling spelling;
+    snprintf(spelling.text, sizeof spelling.text, "<%s",
+             spell_duration(timings->bounds_us[0]).text);
+    return spelling;
+}
+
 static struct spelling spell_cell(const struct table *table, enum event event, enum cell cell)
 {
     const struct timing *timing = &table->timings->of[event];
@@ -62,7 +77,7 @@ static struct spelling spell_cell(const struct table *table, enum event event, e
         return spell_duration(timing->sum_us / timing->count);
     if (cell == CELL_TOTAL)
         return spell_duration(timing->sum_us);
-    return spell_duration(timings_percentile_us(table->timings, event, cell == CELL_P50 ? 50 : 99));
+    return spell_percentile(table->timings, event, cell == CELL_P50 ? 50 : 99);
 }
 
 static void write_heading(struct buffer *out, const struct table *table, const char *title)

@@ -144,8 +144,10 @@ static void write_summary(struct buffer *out, const struct summary *summary)
         buffer_text(out, "  under");
         write_right(out, spell_duration(bucket_limit_us(i)).text, CELL_COLUMNS);
         write_right(out, spell_number(tally->buckets[i]).text, CELL_COLUMNS);
-        buffer_text(out, " ");
-        write_bar(out, tally->buckets[i], summary->fullest, BAR_COLUMNS);
+        /* Rounded up, so that a lone slow event is seen. */
+        uint64_t marks = divide_up(tally->buckets[i] * BAR_COLUMNS, summary->fullest);
+        for (uint64_t mark = 0; mark < marks; mark++)
+            buffer_text(out, mark == 0 ? " ■" : "■");
         buffer_text(out, "\n");
     }
 }

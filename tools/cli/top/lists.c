@@ -11,6 +11,7 @@
 #define LEAST_NAME_COLUMNS 13
 #define MOST_NAME_COLUMNS 33
 #define PICTURE_COLUMNS 17
+#define LEAST_BAR_COLUMNS 5
 
 /* A name, as many of the cells as fit, and room for a graph or a bar if any is left. */
 struct table {
@@ -47,6 +48,11 @@ static size_t table_row(const struct table *table, struct bytes name, const stru
         write_right(table->out, cells[i].text, CELL_COLUMNS);
     buffer_text(table->out, " ");
     return table->picture_columns - LESSER(table->picture_columns, 1);
+}
+
+static size_t bar_columns(size_t room)
+{
+    return room < LEAST_BAR_COLUMNS ? 0 : LESSER(room, PICTURE_COLUMNS - 1);
 }
 
 static struct spelling spell_id(const struct json *object, const char *name)
@@ -121,7 +127,7 @@ static void write_segment(const struct table *table, const struct json *segment)
         spell_share(dead, rows),
     };
     size_t room = table_row(table, json_member_text(segment, "id"), cells);
-    write_bar(table->out, dead, rows, LESSER(room, PICTURE_COLUMNS - 1));
+    write_bar(table->out, dead, rows, bar_columns(room));
     buffer_text(table->out, "\n");
 }
 
@@ -156,18 +162,18 @@ static void write_job(const struct table *table, const struct history *history, 
     uint64_t total = json_member_u64(job, "total_bytes");
     const struct spelling cells[] = {
         spell_id(job, "id"),
-        spell_age(json_member_u64(job, "seconds")),
-        total > 0 ? spell_size(total) : (struct spelling){"-"},
         total > 0 ? spell_share(done, total) : (struct spelling){"-"},
+        total > 0 ? spell_size(total) : (struct spelling){"-"},
+        spell_age(json_member_u64(job, "seconds")),
     };
     size_t room = table_row(table, buffer_contents(&name), cells);
-    write_bar(table->out, done, total, total > 0 ? LESSER(room, PICTURE_COLUMNS - 1) : 0);
+    write_bar(table->out, done, total, total > 0 ? bar_columns(room) : 0);
     buffer_text(table->out, "\n");
 }
 
 void write_job_list(struct buffer *out, const struct history *history, size_t columns)
 {
-    static const char *const names[] = {"id", "running", "size", "done"};
+    static const char *const names[] = {"id", "done", "of", "running"};
     struct table table = {0};
     EACH_SIGHTING (sighting, &history->survey) {
         const struct json *maintenance = json_member(sighting->status.root, "maintenance");
