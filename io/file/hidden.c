@@ -7,6 +7,7 @@
 #include <sys/random.h>
 
 #define HIDDEN_PREFIX ".varve-"
+#define HIDDEN_DIGITS 16
 
 struct index_path index_path_of(const struct volume *root, const char *name)
 {
@@ -37,13 +38,22 @@ static int lock_root(const struct volume *root, int kind)
     return fd;
 }
 
+/* A backup may go to any folder, so a name that only begins like ours is someone else's. */
+static bool is_hidden_name(const char *name)
+{
+    if (!bytes_start_with(bytes_of(name), bytes_of(HIDDEN_PREFIX)))
+        return false;
+    const char *number = name + strlen(HIDDEN_PREFIX);
+    return strspn(number, "0123456789abcdef") == HIDDEN_DIGITS && !number[HIDDEN_DIGITS];
+}
+
 void root_sweep(const struct volume *root)
 {
     SCOPED(buffer) names = {0};
     if (directory_names(root->directory.fd, root->directory.path, &names, NULL) != VARVE_OK)
         return;
     EACH_NAME (name, &names) {
-        if (!bytes_start_with(bytes_of(name), bytes_of(HIDDEN_PREFIX)))
+        if (!is_hidden_name(name))
             continue;
         /* Whoever made it held the lock already, so if the lock is free now, they have gone. */
         AUTO_CLOSE int lock = lock_root(root, LOCK_EX);
@@ -63,7 +73,7 @@ varve_status hidden_start(struct hidden *hidden, const struct volume *root, varv
     uint64_t number = 0;
     if (getrandom(&number, sizeof number, 0) < 0)
         return fail_system(err, errno, "cannot get random bytes");
-    snprintf(hidden->name, sizeof hidden->name, HIDDEN_PREFIX "%016" PRIx64, number);
+    snprintf(hidden->name, sizeof hidden->name, HIDDEN_PREFIX "%0*" PRIx64, HIDDEN_DIGITS, number);
     return VARVE_OK;
 }
 
@@ -79,9 +89,18 @@ static varve_status fail_exists(const char *path, varve_error *err)
     return fail(err, VARVE_EXISTS, "%s: exists already; `varve drop` removes an index", path);
 }
 
+/* The most that a directory may grant, to be no more open than `like`. What that
+ * grants to its own group must not go to some other group. */
+static mode_t mode_after(const struct stat *like, bool has_same_group)
+{
+    mode_t mode = (like->st_mode & ACCESSPERMS & ~(mode_t)S_IWOTH) | S_IRWXU;
+    return has_same_group ? mode : (mode & ~(mode_t)S_IRWXG) | (mode & S_IRWXO) << 3;
+}
+
 /* An empty directory may be replaced, and hands on its owner and mode. */
 static varve_status take_place_of(const struct volume *root, const char *name,
-                                  const struct directory *directory, varve_error *err)
+                                  const struct stat *like, const struct directory *directory,
+                                  varve_error *err)
 {
     struct stat info;
     if (fstatat(root->directory.fd, name, &info, AT_SYMLINK_NOFOLLOW) < 0)
@@ -92,20 +111,13 @@ static varve_status take_place_of(const struct volume *root, const char *name,
         directory_open(&existing, root->directory.fd, name, name, NULL) != VARVE_OK ||
         directory_names(existing.fd, name, &names, NULL) != VARVE_OK || names.size > 0)
         return fail_exists(directory->path, err);
+    if (like)
+        info.st_mode &= mode_after(like, info.st_gid == like->st_gid) | S_ISGID;
     if (fchown(directory->fd, info.st_uid, info.st_gid) < 0 ||
         fchmod(directory->fd, info.st_mode & ALLPERMS) < 0)
         return fail_system(err, errno, "%s: cannot keep this directory's owner and mode",
                            directory->path);
     return VARVE_OK;
-}
-
-/* What `like` grants to its own group must not go to some other group. */
-static void take_after(const struct directory *directory, const struct stat *like)
-{
-    mode_t mode = (like->st_mode & ACCESSPERMS & ~(mode_t)S_IWOTH) | S_IRWXU;
-    if (!file_give_to_owner(directory->fd, like))
-        mode = (mode & ~(mode_t)S_IRWXG) | (mode & S_IRWXO) << 3;
-    fchmod(directory->fd, mode);
 }
 
 varve_status root_sync(const struct volume *root, varve_error *err)
@@ -127,8 +139,8 @@ varve_status hidden_make(struct hidden *hidden, const char *name, const struct s
     TRY(directory_open(directory, root->directory.fd, hidden->name, index_path_of(root, name).text,
                        err));
     if (like)
-        take_after(directory, like);
-    return take_place_of(root, name, directory, err);
+        fchmod(directory->fd, mode_after(like, file_give_to_owner(directory->fd, like)));
+    return take_place_of(root, name, like, directory, err);
 }
 
 varve_status hidden_reveal(struct hidden *hidden, const char *name, varve_error *err)

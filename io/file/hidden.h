@@ -17,7 +17,8 @@ struct hidden {
 varve_status hidden_start(struct hidden *hidden, const struct volume *root, varve_error *err);
 
 /* Makes the directory that is to become `name`; VARVE_EXISTS unless that is free or empty. It takes
- * the owner and mode of the empty one, or else of `like`, unless that is NULL. */
+ * the owner and mode of the empty one, or else of `like`, and is never more open than `like`, which
+ * may be NULL. */
 varve_status hidden_make(struct hidden *hidden, const char *name, const struct stat *like,
                          varve_error *err);
 

@@ -6,8 +6,8 @@
 #include "io/file/hidden.h"
 #include "io/format/journal/record.h"
 #include "ipc/pins/pins.h"
-#include "ipc/ring/ring.h"
 #include "libreader/inspect/verify.h"
+#include "libreader/view/head.h"
 
 /* Small enough that the write finds it in the processor's cache, where the checksum left it. */
 #define PIECE_BYTES (16 * ARTIFACT_PAGE_BYTES)
@@ -103,14 +103,35 @@ static varve_status copy_file(struct backup *backup, struct file_id file, varve_
     return volume_check(volume, file_sync(backup->queue, copy.fd), "sync", copy.name.text, err);
 }
 
-/* Empty, they let a reader of the copy pin, and sleep until a daemon comes. */
-static varve_status make_shared_files(const struct volume *volume, varve_error *err)
+/* With no stamp, nobody trusts it. It still says how far the journals must reach, so a copy that
+ * loses its newest is not taken for an older generation. */
+static varve_status write_ring(struct backup *backup, varve_error *err)
+{
+    AUTO_FREE struct ring_file *ring = calloc(1, sizeof *ring);
+    if (!ring)
+        return fail_memory(err);
+    struct announcement head = announcement_of(backup->view);
+    memcpy(ring->magic, RING_MAGIC, sizeof ring->magic);
+    ring->version = FORMAT_VERSION;
+    ring->index = artifact_index(&backup->view->manifest);
+    ring->head = head.generation;
+    memcpy((void *)ring->entries[head.generation % RING_ENTRIES].words, &head, sizeof head);
+
+    const struct volume *volume = backup->volume;
+    AUTO_CLOSE int fd = -1;
+    TRY(volume_create(volume, RING_FILE, ACCESS_READERS_READ, &fd, err));
+    int result =
+        file_perform(backup->queue, file_write_request(fd, bytes_at(ring, sizeof *ring), 0));
+    TRY(volume_check(volume, result, "write", RING_FILE, err));
+    return volume_check(volume, file_sync(backup->queue, fd), "sync", RING_FILE, err);
+}
+
+/* They let a reader of the copy pin, and sleep until a daemon comes. */
+static varve_status make_shared_files(struct backup *backup, varve_error *err)
 {
     AUTO_CLOSE int pins = -1;
-    AUTO_CLOSE int ring = -1;
-    TRY(volume_ensure(volume, PINS_FILE, ACCESS_GROUP_WRITES, PINS_FILE_BYTES, &pins, err));
-    return volume_ensure(volume, RING_FILE, ACCESS_READERS_READ, sizeof(struct ring_file), &ring,
-                         err);
+    TRY(volume_ensure(backup->volume, PINS_FILE, ACCESS_GROUP_WRITES, PINS_FILE_BYTES, &pins, err));
+    return write_ring(backup, err);
 }
 
 static varve_status copy_files(struct backup *backup, varve_error *err)
@@ -123,7 +144,7 @@ static varve_status copy_files(struct backup *backup, varve_error *err)
         backup->total_bytes += view_need_of(backup->view, files[i].number).end;
     for (size_t i = 0; i < BUFFER_COUNT(&list, struct file_id); i++)
         TRY(copy_file(backup, files[i], err));
-    TRY(make_shared_files(backup->volume, err));
+    TRY(make_shared_files(backup, err));
     return volume_sync(backup->volume, err);
 }
 
