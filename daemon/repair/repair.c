@@ -84,22 +84,32 @@ static varve_status list_keys(const struct segment_state *state, struct buffer *
     return buffer_check(keys, err);
 }
 
-static varve_status save_keys(const struct repair *repair, uint64_t segment, const char *name,
-                              varve_error *err)
+static varve_status write_keys(const struct writer *writer, const char *name,
+                               const struct buffer *keys, varve_error *err)
 {
-    const struct writer *writer = repair->writer;
-    const struct segment_state *state = view_segment(writer->head, segment);
-    SCOPED(buffer) keys = {0};
     AUTO_CLOSE int fd = -1;
+    TRY(volume_create(&writer->volume, name, ACCESS_READERS_READ, &fd, err));
+    int result =
+        file_perform(writer->journal.queue, file_write_request(fd, buffer_contents(keys), 0));
+    TRY(volume_check(&writer->volume, result, "write", name, err));
+    return volume_check(&writer->volume, file_sync(writer->journal.queue, fd), "sync", name, err);
+}
+
+static varve_status save_keys(const struct writer *writer, const struct damaged_segment *damaged,
+                              const char *name, varve_error *err)
+{
+    const struct segment_state *state =
+        damaged->state ? damaged->state : view_segment(writer->head, damaged->entry.id);
+    SCOPED(buffer) keys = {0};
     if (!state)
         return VARVE_CORRUPT;
     TRY(list_keys(state, &keys, err));
     TRY(volume_unlink(&writer->volume, name, err));
-    TRY(volume_create(&writer->volume, name, ACCESS_READERS_READ, &fd, err));
-    int result =
-        file_perform(writer->journal.queue, file_write_request(fd, buffer_contents(&keys), 0));
-    TRY(volume_check(&writer->volume, result, "write", name, err));
-    return volume_check(&writer->volume, file_sync(writer->journal.queue, fd), "sync", name, err);
+    varve_status status = write_keys(writer, name, &keys, err);
+    /* Part of the list would pass for all of it. */
+    if (status != VARVE_OK)
+        volume_unlink(&writer->volume, name, NULL);
+    return status;
 }
 
 static varve_status write_loss(const struct repair *repair, const struct damaged_segment *damaged,
@@ -110,7 +120,7 @@ static varve_status write_loss(const struct repair *repair, const struct damaged
     snprintf(name.text, sizeof name.text, "%016" PRIx64 ".keys" SET_ASIDE_SUFFIX,
              damaged->entry.id);
     varve_error cause = {.status = VARVE_OK};
-    bool has_keys = save_keys(repair, damaged->entry.id, name.text, &cause) == VARVE_OK;
+    bool has_keys = save_keys(repair->writer, damaged, name.text, &cause) == VARVE_OK;
     if (cause.status != VARVE_CORRUPT)
         TRY(error_copy(err, &cause));
     json_write_comma(out);
@@ -136,7 +146,10 @@ static varve_status publish_survivors(struct repair *repair, varve_error *err)
         edit_remove_segment(&edit, DAMAGED(repair)[i].entry.id);
     edit_move_out_of(&edit, EVERY_JOURNAL, 0);
     TRY(writer_publish(writer, &edit, err));
-    return writer_seal(writer, err);
+    /* The loss must be told now, since no later repair can. Without a seal, recovery merely has a
+     * record to copy. */
+    writer_seal(writer, NULL);
+    return VARVE_OK;
 }
 
 static varve_status mend(struct repair *repair, varve_error *err)

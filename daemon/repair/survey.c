@@ -1,10 +1,13 @@
 #include "daemon/repair/survey.h"
 
-#include "libreader/inspect/verify.h"
 #include <inttypes.h>
+
+#include "libreader/inspect/verify.h"
 
 void survey_clear(struct survey *survey)
 {
+    for (size_t i = 0; i < BUFFER_COUNT(&survey->damaged, struct damaged_segment); i++)
+        segment_state_unref(BUFFER_ITEMS(&survey->damaged, struct damaged_segment)[i].state);
     buffer_clear(&survey->damaged);
     buffer_clear(&survey->faults);
 }
@@ -62,7 +65,7 @@ static void note_problem(void *context, const varve_error *fault, const struct s
     add_fault(survey, fault);
     if (!state)
         return;
-    struct damaged_segment damaged = {state->entry, *fault};
+    struct damaged_segment damaged = {.entry = state->entry, .fault = *fault};
     BUFFER_PUSH(&survey->damaged, damaged);
 }
 

@@ -1,5 +1,8 @@
 #include "libreader/inspect/disk_use.h"
 
+#include <limits.h>
+#include <stdio.h>
+
 #include "io/json/write.h"
 
 enum cause {
@@ -36,6 +39,14 @@ static enum cause cause_of(const char *name, const struct buffer *named,
     return !pinned || files_contain(pinned, file.number) ? CAUSE_PINNED : CAUSE_IN_PROGRESS;
 }
 
+/* Until it is retired, a file that a repair has set aside has two names. */
+static bool has_second_name(const struct directory *directory, const char *name)
+{
+    char second[NAME_MAX + sizeof SET_ASIDE_SUFFIX];
+    snprintf(second, sizeof second, "%s" SET_ASIDE_SUFFIX, name);
+    return directory_has(directory, second);
+}
+
 /* A file may take less space than its length, or have been retired since the view was opened. */
 static void move_bytes(uint64_t *bytes, enum cause from, enum cause to, uint64_t count)
 {
@@ -66,7 +77,8 @@ varve_status disk_use_write_json(const struct directory *directory, const struct
     view_add_files(view, &named);
     uint64_t bytes[CAUSE_COUNT] = {0};
     EACH_NAME (name, &names)
-        bytes[cause_of(name, &named, pinned)] += directory_file_bytes(directory, name);
+        if (!has_second_name(directory, name))
+            bytes[cause_of(name, &named, pinned)] += directory_file_bytes(directory, name);
     for (uint32_t i = 0; i < view->segment_count; i++) {
         segment_state_each_artifact(view->segments[i], claim_from_journal, bytes);
         move_bytes(bytes, CAUSE_LIVE, CAUSE_DEAD, dead_bytes_of(view->segments[i]));

@@ -233,8 +233,12 @@ static varve_status add_segment_if_sound(const struct opening *opening,
     struct damaged_segment damaged = {.entry = *entry};
     if (add_segment(opening, entry, &damaged.fault) != VARVE_CORRUPT)
         return error_copy(err, &damaged.fault);
-    if (view->segment_count > count)
-        segment_state_unref(view->segments[--view->segment_count]);
+    struct segment_state *state =
+        view->segment_count > count ? view->segments[--view->segment_count] : NULL;
+    /* Columns are opened last, so the fault lies in one of them. */
+    if (state && state->column_count > 0 && buffer_reserve(opening->damaged, sizeof damaged))
+        damaged.state = TAKE(state);
+    segment_state_unref(state);
     BUFFER_PUSH(opening->damaged, damaged);
     return buffer_check(opening->damaged, err);
 }

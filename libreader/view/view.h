@@ -71,6 +71,8 @@ varve_status view_open(const struct directory *directory, uint64_t generation,
 struct damaged_segment {
     struct manifest_segment entry;
     varve_error fault;
+    /* If only a column kept it from opening, a reference to the rest; otherwise NULL. */
+    struct segment_state *state;
 };
 
 /* The same, but a segment that cannot be opened is left out, and added to `damaged`. Only a repair
