@@ -36,7 +36,7 @@ static bool choose_rewrite(const struct writer *writer, enum lane lane, uint64_t
         .threshold = writer->settings.compaction_threshold,
         .budget_bytes = writer->settings.budget_bytes,
         .now_us = now_us,
-        .may_compact = may_compact(writer, now_us),
+        .may_compact = may_compact(writer, now_us) && !upkeep->is_paused,
         .claimed = &upkeep->claimed,
         .setbacks = &upkeep->setbacks,
     };
@@ -45,14 +45,26 @@ static bool choose_rewrite(const struct writer *writer, enum lane lane, uint64_t
            policy_choose(&policy, writer->head, lane, plan);
 }
 
+/* Only what brings the head down from a limit at which a commit waits. */
+static enum chore choose_while_paused(const struct writer *writer, enum lane lane, uint64_t now_us,
+                                      struct rewrite_plan *plan)
+{
+    if (writer->upkeep.waiting_commits == 0)
+        return CHORE_NONE;
+    if (lane == LANE_LIGHT && folds_are_due(writer))
+        return CHORE_FOLD;
+    bool is_crowded = writer->head->segment_count >= MAX_SEGMENTS_BEFORE_WAIT;
+    return is_crowded && choose_rewrite(writer, lane, now_us, plan) ? CHORE_REWRITE : CHORE_NONE;
+}
+
 static enum chore choose(const struct writer *writer, enum lane lane, uint64_t now_us,
                          struct rewrite_plan *plan)
 {
     bool is_light = lane == LANE_LIGHT;
     if (is_light && now_us >= writer->upkeep.retire_at_us)
         return CHORE_RETIRE;
-    if (writer->upkeep.is_paused && writer->upkeep.waiting_commits == 0)
-        return CHORE_NONE;
+    if (writer->upkeep.is_paused)
+        return choose_while_paused(writer, lane, now_us, plan);
     if (is_light && folds_are_due(writer))
         return CHORE_FOLD;
     if (is_light && expiry_is_due(writer))

@@ -109,7 +109,9 @@ static void write_due(const struct report *report)
         if (!passes_threshold(report->threshold, entry) || is_spoken_for(report, entry->id))
             continue;
         open_entry("compaction", &entry->id, 1, report->out);
-        close_with_wait(report, "in_seconds", report->upkeep->compact_at_us);
+        close_with_wait(report, "in_seconds",
+                        GREATER(report->upkeep->compact_at_us,
+                                report->upkeep->lanes[LANE_HEAVY].rests_until_us));
     }
 }
 

@@ -74,6 +74,16 @@ static varve_status store_pause(const struct volume *volume, bool is_paused, var
     return volume_sync(volume, err);
 }
 
+/* A fold, an expiry or an evacuation is short, and cannot be cancelled. The caller holds
+ * `state_lock`. */
+static void await_light_chore(struct writer *writer)
+{
+    const struct step *step = &writer->upkeep.lanes[LANE_LIGHT].running;
+    uint64_t started_us = step->started_us;
+    while (step->chore != CHORE_NONE && step->started_us == started_us)
+        pthread_cond_wait(&writer->state_changed, &writer->state_lock);
+}
+
 varve_status steering_pause(struct writer *writer, bool is_paused, varve_error *err)
 {
     varve_status status = store_pause(&writer->volume, is_paused, err);
@@ -86,6 +96,8 @@ varve_status steering_pause(struct writer *writer, bool is_paused, varve_error *
         if (!ticket->is_requested)
             atomic_store(&ticket->is_cancelled, true);
     await_cancelled(writer);
+    if (upkeep->is_paused)
+        await_light_chore(writer);
     for (enum lane lane = 0; lane < LANE_COUNT; lane++)
         upkeep->lanes[lane].rests_until_us = 0;
     return status;
