@@ -13,15 +13,19 @@ engine_support = declare_dependency(
 
 # Each is SUITE/NAME.c, with any further sources that it needs.
 engine_tests = {
+  'crash/backups': [],
   'crash/kills': [],
   'crash/power_cuts': [],
   'crash/prepared': [],
+  'crash/repairs': [],
   'crash/updates': [],
   'maintenance/automatic': [],
   'maintenance/costs': [],
   'maintenance/overlays': [],
   'maintenance/purge': [],
+  'maintenance/repair': [],
   'maintenance/rewrites': [],
+  'maintenance/steering': [],
   'maintenance/threads': [],
   'model/chunks': ['model/chunk_oracle.c'],
   'model/columns': [],
