@@ -1,6 +1,7 @@
 """Taking turns, so that a slow spell of the machine falls on every engine alike."""
 
 from collections.abc import Callable, Iterator, Sequence
+from math import comb
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -21,3 +22,14 @@ def sample_in_turns(
         for item in in_turn(items, round_number):
             samples[item].append(sample(item))
     return samples
+
+
+def median_interval(samples: Sequence[float]) -> tuple[float, float]:
+    """It holds the true median 95 times in 100, whatever the distribution, given six samples."""
+    ordered = sorted(samples)
+    count = len(ordered)
+    # Each sample falls below the median as a coin falls heads.
+    outside = 0
+    while sum(comb(count, heads) for heads in range(outside + 2)) / 2**count <= 0.025:
+        outside += 1
+    return ordered[outside], ordered[-1 - outside]

@@ -37,6 +37,9 @@ class VarveDriver(Driver):
         status = json.loads(self.ask("shape"))
         return Shape(status["live_rows"], status["deleted_rows"], len(status["segments"]))
 
+    def status(self) -> dict[str, Any]:
+        return dict(json.loads(self.ask("shape")))
+
     def settle(self) -> int:
         return wait_until_quiet(self.daemon_pid, lambda: self.ask("shape"))
 

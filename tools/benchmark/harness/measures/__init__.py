@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from harness.bench import Bench
 from harness.measures import (
+    backup,
     batch_upserts,
     clients,
     column_commit,
@@ -17,9 +18,11 @@ from harness.measures import (
     compaction_io,
     deletes,
     first_answer,
+    idle,
     load,
     memory,
     merge,
+    metrics,
     search,
     snapshot,
     soak,
@@ -42,6 +45,9 @@ MEASURES: dict[str, Callable[[Bench], list[Target]]] = {
     "compaction": compaction.measure,
     "compaction-io": compaction_io.measure,
     "merge": merge.measure,
+    "backup": backup.measure,
+    "metrics": metrics.measure,
+    "idle": idle.measure,
     "soak": soak.measure,
     "column-updates": column_updates.measure,
     "column-updates-queried": column_updates.measure_with_readers,
@@ -49,4 +55,4 @@ MEASURES: dict[str, Callable[[Bench], list[Target]]] = {
     "column-commit": column_commit.measure,
     "column-coverage": column_coverage.measure,
 }
-ONLY_ON_REQUEST = ["soak", "column-coverage"]
+ONLY_ON_REQUEST = ["metrics", "soak", "column-coverage"]
