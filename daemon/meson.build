@@ -72,3 +72,5 @@ daemon = declare_dependency(
   ),
   dependencies: daemon_dependencies,
 )
+
+subdir('systemd')
