@@ -96,6 +96,8 @@ if builds_tracer
   )
 endif
 
+subdir('docs/man')
+
 check = dependency('check', required: get_option('tests'))
 if check.found()
   subdir('tests')

@@ -1,3 +1,4 @@
 subdir('cli')
 subdir('trace')
 subdir('benchmark')
+subdir('completion')
