@@ -7,6 +7,9 @@ build_packages=(
     libsimdjson-dev libsystemd-dev systemtap-sdt-dev
 )
 
+# shellcheck disable=SC2034  # The scripts that source this file use it.
+packaging_packages=(build-essential debhelper git clang libbpf-dev)
+
 package_lists_fetched=false
 
 die() {
