@@ -46,3 +46,6 @@ endforeach
 subdir('unit')
 subdir('conformance')
 subdir('cli')
+if get_option('b_sanitize') == 'none'
+  subdir('package')
+endif

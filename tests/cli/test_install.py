@@ -2,13 +2,11 @@
 
 import os
 import re
-import shutil
-import subprocess
-import tempfile
 import unittest
 from pathlib import Path
 
-from support import BOOKS, SCHEMA, Case, main, to_lines
+from staged import Staged
+from support import BOOKS, SCHEMA, main, to_lines
 
 EXAMPLE = Path(__file__).resolve().parents[2] / "docs/examples/reader.c"
 FILTER_BUILDER = Path(__file__).resolve().with_name("filter_builder.c")
@@ -16,19 +14,12 @@ WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 LIBRARIES = ("reader", "client")
 
 
-class Installed(Case):
+class Installed(Staged):
     @classmethod
     def setUpClass(cls):
         if os.environ["VARVE_SANITIZE"] != "none":
             raise unittest.SkipTest("a sanitized library needs a sanitized program")
-        cls.stage = Path(tempfile.mkdtemp(prefix="varve-"))
-        cls.addClassCleanup(shutil.rmtree, cls.stage)
-        install = ["meson", "install", "-C", os.environ["VARVE_BUILD"], "--no-rebuild", "--quiet"]
-        subprocess.run([*install, "--destdir", cls.stage], check=True)
-
-    def installed(self, name):
-        (path,) = (path for path in self.stage.rglob(name) if path.is_file())
-        return path
+        super().setUpClass()
 
     def flags(self, library):
         environment = os.environ | {
@@ -39,7 +30,7 @@ class Installed(Case):
         return self.run_program(words, env=environment).stdout.split()
 
     def test_the_example_searches_what_the_installed_command_wrote(self):
-        varve, bare = self.installed("varve"), {"PATH": "/nonexistent"}
+        varve, bare = self.installed("bin/varve"), {"PATH": "/nonexistent"}
         create = [varve, "create", self.index, "--schema", "-"]
         self.run_program(create, stdin=to_lines([SCHEMA]), env=bare)
         self.run_program([varve, "upsert", self.index], stdin=to_lines(BOOKS), env=bare)
