@@ -24,8 +24,14 @@ static varve_status run_backup(struct connection *connection, varve_error *err)
     SCOPED(reading) reading = READING_CLOSED;
     TRY(reading_open_long(&reading, connection, "varved Backup", err));
     struct pass_progress progress = {report, &(struct reporter){connection, 0}};
-    TRY(backup_view(&reading.directory, reading.view, destination,
-                    connection->catalog->settings.ops, &progress, err));
+    varve_status status = backup_view(&reading.directory, reading.view, destination,
+                                      connection->catalog->settings.ops, &progress, err);
+    if (status == VARVE_DENIED)
+        return fail(err, status,
+                    "%s; the daemon writes this copy, and the service may write only under "
+                    "/var/backups/varve; `varve backup` writes as its caller",
+                    err->message);
+    TRY(status);
     json_write_number_member(&connection->reply, "generation", reading.view->generation);
     return VARVE_OK;
 }
