@@ -11,6 +11,7 @@ cli_environment = {
 foreach name : [
   'added_fields',
   'backends',
+  'backup',
   'bad_input',
   'batches',
   'checkpoints',
@@ -18,12 +19,14 @@ foreach name : [
   'contention',
   'daemon',
   'damage',
+  'disk_use',
   'disturbed',
   'filters',
   'group_commit',
   'install',
   'isolation',
   'maintenance',
+  'metrics',
   'nested_updates',
   'overlays',
   'oversized',
@@ -31,11 +34,14 @@ foreach name : [
   'prune',
   'public_data',
   'purge',
+  'repair',
   'searching',
   'skip_bad',
   'snapshots',
   'soft_deletes',
+  'steering',
   'summaries',
+  'top',
   'updates',
   'usage',
   'varlink',
@@ -51,3 +57,15 @@ foreach name : [
     timeout: 300,
   )
 endforeach
+
+if builds_tracer and daemon_args.contains('-DVARVE_PROBES')
+  test(
+    'tracer',
+    python,
+    args: ['-B', files('test_tracer.py')],
+    env: cli_environment + {'VARVE_TRACE': varve_trace.full_path()},
+    depends: [varve, varved, varve_trace],
+    suite: 'cli',
+    timeout: 300,
+  )
+endif
