@@ -5,7 +5,7 @@
 #include "io/analysis/characters.h"
 
 /* Anything longer is an address or a path, which nobody types without its punctuation. */
-#define LONGEST_JOINED_BYTES 64
+#define MOST_JOINED_CHARACTERS 64
 
 /* A telephone number is joined; a score or a range of pages is not. */
 #define FEWEST_JOINED_DIGITS 7
@@ -65,6 +65,15 @@ static void scan_word(struct bytes text, struct scan *scan)
     }
 }
 
+/* Without their marks, so that equivalent spellings count alike. It stops at `enough`. */
+static size_t count_characters(struct bytes text, size_t enough)
+{
+    size_t count = 0;
+    for (size_t at = 0; at < text.size && count < enough; count++)
+        at = skip_marks(text, at + character_at(text, at).size);
+    return count;
+}
+
 static bool is_spelt(struct bytes text, const char *letters)
 {
     return text.size == strlen(letters) &&
@@ -79,7 +88,8 @@ static bool is_elision(struct bytes front, struct bytes rest)
         if (is_spelt(rest, contractions[i]))
             return false;
     struct bytes ending = bytes_from(front, front.size - LESSER(front.size, 2));
-    return rest.size > 1 && (front.size <= 2 || is_spelt(ending, "qu") || is_spelt(ending, "ll"));
+    return count_characters(rest, 2) > 1 &&
+           (count_characters(front, 3) <= 2 || is_spelt(ending, "qu") || is_spelt(ending, "ll"));
 }
 
 static void add_cores(struct word_splitter *splitter, const struct scan *scan)
@@ -133,7 +143,8 @@ static bool joins_next_word(struct bytes text, const struct scan *scan, struct c
 
 static bool is_worth_joining(struct bytes joined, unsigned count)
 {
-    if (joined.size > LONGEST_JOINED_BYTES || count > MOST_JOINED_WORDS)
+    if (count_characters(joined, MOST_JOINED_CHARACTERS + 1) > MOST_JOINED_CHARACTERS ||
+        count > MOST_JOINED_WORDS)
         return false;
     unsigned digits = 0;
     for (size_t at = 0; at < joined.size;) {

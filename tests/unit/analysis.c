@@ -1,120 +1,108 @@
-/* Words are those that libunistring finds in the whole text; terms are folded and stemmed. */
-#include <ctype.h>
-#include <unictype.h>
+/* How text becomes words and terms, and how typos are counted. */
+#include <uninorm.h>
 #include <unistr.h>
-#include <uniwbrk.h>
 
 #include "io/analysis/analyzer.h"
+#include "io/analysis/speller.h"
 #include "io/analysis/words.h"
 #include "io/base/limits.h"
 #include "tests/unit/support.h"
 
-#define RANDOM_TEXTS 40000
+#define RANDOM_TEXTS 10000
+#define FULL_WIDTH_OFFSET 0xFEE0
 
-static const char *const ascii_pieces[] = {"a",  "Zq", "7", "09", "_", ":",  ",",  ";",  ".", "'",
-                                           "\"", " ",  " ", "-",  "@", "\n", "\r", "\t", "/"};
-
-/* One or more of each class that the rules name. */
-static const char *const wider_pieces[] = {
-    "é",      "ß",          "Ж",          "א",      "日",     "カ",     "ひ",
-    "ก",      "٣",          "²",          "\u0301", "\u00AD", "\u200D", "\u2019",
-    "\u00B7", "\u066C",     "\u203F",     "\u00A0", "\u3000", "\u2028", "\u202F",
-    "\uFF9E", "\U0001F600", "\U0001F1EB", "\u2139",
-};
-
-static size_t separator_bytes(struct bytes text)
-{
-    struct bytes wide_space = bytes_of("\u3000");
-    if (bytes_start_with(text, wide_space))
-        return wide_space.size;
-    return text.size > 0 && text.data[0] < 0x80 && !isalnum(text.data[0]) && text.data[0] != '_';
-}
-
-/* Unicode lets U+FF9E, or a joiner and U+2139, pull the punctuation or spaces before them into a
- * word. The splitter need not, so those do not count. */
-static void append_word(struct buffer *out, struct bytes word)
-{
-    struct bytes rest = word;
-    while (separator_bytes(rest) > 0)
-        rest = bytes_from(rest, separator_bytes(rest));
-    buffer_bytes(out, rest.size > 0 && rest.data[0] >= 0x80 ? rest : word);
-    buffer_u8(out, '|');
-}
-
-static void split(struct word_splitter *splitter, struct bytes text, struct buffer *out)
-{
-    struct bytes word;
-    word_splitter_start(splitter, text);
-    while (word_splitter_next(splitter, &word))
-        append_word(out, word);
-    EXPECT_OK(word_splitter_check(splitter, &error));
-}
-
-static void split_whole(struct bytes text, struct buffer *out)
-{
-    AUTO_FREE char *breaks = malloc(text.size + 1);
-    u8_wordbreaks(text.data, text.size, breaks);
-    bool is_word = false;
-    for (size_t start = 0, at = 0; at < text.size;) {
-        ucs4_t character = 0;
-        at += (size_t)u8_mbtouc(&character, text.data + at, text.size - at);
-        is_word |=
-            uc_is_general_category_withtable(character, UC_CATEGORY_MASK_L | UC_CATEGORY_MASK_N);
-        if (at < text.size && !breaks[at])
-            continue;
-        if (is_word)
-            append_word(out, bytes_at(text.data + start, at - start));
-        start = at;
-        is_word = false;
-    }
-}
-
-static void expect_agreement(struct word_splitter *splitter, struct bytes text)
+/* A space before each position, and = before each other form. */
+static void write_terms(struct bytes text, struct buffer *out)
 {
     AUTO_FREE uint8_t *copy = exact_copy(text);
+    SCOPED(analyzer) analyzer = {0};
+    struct word_splitter splitter;
+    struct bytes word;
+    word_splitter_start(&splitter, bytes_at(copy, text.size));
+    for (enum word_kind kind; (kind = word_splitter_next(&splitter, &word));) {
+        struct bytes term;
+        EXPECT_OK(analyzer_term(&analyzer, word, &term, &error));
+        EXPECT(term.size > 0, "%s has an empty term", QUOTED(text));
+        if (out->size > 0)
+            buffer_u8(out, word_shares_position(kind) ? '=' : ' ');
+        buffer_bytes(out, term);
+    }
+}
+
+static const char *const texts[][2] = {
+    {"Don't re-use it.", "dont re use=reuse it"},
+    {"don\u2019t don\u02BCt we'll", "dont dont well"},
+    {"Ann's l'amour O'Brien's", "anns=ann lamour=amour=l obriens=obrien=brien=o"},
+    {"'quoted' dogs' 5\" nail", "quoted dogs 5 nail"},
+    {"ABC-123 snake_case U.S.A. AT&T", "abc 123=abc123 snake case=snakecase u s a=usa at t=att"},
+    {"std::map note: (x a,b a--b", "std map note x a b a b"},
+    {"3.14 1,000.50 1,5 1/2 10-12", "3.14 1 000.50=1000.50 1 5 1 2 10 12"},
+    {"555-1234 v1.2-beta", "555 1234=5551234 v1.2 beta=v1.2beta"},
+    {"C++ C# C#m a+b 5++", "c=c++ c=c# c m a b 5"},
+    {"a/b/c/d/e/f/g", "a b c d e f g"},
+    {"用户身份api验证", "用 户 身 份 api 验 证"},
+    {"서울에 ｶﾞｽ がす", "서 울 에 ガ ス が す"},
+    {"ไม้ 5㎏ Foo™ ٣٤", "ไ ม้ 5kg foo 34"},
+    {"hy\u00ADphen a\u200Bb \u0301x \U0001F600", "hyphen a b x"},
+    {"a\xFF"
+     "b",
+     "a b"},
+};
+
+START_TEST(text_becomes_terms)
+{
     SCOPED(buffer) found = {0};
-    SCOPED(buffer) expected = {0};
-    split(splitter, bytes_at(copy, text.size), &found);
-    split_whole(text, &expected);
-    EXPECT(bytes_equal(buffer_contents(&found), buffer_contents(&expected)),
-           "%s splits as %s, not %s", QUOTED(text), QUOTED(buffer_contents(&found)),
-           QUOTED(buffer_contents(&expected)));
-}
-
-START_TEST(every_ascii_character_splits_as_unicode_says)
-{
-    static const char neighbours[] = "a1_ ";
-    SCOPED(word_splitter) splitter = {0};
-    for (int character = 0; character < 128; character++) {
-        for (size_t i = 0; i < 16; i++) {
-            char text[] = {neighbours[i / 4], (char)character, neighbours[i % 4]};
-            expect_agreement(&splitter, bytes_at(text, sizeof text));
-        }
-    }
+    write_terms(bytes_of(texts[_i][0]), &found);
+    EXPECT_TEXT(buffer_contents(&found), texts[_i][1]);
 }
 END_TEST
 
-START_TEST(random_text_splits_as_unicode_says)
+static void expect_same_terms(struct bytes text, struct bytes equivalent)
 {
-    SCOPED(word_splitter) splitter = {0};
-    SCOPED(buffer) text = {0};
+    SCOPED(buffer) own = {0};
+    SCOPED(buffer) other = {0};
+    write_terms(text, &own);
+    write_terms(equivalent, &other);
+    EXPECT(bytes_equal(buffer_contents(&own), buffer_contents(&other)),
+           "%s gives %s, but %s gives %s", QUOTED(text), QUOTED(buffer_contents(&own)),
+           QUOTED(equivalent), QUOTED(buffer_contents(&other)));
+}
+
+/* ASCII takes a quick way of its own, which full-width text cannot. */
+START_TEST(full_width_text_splits_as_ascii_does)
+{
+    static const char *const pieces[] = {"a",  "Zq", "longerword", "7", "090", "_", ":",
+                                         ",",  ".",  "\"",         " ", " ",   "-", "+",
+                                         "++", "#",  "&",          "/", "\n"};
     for (int round = 0; round < RANDOM_TEXTS; round++) {
-        buffer_reset(&text);
-        uint32_t wider_share = random_below(3);
-        for (uint32_t left = random_below(12); left > 0; left--)
-            buffer_text(&text, random_below(4) < wider_share ? ANY_OF(wider_pieces)
-                                                             : ANY_OF(ascii_pieces));
-        expect_agreement(&splitter, buffer_contents(&text));
+        SCOPED(buffer) text = {0};
+        SCOPED(buffer) wide = {0};
+        for (uint32_t left = 1 + random_below(8); left > 0; left--)
+            buffer_text(&text, ANY_OF(pieces));
+        for (size_t i = 0; i < text.size; i++) {
+            uint8_t bytes[4];
+            ucs4_t character = text.data[i] + (text.data[i] > ' ' ? FULL_WIDTH_OFFSET : 0);
+            buffer_append(&wide, bytes, (size_t)u8_uctomb(bytes, character, sizeof bytes));
+        }
+        expect_same_terms(buffer_contents(&text), buffer_contents(&wide));
     }
 }
 END_TEST
 
-START_TEST(words_stay_whole)
+START_TEST(equivalent_spellings_give_the_same_terms)
 {
-    SCOPED(word_splitter) splitter = {0};
-    SCOPED(buffer) words = {0};
-    split(&splitter, bytes_of("Don't re-use 3.14, snake_case; café… 日本 __"), &words);
-    EXPECT_TEXT(buffer_contents(&words), "Don't|re|use|3.14|snake_case|café|日|本|");
+    static const char *const pieces[] = {
+        "é",      "ệ",      "Å", "\u212B", "ß", "Й", "ё", "ΐ", "한", "글", "が", "ｶﾞ", "ガ",
+        "\uF900", "\u2F00", "क़", "Ⓐ",      "a", "s", "1", " ", "-",  "'",  "ç",  "ō"};
+    const uninorm_t forms[] = {UNINORM_NFC, UNINORM_NFD, UNINORM_NFKC, UNINORM_NFKD};
+    for (int round = 0; round < RANDOM_TEXTS; round++) {
+        SCOPED(buffer) text = {0};
+        for (uint32_t left = 1 + random_below(6); left > 0; left--)
+            buffer_text(&text, ANY_OF(pieces));
+        size_t size = 0;
+        AUTO_FREE uint8_t *other = u8_normalize(ANY_OF(forms), text.data, text.size, NULL, &size);
+        expect_same_terms(buffer_contents(&text), bytes_at(other, size));
+    }
 }
 END_TEST
 
@@ -123,13 +111,12 @@ static const struct {
     const char *word;
     const char *term;
 } terms[] = {
-    {NULL, "AZaz09_", "azaz09_"},  {NULL, "Straße", "strasse"},
-    {NULL, "CAFE\u0301", "café"},  {NULL, "ΟΔΌΣ", "οδόσ"},
-    {NULL, "οδός", "οδόσ"},        {NULL, "\uFB01ne", "fine"},
-    {NULL, "ＡＢ１", "ab1"},       {NULL, "hy\u00ADphen", "hyphen"},
-    {NULL, "Don\u2019t", "don't"}, {NULL, "Running", "running"},
-    {"english", "Running", "run"}, {"english", "Dog\u2019s", "dog"},
-    {"german", "HÄUSER", "haus"},
+    {NULL, "AZaz09", "azaz09"},     {NULL, "Straße", "strasse"},      {NULL, "CAFE\u0301", "cafe"},
+    {NULL, "ΟΔΌΣ", "οδοσ"},         {NULL, "οδός", "οδοσ"},           {NULL, "\uFB01ne", "fine"},
+    {NULL, "ＡＢ１", "ab1"},        {NULL, "Łódź", "lodz"},           {NULL, "Ærø", "aero"},
+    {NULL, "İstanbul", "istanbul"}, {NULL, "Ёлка", "елка"},           {NULL, "Мой", "мой"},
+    {NULL, "שָׁלוֹם", "שלום"},         {NULL, "किताब", "किताब"},         {NULL, "Running", "running"},
+    {"english", "Running", "run"},  {"english", "Dog\u2019s", "dog"}, {"german", "HÄUSER", "haus"},
 };
 
 START_TEST(words_become_terms)
@@ -172,12 +159,32 @@ START_TEST(overlong_words_match_only_themselves)
 }
 END_TEST
 
+static const struct {
+    const char *word;
+    const char *other;
+    unsigned typos;
+} misspellings[] = {
+    {"fox", "fox", 0}, {"fox", "fx", 1},      {"fox", "foox", 1},  {"fox", "box", 1},
+    {"fox", "ofx", 1}, {"кошка", "кокша", 1}, {"abcd", "badc", 2}, {"ab", "", 2},
+    {"fox", "cat", 3}, {"ca", "abc", 3},
+};
+
+START_TEST(typos_are_counted)
+{
+    struct speller speller;
+    ck_assert(speller_start(&speller, bytes_of(misspellings[_i].word)));
+    ck_assert_uint_eq(speller_compare(&speller, bytes_of(misspellings[_i].other)),
+                      misspellings[_i].typos);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
-    tcase_add_test(tests, every_ascii_character_splits_as_unicode_says);
-    tcase_add_test(tests, random_text_splits_as_unicode_says);
-    tcase_add_test(tests, words_stay_whole);
+    tcase_add_loop_test(tests, text_becomes_terms, 0, COUNT_OF(texts));
+    tcase_add_test(tests, full_width_text_splits_as_ascii_does);
+    tcase_add_test(tests, equivalent_spellings_give_the_same_terms);
     tcase_add_loop_test(tests, words_become_terms, 0, COUNT_OF(terms));
     tcase_add_test(tests, folding_does_not_stem);
     tcase_add_test(tests, overlong_words_match_only_themselves);
+    tcase_add_loop_test(tests, typos_are_counted, 0, COUNT_OF(misspellings));
 }

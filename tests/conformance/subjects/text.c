@@ -42,7 +42,7 @@ static int compare_tokens(const void *left, const void *right)
 static void add_word(struct token *token, bool is_common, struct buffer *json)
 {
     static const char *const spellings[][2] = {
-        {"w", "w"}, {"W", "w"}, {"SharedBeginning", "sharedbeginning"}, {"É", "é"}};
+        {"w", "w"}, {"W", "w"}, {"SharedBeginning", "sharedbeginning"}, {"É", "e"}};
     uint32_t spelling = is_common ? 0 : random_below(COUNT_OF(spellings));
     unsigned number = is_common ? 0 : (unsigned)random_bits(random_below(11));
     snprintf(token->term, sizeof token->term, "%s%u", spellings[spelling][1], number);
