@@ -10,6 +10,7 @@
 #include "libreader/search/walk.h"
 
 #define EXPORT_REPLY_BYTES (256 * KIB)
+#define CHECK_CLIENT_US (100 * US_PER_MS)
 
 struct inquiry {
     struct connection *connection;
@@ -17,6 +18,8 @@ struct inquiry {
     struct request_memory memory;
     varve_request request;
     struct deadline deadline;
+    /* The client has gone, or the daemon is stopping. */
+    atomic_bool is_abandoned;
     uint64_t hits;
     /* Only for an export. */
     struct walk walk;
@@ -24,6 +27,7 @@ struct inquiry {
 
     varve_status (*step)(struct inquiry *inquiry, struct scratch *scratch, varve_error *err);
     varve_error outcome;
+    sem_t has_stepped;
 };
 
 static struct inquiry inquiry_of(struct connection *connection)
@@ -32,8 +36,7 @@ static struct inquiry inquiry_of(struct connection *connection)
         .connection = connection,
         .reading = READING_CLOSED,
         .request = {.size = sizeof(varve_request), .limit = DEFAULT_HIT_LIMIT},
-        .deadline = {connection->service->search_timeout_ms, monotonic_us(),
-                     &connection->catalog->stopping},
+        .deadline = {connection->service->search_timeout_ms, monotonic_us()},
     };
 }
 
@@ -55,14 +58,45 @@ static void run_step(void *argument)
 {
     struct inquiry *inquiry = argument;
     inquiry->outcome.status = try_step(inquiry, &inquiry->outcome);
+    sem_post(&inquiry->has_stepped);
+}
+
+/* False after a while, and at the deadline. */
+static bool wait_a_while(struct inquiry *inquiry)
+{
+    uint64_t now_us = monotonic_us();
+    uint64_t due_us = inquiry->deadline.started_us + inquiry->deadline.timeout_ms * US_PER_MS;
+    struct timespec until =
+        timespec_of_us(LESSER(now_us + CHECK_CLIENT_US, due_us > now_us ? due_us : NEVER));
+    return sem_clockwait(&inquiry->has_stepped, CLOCK_MONOTONIC, &until) == 0;
+}
+
+/* A step that is still in line is taken back. One that has begun gives up by itself. */
+static void await_step(struct inquiry *inquiry, struct task *task)
+{
+    while (!wait_a_while(inquiry)) {
+        varve_error cause;
+        inquiry->is_abandoned = connection_check(inquiry->connection, &cause) != VARVE_OK;
+        if ((inquiry->is_abandoned || deadline_check(&inquiry->deadline, &cause) != VARVE_OK) &&
+            task_withdraw(inquiry->connection->service->searchers, task)) {
+            inquiry->outcome = cause;
+            return;
+        }
+    }
 }
 
 static varve_status
 take_step(struct inquiry *inquiry,
           varve_status (*step)(struct inquiry *, struct scratch *, varve_error *), varve_error *err)
 {
+    struct task task = {.run = run_step, .argument = inquiry, .detached = true};
     inquiry->step = step;
-    task_queue_up(inquiry->connection->service->searchers, run_step, inquiry);
+    inquiry->is_abandoned = inquiry->connection->catalog->stopping;
+    inquiry->deadline.stopping = &inquiry->is_abandoned;
+    sem_init(&inquiry->has_stepped, 0, 0);
+    task_start(inquiry->connection->service->searchers, &task);
+    await_step(inquiry, &task);
+    sem_destroy(&inquiry->has_stepped);
     return error_copy(err, &inquiry->outcome);
 }
 
@@ -223,6 +257,8 @@ static varve_status run_export(struct connection *connection, varve_error *err)
     if (!json_member_is_true(connection->parameters, "lossy"))
         TRY(refuse_loss(inquiry.reading.view->schema, err));
     TRY(take_step(&inquiry, select_documents, err));
+    /* The rest goes at the client's pace. */
+    inquiry.deadline.timeout_ms = 0;
     for (;;) {
         TRY(take_step(&inquiry, export_some, err));
         if (inquiry.has_ended)
