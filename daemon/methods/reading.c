@@ -14,6 +14,19 @@ static varve_status open_directory(struct reading *reading, struct connection *c
                           index_path_of(root, name).text, err);
 }
 
+/* The ring names a generation a moment before the writer takes it for its head. A client that has
+ * heard of it must not then be answered from the one before. */
+static struct view *newest_announced(struct writer *writer)
+{
+    struct announcement announced;
+    uint64_t generation = ring_read_head(&writer->ring, &announced) ? announced.generation : 0;
+    LOCKED(&writer->state_lock);
+    /* A ring that is further ahead has been overwritten from outside, and nothing will follow. */
+    while (writer->head->generation + 1 == generation && !writer->stopping)
+        pthread_cond_wait(&writer->state_changed, &writer->state_lock);
+    return view_ref(writer->head);
+}
+
 varve_status reading_open(struct reading *reading, struct connection *connection, varve_error *err)
 {
     TRY(open_directory(reading, connection, err));
@@ -21,7 +34,7 @@ varve_status reading_open(struct reading *reading, struct connection *connection
     /* An index that another daemon has, or that cannot be written, can still be read. */
     if (index_use(reading->index, false, &writer, NULL) != VARVE_OK)
         return head_open_unpinned(&reading->directory, &reading->view, err);
-    reading->view = writer_head(writer);
+    reading->view = newest_announced(writer);
     reading->directory.id = writer->volume.directory.id;
     index_end_use(reading->index);
     return VARVE_OK;
