@@ -17,19 +17,25 @@ static bool is_owner(const struct connection *connection, const struct stat *ind
            (peer.uid == 0 || peer.uid == index->st_uid);
 }
 
+/* A socket that was passed may lie elsewhere, and is then taken to have the root's group. */
+static bool has_group_of_searchers(int root_fd, const struct stat *index)
+{
+    struct stat socket;
+    return (fstatat(root_fd, SEARCH_SOCKET_FILE, &socket, 0) == 0 ||
+            fstat(root_fd, &socket) == 0) &&
+           socket.st_gid == index->st_gid;
+}
+
 /* An index that was given a narrower mode or a group of its own must not leak through the socket.
  */
 bool call_may_read(const struct connection *connection, const char *name)
 {
     int root_fd = connection->catalog->root.directory.fd;
-    struct stat root;
     struct stat index;
-    if (!connection->only_reads || fstatat(root_fd, name, &index, 0) < 0 ||
-        (index.st_mode & S_IROTH))
+    if (!connection->only_reads || fstatat(root_fd, name, &index, 0) < 0)
         return true;
-    bool has_usual_group =
-        index.st_gid == getegid() || (fstat(root_fd, &root) == 0 && index.st_gid == root.st_gid);
-    return (has_usual_group && (index.st_mode & S_IRGRP)) || is_owner(connection, &index);
+    mode_t needed = has_group_of_searchers(root_fd, &index) ? S_IRGRP | S_IXGRP : S_IROTH | S_IXOTH;
+    return (index.st_mode & needed) == needed || is_owner(connection, &index);
 }
 
 varve_status call_get_index(struct connection *connection, struct served_index **index,

@@ -9,8 +9,9 @@
 /* A client that is committing in a loop keeps its worker, which saves a wake-up on each call. */
 #define LINGER_MS 5
 #define SEND_TIMEOUT_MS 10000
-/* Smaller replies are not counted: all connections together cannot hold much in those. */
+/* Smaller ones are not counted: all connections together cannot hold much in those. */
 #define LARGE_REPLY_BYTES MIB
+#define LARGE_CALL_BYTES (16 * KIB)
 
 static const struct json_rule call_rules[] = {
     {"method", JSON_STRING, true}, {"parameters", JSON_OBJECT, false}, {"more", JSON_BOOL, false},
@@ -189,6 +190,25 @@ static varve_status run_call(struct connection *connection, struct bytes message
     return method->run(connection, err);
 }
 
+/* Once parsed, a call may take seventy times its size, so searchers have only so many at once. */
+static varve_status admit_call(struct connection *connection, struct bytes message,
+                               varve_error *err)
+{
+    _Atomic size_t *admitted = &connection->service->search_call_bytes;
+    if (!connection->only_reads || message.size <= LARGE_CALL_BYTES)
+        return run_call(connection, message, err);
+    bool has_room = atomic_fetch_add(admitted, message.size) < MAX_SEARCH_CALLS_BYTES;
+    varve_status status =
+        has_room ? run_call(connection, message, err)
+                 : fail(err, VARVE_LIMIT,
+                        "%zu MiB of large calls are being served on " SEARCH_SOCKET_FILE
+                        ", which is the limit; try again",
+                        MAX_SEARCH_CALLS_BYTES / MIB);
+    json_parser_free(TAKE(connection->parser));
+    *admitted -= message.size;
+    return status;
+}
+
 void connection_end_transaction(struct connection *connection)
 {
     if (!connection->index)
@@ -237,7 +257,7 @@ bool connection_serve(struct connection *connection)
         if (status != VARVE_OK)
             break;
         start_reply(connection);
-        status = run_call(connection, message, &error);
+        status = admit_call(connection, message, &error);
         /* After a failure its files go first, so that the client finds the index as it was. */
         if (connection->ends_transaction && status != VARVE_OK)
             fail_transaction(connection, &error);

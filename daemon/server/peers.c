@@ -98,3 +98,11 @@ void peers_shut(struct peers *peers, uint64_t expired_by_us, int how)
         if (atomic_load(&peer->expires_us) <= expired_by_us)
             shutdown(peer->connection.wire.fd, how);
 }
+
+void peers_cut_off_searchers(struct peers *peers)
+{
+    LOCKED(&peers->lock);
+    for (struct peer *peer = peers->list; peer; peer = peer->next)
+        if (peer->connection.only_reads)
+            shutdown(peer->connection.wire.fd, SHUT_RDWR);
+}

@@ -32,3 +32,6 @@ void peers_serve(struct peers *peers, struct peer *peer);
 /* Shuts down each connection whose transaction is abandoned by then; with NEVER, every one. It
  * becomes readable, and its worker then closes it. */
 void peers_shut(struct peers *peers, uint64_t expired_by_us, int how);
+
+/* The same for those of search.sock, even in the middle of a reply. */
+void peers_cut_off_searchers(struct peers *peers);

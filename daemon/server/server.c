@@ -16,6 +16,9 @@
 #define TICK_US (100 * US_PER_MS)
 /* While a private daemon finishes its maintenance, its client is waiting. */
 #define FINAL_TICK_MS 1
+/* After this, a searcher that is slow to take its reply no longer keeps the daemon from stopping.
+ */
+#define STOP_GRACE_US US_PER_SECOND
 #define EVENTS_AT_ONCE 64
 /* So that a flood of connections to one socket cannot keep the loop from all else. */
 #define ACCEPTS_AT_ONCE 64
@@ -30,6 +33,7 @@ struct server {
     int wake;
     uint64_t rearm_at_us;
     bool stopping;
+    uint64_t stopped_us;
 };
 
 static void accept_peers(struct server *server, struct listener *listener)
@@ -49,6 +53,7 @@ static void accept_peers(struct server *server, struct listener *listener)
 static void stop(struct server *server)
 {
     server->stopping = true;
+    server->stopped_us = monotonic_us();
     supervisor_stop(&server->supervisor);
     /* A passed socket stays open in the service manager, and so would stay in the loop. */
     for (size_t i = 0; i < server->listeners.count; i++)
@@ -120,6 +125,8 @@ static int tick(struct server *server)
     struct catalog *catalog = &server->service.catalog;
     uint64_t now_us = monotonic_us();
     peers_shut(&server->peers, now_us, SHUT_RDWR);
+    if (server->stopping && now_us - server->stopped_us >= STOP_GRACE_US)
+        peers_cut_off_searchers(&server->peers);
     /* These come before the catalog, which then shows whatever a worker did before it finished. */
     unsigned connections = server->service.connections;
     bool is_busy = server->peers.busy > 0;

@@ -18,6 +18,7 @@ struct service {
     struct task_pool *searchers;
     struct scratch_pool scratch;
     _Atomic uint32_t search_timeout_ms;
+    _Atomic size_t search_call_bytes;
     _Atomic size_t unread_reply_bytes;
 };
 

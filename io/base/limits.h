@@ -55,6 +55,8 @@
 /* Those of search.sock are counted apart, so that they cannot keep a writer out. */
 #define MAX_SEARCH_CONNECTIONS 512
 #define MAX_SEARCH_MESSAGE_BYTES MIB
+/* Of all the large calls from search.sock that are being served. */
+#define MAX_SEARCH_CALLS_BYTES (8 * MIB)
 /* Offset and limit together; also the most keys of one Get, and values of one facet. */
 #define MAX_SOCKET_HITS 10000
 #define MAX_SOCKET_HITS_BYTES (64 * MIB)
