@@ -53,24 +53,30 @@ static varve_status make_socket(struct listeners *listeners, const char *name, g
     return VARVE_OK;
 }
 
-static bool is_search_socket(int fd, const char *label)
+/* The path of an abstract socket is empty. */
+static struct sockaddr_un address_of(int fd)
 {
     struct sockaddr_un address = {0};
     socklen_t size = sizeof address - 1;
     getsockname(fd, (struct sockaddr *)&address, &size);
+    return address;
+}
+
+static bool is_search_socket(int fd, const char *label)
+{
     return strcmp(label, SEARCH_SOCKET_LABEL) == 0 ||
-           strcmp(basename(address.sun_path), SEARCH_SOCKET_FILE) == 0;
+           strcmp(basename(address_of(fd).sun_path), SEARCH_SOCKET_FILE) == 0;
 }
 
 static varve_status take_socket(struct listeners *listeners, int fd, const char *label,
                                 varve_error *err)
 {
     /* A file's permissions are all that guards it, so no other kind of socket will do. */
-    if (sd_is_socket_unix(fd, SOCK_STREAM, true, NULL, 0) <= 0 ||
+    if (sd_is_socket_unix(fd, SOCK_STREAM, true, NULL, 0) <= 0 || !*address_of(fd).sun_path ||
         fcntl(fd, F_SETFL, O_NONBLOCK) < 0)
         return fail(err, VARVE_INVALID,
-                    "the passed descriptor %d is not a listening Unix stream socket; use "
-                    "ListenStream= with a path, and Accept=no",
+                    "the passed descriptor %d is not a listening Unix stream socket in the file "
+                    "system; use ListenStream= with a path, and Accept=no",
                     fd);
     if (listeners->count == MOST_LISTENERS)
         return fail(err, VARVE_LIMIT, "more than %d sockets were passed", MOST_LISTENERS);
