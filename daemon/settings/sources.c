@@ -9,6 +9,7 @@
 #include "io/base/limits.h"
 
 #define BLANKS " \t\r"
+#define COMMENT_MARKS "#;"
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 struct settings_file {
@@ -49,7 +50,7 @@ static varve_status bare_value(char **value, varve_error *err)
 {
     char *text = trim(*value);
     if (*text != '"' && *text != '\'') {
-        for (char *at = strchr(text, '#'); at; at = strchr(at + 1, '#'))
+        for (char *at = strpbrk(text, COMMENT_MARKS); at; at = strpbrk(at + 1, COMMENT_MARKS))
             if (at == text || strchr(BLANKS, at[-1]))
                 *at = '\0';
         *value = trim(text);
@@ -57,7 +58,7 @@ static varve_status bare_value(char **value, varve_error *err)
     }
     char *closing = strchr(text + 1, *text);
     const char *rest = closing ? trim(closing + 1) : NULL;
-    if (!rest || (*rest && *rest != '#'))
+    if (!rest || (*rest && !strchr(COMMENT_MARKS, *rest)))
         return fail(err, VARVE_INVALID,
                     "a value that begins with a quotation mark must end with one");
     *closing = '\0';
@@ -67,7 +68,7 @@ static varve_status bare_value(char **value, varve_error *err)
 
 static varve_status read_line(struct settings_file *file, char *line, varve_error *err)
 {
-    if (!*line || *line == '#' || *line == ';')
+    if (!*line || strchr(COMMENT_MARKS, *line))
         return VARVE_OK;
     char *value = strchr(line, '=');
     if (!value)
