@@ -108,6 +108,15 @@ static bool root_has(const struct link *link, const char *name)
     return access(path, F_OK) == 0 || (errno != ENOENT && errno != ENOTDIR);
 }
 
+/* A private daemon that could not open its root would leave the outcome of the call in doubt. */
+static varve_status check_root_is_open(const struct link *link, varve_error *err)
+{
+    const char *root = link_root(link);
+    if (access(root, R_OK) == 0 || errno != EACCES)
+        return VARVE_OK;
+    return explain_denial(fail_system(err, errno, "%s: cannot open", root), root, S_IRGRP, err);
+}
+
 static varve_status connect_to_any(struct link *link, enum stakes stakes, varve_error *err)
 {
     varve_status status = connect_to_public(link, SOCKET_FILE, err);
@@ -124,6 +133,7 @@ static varve_status connect_to_any(struct link *link, enum stakes stakes, varve_
     if (stakes != MAY_CREATE && !root_has(link, link->name))
         return fail(err, VARVE_NOT_FOUND, "%s: no such index; `varve create` makes one",
                     link->path);
+    TRY(check_root_is_open(link, err));
     return link_spawn(link, err);
 }
 
