@@ -1,14 +1,18 @@
 # The system's comes first, since a version manager's wrapper is slow to start.
 python = find_program('/usr/bin/python3', 'python3')
 
+stall = shared_module('stall', 'stall.c', override_options: ['b_sanitize=none'])
+
 cli_environment = {
   'VARVE': varve.full_path(),
   'VARVED': varved.full_path(),
   'VARVE_BUILD': meson.project_build_root(),
   'VARVE_SANITIZE': get_option('b_sanitize'),
+  'VARVE_STALL_LIBRARY': stall.full_path(),
 }
 
 foreach name : [
+  'activation',
   'added_fields',
   'backends',
   'backup',
@@ -25,6 +29,7 @@ foreach name : [
   'group_commit',
   'install',
   'isolation',
+  'logging',
   'maintenance',
   'metrics',
   'nested_updates',
@@ -35,15 +40,20 @@ foreach name : [
   'public_data',
   'purge',
   'repair',
+  'search_socket',
   'searching',
+  'settings',
   'skip_bad',
+  'slow_searches',
   'snapshots',
+  'socket_reads',
   'soft_deletes',
   'steering',
   'summaries',
   'top',
   'updates',
   'usage',
+  'users',
   'varlink',
   'verbs',
 ]
@@ -52,7 +62,7 @@ foreach name : [
     python,
     args: ['-B', files('test_' + name + '.py')],
     env: cli_environment,
-    depends: [varve, varved, reader_library, client_library],
+    depends: [varve, varved, reader_library, client_library, stall],
     suite: 'cli',
     timeout: 300,
   )
@@ -69,3 +79,14 @@ if builds_tracer and daemon_args.contains('-DVARVE_PROBES')
     timeout: 300,
   )
 endif
+
+# tools/check installs the outside client there. Without it, the test is skipped.
+test(
+  'outside_client',
+  find_program(meson.project_source_root() / 'build-clients/bin/python', python.full_path()),
+  args: ['-B', files('test_outside_client.py')],
+  env: cli_environment,
+  depends: [varve, varved],
+  suite: 'cli',
+  timeout: 300,
+)

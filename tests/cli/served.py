@@ -7,6 +7,21 @@ from pathlib import Path
 from support import SCHEMA, Case, upserts, wait_until
 
 
+def wait_until_settled(daemon, client):
+    """Returns once the daemon has read what the client sent, and every thread sleeps again."""
+
+    def has_settled():
+        if any(fcntl.ioctl(client.socket, termios.TIOCOUTQ, bytes(4))):
+            return False
+        try:
+            threads = Path(f"/proc/{daemon.pid}/task").glob("*/stat")
+            return all(") S " in thread.read_text() for thread in threads)
+        except OSError:
+            return False
+
+    wait_until(has_settled, "the call waits or has been answered")
+
+
 class Served(Case):
     def setUp(self):
         super().setUp()
@@ -19,18 +34,9 @@ class Served(Case):
         return self.client.call("Stage", operations=upserts(documents))
 
     def queue(self, operations, **options):
-        """Sends an Apply, and returns once the daemon has read it and every thread sleeps again."""
+        """Sends an Apply, and returns once it waits in line."""
         waiter = self.connect()
         waiter.send("Apply", {"index": "books", "operations": operations, **options})
 
-        def has_settled():
-            if any(fcntl.ioctl(waiter.socket, termios.TIOCOUTQ, bytes(4))):
-                return False
-            try:
-                threads = Path(f"/proc/{self.daemon.pid}/task").glob("*/stat")
-                return all(") S " in thread.read_text() for thread in threads)
-            except OSError:
-                return False
-
-        wait_until(has_settled, "the call waits in line")
+        wait_until_settled(self.daemon, waiter)
         return waiter
