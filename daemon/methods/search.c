@@ -191,8 +191,8 @@ static varve_status run_schema(struct connection *connection, varve_error *err)
 static varve_status select_documents(struct inquiry *inquiry, struct scratch *scratch,
                                      varve_error *err)
 {
-    inquiry->request.timeout_ms = inquiry->deadline.timeout_ms;
-    return walk_start(&inquiry->walk, inquiry->reading.view, &inquiry->request, scratch, err);
+    return walk_start(&inquiry->walk, inquiry->reading.view, &inquiry->request, &inquiry->deadline,
+                      scratch, err);
 }
 
 static varve_status export_some(struct inquiry *inquiry, struct scratch *scratch, varve_error *err)

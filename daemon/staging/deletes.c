@@ -69,7 +69,7 @@ static varve_status select_matches(const struct view *view, const varve_request 
     CLEANUP(scratch_pool_trim) struct scratch_pool pool = {.lock = PTHREAD_MUTEX_INITIALIZER};
     AUTO(scratch) *scratch = NULL;
     TRY(scratch_take(&pool, &scratch, err));
-    return select_rows(view, request, scratch, selection, err);
+    return select_rows(view, request, NULL, scratch, selection, err);
 }
 
 static varve_status select_by_filter(const struct view *view, const struct json *json, bool is_soft,

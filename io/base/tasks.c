@@ -189,14 +189,6 @@ void task_hand_over(struct task_pool *pool, void (*run)(void *argument), void *a
     finish(pool, &task, !has_thread);
 }
 
-void task_queue_up(struct task_pool *pool, void (*run)(void *argument), void *argument)
-{
-    struct task task = {.run = run, .argument = argument};
-    LOCKED(&pool->lock);
-    enqueue(pool, &task);
-    finish(pool, &task, false);
-}
-
 unsigned processor_count(void)
 {
     cpu_set_t allowed;

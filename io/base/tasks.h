@@ -42,9 +42,5 @@ bool task_withdraw(struct task_pool *pool, struct task *task);
  * runs it. */
 void task_hand_over(struct task_pool *pool, void (*run)(void *argument), void *argument);
 
-/* The same, but it always waits for one of the pool's threads, so no more run at once than those.
- */
-void task_queue_up(struct task_pool *pool, void (*run)(void *argument), void *argument);
-
 /* How many processors this process may use. */
 unsigned processor_count(void);

@@ -20,7 +20,7 @@ varve_status varve_snapshot_select(varve_snapshot *snapshot, const varve_request
     if (!iterator)
         return fail_memory(err);
     iterator->snapshot = snapshot_ref(snapshot);
-    TRY(walk_start(&iterator->walk, snapshot->view, request, scratch, err));
+    TRY(walk_start(&iterator->walk, snapshot->view, request, NULL, scratch, err));
     *out = TAKE(iterator);
     return VARVE_OK;
 }

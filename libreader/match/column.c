@@ -148,6 +148,8 @@ static void judge_window(struct column_matcher *column, uint32_t window)
     struct column_cursor *cursor = column->cursor;
     column->window = window;
     memset(column->bits, 0, sizeof column->bits);
+    if (match_must_end(column->base.context))
+        return;
     for (struct piece piece = {0}; column_cursor_next_piece(cursor, window, NULL, &piece);)
         judge_piece(column, piece);
     judge_patches(cursor, column->test, window, column->bits);
@@ -178,6 +180,10 @@ static void column_probe(struct matcher *matcher, const uint32_t *rows, uint32_t
                          float *scores)
 {
     struct column_matcher *column = (struct column_matcher *)matcher;
+    if (match_must_end(matcher->context)) {
+        scores_fill(scores, count, NO_SCORE);
+        return;
+    }
     bool is_dense = count >= PROBE_ROWS / 2 && rows[count - 1] - rows[0] <= count * DENSE_PROBE_GAP;
     for (uint32_t i = 0; i < count; i++) {
         if (is_dense)

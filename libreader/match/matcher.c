@@ -9,7 +9,7 @@ static matcher_maker *const matcher_makers[QUERY_KIND_COUNT] = {
 
 struct matcher *matcher_new(struct match_context *context, const struct query *query, bool scored)
 {
-    if (match_failed(context) || deadline_check(&context->deadline, context->error) != VARVE_OK)
+    if (match_must_end(context))
         return NULL;
     return (query_matches_chunks(query) ? chunked_matcher_new
                                         : matcher_makers[query->kind])(context, query, scored);

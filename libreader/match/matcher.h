@@ -88,6 +88,12 @@ static inline bool match_failed(const struct match_context *context)
     return context->error->status != VARVE_OK;
 }
 
+/* The same, after a look at the clock. */
+static inline bool match_must_end(struct match_context *context)
+{
+    return match_failed(context) || deadline_check(&context->deadline, context->error) != VARVE_OK;
+}
+
 static inline void scores_fill(float *scores, uint32_t count, float value)
 {
     for (uint32_t i = 0; i < count; i++)

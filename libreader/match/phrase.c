@@ -5,6 +5,7 @@
 #include "libreader/match/term.h"
 
 #define NO_WORD UINT32_MAX
+#define POSITIONS_BETWEEN_LOOKS 65536
 
 struct phrase_word {
     struct matcher *term;
@@ -26,6 +27,8 @@ struct phrase_matcher {
     struct phrase_word *words;
     /* Rarest first. */
     struct phrase_word **by_cost;
+    /* Positions visited since the last look at the clock. */
+    uint32_t visited;
 };
 
 static struct phrase_matcher *phrase_of(struct matcher *matcher)
@@ -33,11 +36,24 @@ static struct phrase_matcher *phrase_of(struct matcher *matcher)
     return (struct phrase_matcher *)matcher;
 }
 
-static bool read_positions(struct phrase_word *word, uint32_t row, struct buffer *buffer)
+/* False once the search is out of time. One long row may take longer than that. */
+static bool may_visit(struct phrase_matcher *phrase, uint32_t positions)
+{
+    phrase->visited += positions;
+    if (phrase->visited < POSITIONS_BETWEEN_LOOKS)
+        return true;
+    if (match_must_end(phrase->base.context))
+        return false;
+    phrase->visited = 0;
+    return true;
+}
+
+static bool read_positions(struct phrase_matcher *phrase, struct phrase_word *word, uint32_t row,
+                           struct buffer *buffer)
 {
     word->at = (uint32_t)BUFFER_COUNT(buffer, uint32_t);
     word->end = word->at + term_matcher_positions(word->term, row, buffer);
-    return word->end > word->at;
+    return word->end > word->at && may_visit(phrase, word->end - word->at);
 }
 
 /* Keeps those positions of `lead` at which `word` stands where the phrase wants it. */
@@ -61,10 +77,10 @@ static void keep_aligned(uint32_t *positions, struct phrase_word *lead,
 static float exact_frequency(struct phrase_matcher *phrase, uint32_t row, struct buffer *buffer)
 {
     struct phrase_word *lead = phrase->by_cost[0];
-    if (!read_positions(lead, row, buffer))
+    if (!read_positions(phrase, lead, row, buffer))
         return 0;
     for (uint32_t i = 1; i < phrase->count && lead->end > lead->at; i++) {
-        if (!read_positions(phrase->by_cost[i], row, buffer))
+        if (!read_positions(phrase, phrase->by_cost[i], row, buffer))
             return 0;
         keep_aligned(BUFFER_ITEMS(buffer, uint32_t), lead, phrase->by_cost[i]);
         buffer->size = lead->end * sizeof(uint32_t);
@@ -107,15 +123,25 @@ static float sweep(struct phrase_matcher *phrase, const uint32_t *positions)
         if (greatest - least <= phrase->query->slop)
             frequency += 1 / (float)(1 + greatest - least);
         phrase->words[earliest].at++;
-    } while (separate_twins(phrase->words, earliest, positions));
+    } while (separate_twins(phrase->words, earliest, positions) &&
+             may_visit(phrase, phrase->count));
     return frequency;
 }
 
 static float sloppy_frequency(struct phrase_matcher *phrase, uint32_t row, struct buffer *buffer)
 {
-    for (uint32_t i = 0; i < phrase->count; i++)
-        if (!read_positions(&phrase->words[i], row, buffer))
+    /* Twins share their positions, so the buffer never holds more than the row has. */
+    const struct phrase_word *before = NULL;
+    for (uint32_t i = 0; i < phrase->count; i++) {
+        struct phrase_word *word = phrase->by_cost[i];
+        if (before && before->twin == word->offset) {
+            word->at = before->at;
+            word->end = before->end;
+        } else if (!read_positions(phrase, word, row, buffer)) {
             return 0;
+        }
+        before = word;
+    }
     for (uint32_t i = 0; i < phrase->count; i++)
         if (!separate_twins(phrase->words, i, BUFFER_ITEMS(buffer, uint32_t)))
             return 0;
@@ -179,6 +205,8 @@ static void confirm(struct phrase_matcher *phrase, uint32_t first_word, struct m
                     float floor)
 {
     matches_drop_hidden(all, phrase->base.context);
+    if (match_must_end(phrase->base.context))
+        all->count = 0;
     uint32_t kept = 0;
     for (uint32_t done = 0; done < all->count;) {
         uint32_t from = all->rows[done];

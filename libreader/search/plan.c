@@ -235,10 +235,13 @@ static varve_status select_window(void *bitmap, const struct match_window *windo
 }
 
 varve_status select_rows(const struct view *view, const varve_request *request,
-                         struct scratch *scratch, struct selection *selection, varve_error *err)
+                         const struct deadline *deadline, struct scratch *scratch,
+                         struct selection *selection, varve_error *err)
 {
     struct plan plan;
     TRY(plan_open(&plan, view, request, scratch, err));
+    if (deadline)
+        plan.deadline = *deadline;
     selection->bitmaps = ARENA_ARRAY(&selection->arena, uint64_t *, view->segment_count);
     for (uint32_t number = 0; selection->bitmaps && number < view->segment_count; number++) {
         uint64_t *bitmap = arena_zeroed(

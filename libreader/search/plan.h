@@ -72,8 +72,10 @@ struct selection {
     struct arena arena;
 };
 
+/* Unless NULL, `deadline` takes the place of the request's own timeout. */
 varve_status select_rows(const struct view *view, const varve_request *request,
-                         struct scratch *scratch, struct selection *selection, varve_error *err);
+                         const struct deadline *deadline, struct scratch *scratch,
+                         struct selection *selection, varve_error *err);
 
 static inline void selection_clear(struct selection *selection)
 {

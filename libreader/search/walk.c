@@ -3,10 +3,10 @@
 #include "libreader/search/fetch.h"
 
 varve_status walk_start(struct walk *walk, const struct view *view, const varve_request *request,
-                        struct scratch *scratch, varve_error *err)
+                        const struct deadline *deadline, struct scratch *scratch, varve_error *err)
 {
     walk->view = view;
-    return select_rows(view, request, scratch, &walk->selection, err);
+    return select_rows(view, request, deadline, scratch, &walk->selection, err);
 }
 
 /* Stops at the next selected row, or past the last segment. */

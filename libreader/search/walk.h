@@ -13,9 +13,9 @@ struct walk {
     varve_hit hit;
 };
 
-/* `walk` is zeroed. */
+/* `walk` is zeroed. `deadline` is as for select_rows. */
 varve_status walk_start(struct walk *walk, const struct view *view, const varve_request *request,
-                        struct scratch *scratch, varve_error *err);
+                        const struct deadline *deadline, struct scratch *scratch, varve_error *err);
 /* `*hit` lasts until the next call, and is NULL at the end. */
 varve_status walk_next(struct walk *walk, const varve_hit **hit, varve_error *err);
 void walk_clear(struct walk *walk);

@@ -52,6 +52,22 @@ class SlowSearches(Case):
         self.times_out("Search", SLOW | {"timeout_ms": 5}, "5 ms")
         self.times_out("Export", {"query": SLOW_QUERY}, "50 ms")
 
+    def test_phrases_give_up_in_the_middle_of_a_block_of_rows(self):
+        """Left to finish one block, these would outlast the test."""
+        self.serve()
+        self.client.apply(upserts({"id": f"p{n}", "body": "a b " * 20000} for n in range(32)))
+        for query in (f'body:"{"a b " * 8000}"~1000', f'body:"{"a b " * 40}"~9 ' * 200):
+            self.times_out("Search", {"query": query, "timeout_ms": 200}, "200 ms")
+
+    def test_a_stop_ends_an_export_that_is_still_selecting(self):
+        self.serve("--search-timeout", "86400")
+        self.client.send("Export", {"index": "books", "request": {"query": SLOW_QUERY}}, more=True)
+        wait_until(self.busy_searchers, "the export has begun")
+        self.daemon.child.send_signal(signal.SIGTERM)
+        with self.refused("io.varve.Cancelled"):
+            self.client.receive()
+        self.assertEqual(self.daemon.wait(), 0)
+
     def test_the_command_has_a_timeout_too(self):
         self.create(many_words())
         words = ["--query", SLOW_QUERY, "--count", "--timeout-ms", "5"]
