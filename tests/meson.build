@@ -49,3 +49,4 @@ subdir('cli')
 if get_option('b_sanitize') == 'none'
   subdir('package')
 endif
+subdir('typescript')
