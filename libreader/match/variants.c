@@ -47,9 +47,9 @@ static varve_status mark_term(const struct section *section, const struct query_
 static uint64_t *mark_terms(struct match_context *context, const struct section *section,
                             const struct query *query, uint64_t *cost)
 {
-    uint64_t *bitmap = match_failed(context) ? NULL : match_new_bitmap(context);
+    uint64_t *bitmap = match_new_bitmap(context);
     for (uint32_t i = 0; bitmap && i < query->term_count; i++)
-        if (deadline_check(&context->deadline, context->error) != VARVE_OK ||
+        if (match_must_end(context) ||
             mark_term(section, &query->terms[i], bitmap, cost, context->error) != VARVE_OK)
             return NULL;
     return bitmap;
@@ -67,7 +67,7 @@ struct matcher *prefix_matcher_new(struct match_context *context, const struct q
 
 static bool has_bitmap(struct variants_matcher *variants)
 {
-    if (!variants->bitmap)
+    if (!variants->bitmap && !match_failed(variants->base.context))
         variants->bitmap =
             mark_terms(variants->base.context, variants->section, variants->query, &(uint64_t){0});
     return variants->bitmap != NULL;

@@ -82,11 +82,13 @@ static varve_status add_filters(struct plan *plan, struct query_builder *builder
 }
 
 varve_status plan_open(struct plan *plan, const struct view *view, const varve_request *request,
-                       struct scratch *scratch, varve_error *err)
+                       const struct deadline *deadline, struct scratch *scratch, varve_error *err)
 {
     *plan = (struct plan){.view = view, .scratch = scratch};
     TRY(options_copy(&plan->request, sizeof plan->request, request, err));
-    if (plan->request.timeout_ms > 0)
+    if (deadline)
+        plan->deadline = *deadline;
+    else if (plan->request.timeout_ms > 0)
         plan->deadline =
             (struct deadline){.timeout_ms = plan->request.timeout_ms, .started_us = monotonic_us()};
     SCOPED(query_builder) builder;
@@ -244,9 +246,7 @@ varve_status select_rows(const struct view *view, const varve_request *request,
                          struct selection *selection, varve_error *err)
 {
     struct plan plan;
-    TRY(plan_open(&plan, view, request, scratch, err));
-    if (deadline)
-        plan.deadline = *deadline;
+    TRY(plan_open(&plan, view, request, deadline, scratch, err));
     selection->bitmaps = ARENA_ARRAY(&selection->arena, uint64_t *, view->segment_count);
     for (uint32_t number = 0; selection->bitmaps && number < view->segment_count; number++) {
         uint64_t *bitmap = arena_zeroed(

@@ -21,8 +21,9 @@ struct plan {
     struct exact_words exact;
 };
 
+/* Unless NULL, `deadline` takes the place of the request's own timeout. */
 varve_status plan_open(struct plan *plan, const struct view *view, const varve_request *request,
-                       struct scratch *scratch, varve_error *err);
+                       const struct deadline *deadline, struct scratch *scratch, varve_error *err);
 
 /* One segment of a search. */
 struct pass {
@@ -74,7 +75,6 @@ struct selection {
     struct arena arena;
 };
 
-/* Unless NULL, `deadline` takes the place of the request's own timeout. */
 varve_status select_rows(const struct view *view, const varve_request *request,
                          const struct deadline *deadline, struct scratch *scratch,
                          struct selection *selection, varve_error *err);

@@ -165,10 +165,10 @@ varve_status search_view(const struct view *view, const varve_request *given,
 {
     uint64_t started_us = monotonic_us();
     SCOPED(search) search = {0};
-    TRY(plan_open(&search.plan, view, given, scratch, err));
+    TRY(plan_open(&search.plan, view, given, allowance ? &allowance->deadline : NULL, scratch,
+                  err));
     search.most_hit_bytes = allowance ? allowance->most_hit_bytes : SIZE_MAX;
-    if (allowance)
-        search.plan.deadline = allowance->deadline;
+
     TRY(open_collectors(&search, err));
     TRY(run(&search, err));
 

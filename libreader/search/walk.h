@@ -13,7 +13,7 @@ struct walk {
     varve_hit hit;
 };
 
-/* `walk` is zeroed. `deadline` is as for select_rows. */
+/* `walk` is zeroed. `deadline` is as for plan_open. */
 varve_status walk_start(struct walk *walk, const struct view *view, const varve_request *request,
                         const struct deadline *deadline, struct scratch *scratch, varve_error *err);
 /* `*hit` lasts until the next call, and is NULL at the end. */

@@ -15,7 +15,7 @@ static varve_status ask_daemon(const char *path, struct parsed *status, bool *an
     const char *json = NULL;
     TRY(varve_client_open(path, &options, &client, err));
     varve_status asked = varve_client_status(client, &json, err);
-    *answered = asked != VARVE_UNAVAILABLE && asked != VARVE_DENIED;
+    *answered = asked != VARVE_UNAVAILABLE && asked != VARVE_DENIED && asked != VARVE_LIMIT;
     TRY(asked);
     return parsed_read(status, bytes_of(json), err);
 }
