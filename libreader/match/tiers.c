@@ -70,10 +70,10 @@ static void tiers_probe(struct matcher *matcher, const uint32_t *rows, uint32_t 
                         float *scores)
 {
     const struct tiers *word = (struct tiers *)matcher;
-    uint32_t places[PROBE_ROWS];
+    uint8_t places[PROBE_ROWS] = {0};
     uint32_t left_rows[PROBE_ROWS];
     for (uint32_t i = 0; i < count; i++) {
-        places[i] = i;
+        places[i] = (uint8_t)i;
         left_rows[i] = rows[i];
     }
     for (const struct tier_matcher *tier = word->tiers;

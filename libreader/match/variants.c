@@ -103,11 +103,14 @@ static void variants_probe(struct matcher *matcher, const uint32_t *rows, uint32
                         : NO_SCORE;
 }
 
+/* Where a rare word is absent, a common one beside it can be pruned alone. */
 static float variants_bound(struct matcher *matcher, uint32_t from, uint32_t until)
 {
-    (void)from;
-    (void)until;
-    return ((struct variants_matcher *)matcher)->best_score;
+    const struct variants_matcher *variants = (struct variants_matcher *)matcher;
+    bool may_match = !variants->bitmap;
+    for (size_t word = from / 64; !may_match && word < bitmap_words(until); word++)
+        may_match = variants->bitmap[word] != 0;
+    return may_match ? variants->best_score : NO_SCORE;
 }
 
 static uint32_t variants_horizon(struct matcher *matcher, uint32_t from)

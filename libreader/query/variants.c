@@ -149,10 +149,10 @@ static void try_corrected_endings(struct variants *variants)
          left > 0 && at > FEWEST_BYTES_BEFORE_ENDING && typed.data[at - 1] < 0x80; left--)
         at--;
     for (; at <= typed.size; at++) {
-        for (uint8_t letter = 'a'; letter <= 'z'; letter++) {
-            try_edit(variants, at, 0, bytes_at(&letter, 1));
+        for (const char *letter = "abcdefghijklmnopqrstuvwxyz"; *letter; letter++) {
+            try_edit(variants, at, 0, bytes_at(letter, 1));
             if (at < typed.size)
-                try_edit(variants, at, 1, bytes_at(&letter, 1));
+                try_edit(variants, at, 1, bytes_at(letter, 1));
         }
         if (at < typed.size)
             try_edit(variants, at, 1, bytes_of(""));

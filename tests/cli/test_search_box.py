@@ -78,12 +78,28 @@ class Words(Typed):
     def test_nothing_that_is_typed_is_an_error(self):
         self.load([row for row, _ in self.ROWS])
         chance = random.Random(1)
-        pieces = [*"\"'+-#.,:()*~ \\\0", "++", "don", "s", "123", "户", "ー", "\u0301", "’", "“", "potter", "\u200d"]
+        pieces = [
+            *"\"'+-#.,:()*~ \\\0",
+            "++",
+            "don",
+            "s",
+            "123",
+            "户",
+            "ー",
+            "\u0301",
+            "’",
+            "“",
+            "potter",
+            "\u200d",
+        ]
         requests = [
             {
                 "text": "".join(chance.choices(pieces, k=chance.randint(1, 9))),
                 "match": chance.choice(["any", "all"]),
-                **{flag: chance.random() < 0.6 for flag in ("prefix", "typos", "highlight", "plain")},
+                **{
+                    flag: chance.random() < 0.6
+                    for flag in ("prefix", "typos", "highlight", "plain")
+                },
             }
             for _ in range(3000)
         ]
@@ -96,20 +112,30 @@ class Loosely(Typed):
     def test_exact_comes_first_then_completed_then_misspelt(self):
         long = " filler" * 200
         rows = ["potter" + long, "pottery", "poter", "pottiness", "other"]
-        self.create([{"id": row[:9], "body" if row == rows[0] else "title": row} for row in rows], SCHEMA)
+        self.create(
+            [{"id": row[:9], "body" if row == rows[0] else "title": row} for row in rows], SCHEMA
+        )
         self.assert_finds({"potter": ["potter fi", "pottery", "poter"]}, prefix=True, typos=True)
-        self.assert_finds({"potter": ["potter fi", "pottery"], "potter ": ["potter fi"]}, prefix=True)
+        self.assert_finds(
+            {"potter": ["potter fi", "pottery"], "potter ": ["potter fi"]}, prefix=True
+        )
         self.assert_finds({"potter": ["potter fi"], "pott": []})
 
     def test_a_misspelt_word_still_counts(self):
         self.load(["harry harry", "harry potter and a long title", "sally"])
-        self.assert_finds({"harry poter": ["harry potter and a long title", "harry harry"]}, typos=True)
+        self.assert_finds(
+            {"harry poter": ["harry potter and a long title", "harry harry"]}, typos=True
+        )
 
     def test_a_stemmed_word_is_found_at_every_keystroke(self):
         words = ["running", "happiness", "generations", "studies", "nationalization"]
         self.load(words, "body")
-        self.assert_finds({word[:size]: [word] for word in words for size in range(1, len(word) + 1)}, prefix=True)
-        self.assert_finds({"runnign": ["running"], "hapiness": ["happiness"], "studeis": ["studies"]}, typos=True)
+        self.assert_finds(
+            {word[:size]: [word] for word in words for size in range(1, len(word) + 1)}, prefix=True
+        )
+        self.assert_finds(
+            {"runnign": ["running"], "hapiness": ["happiness"], "studeis": ["studies"]}, typos=True
+        )
 
     def test_joined_words_are_found_at_every_keystroke(self):
         self.load(["spider-man", "spiderman", "spider man"])
@@ -118,15 +144,31 @@ class Loosely(Typed):
 
     def test_what_stays_exact(self):
         self.load(["fox", "room 1234", "grey wolves", "grey wolfs"])
-        expected = {"fax": [], "1235 ": [], '"grey wolvs"': [], '"gre"': [], "grey -wolvs -wol": ["grey wolves", "grey wolfs"]}
+        expected = {
+            "fax": [],
+            "1235 ": [],
+            '"grey wolvs"': [],
+            '"gre"': [],
+            "grey -wolvs -wol": ["grey wolves", "grey wolfs"],
+        }
         self.assert_finds(expected, prefix=True, typos=True)
 
     def test_the_language_counts_typos_as_asked(self):
         self.load(["fox", "box", "foxes", "cat"])
         queries = ["fox~0", "fox~1", "title:fox~2", "fox~", "fox~1 -box~0"]
         replies = self.answers([{"query": query} for query in queries])
-        self.assertEqual([" ".join(keys_of(reply)) for reply in replies], ["fox", "fox box", "fox box foxes", "fox box foxes", "fox"])
-        for reply in self.answers([{"query": "fox~3"}, {"query": "fox~0.5"}, {"query": "fo*~1"}, {"query": "fox", "typos": True}]):
+        self.assertEqual(
+            [" ".join(keys_of(reply)) for reply in replies],
+            ["fox", "fox box", "fox box foxes", "fox box foxes", "fox"],
+        )
+        for reply in self.answers(
+            [
+                {"query": "fox~3"},
+                {"query": "fox~0.5"},
+                {"query": "fo*~1"},
+                {"query": "fox", "typos": True},
+            ]
+        ):
             self.assertIn("error", reply)
 
 
@@ -153,9 +195,14 @@ class Highlights(Typed):
 
     def test_values_are_named_and_unstored_ones_stay_secret(self):
         by = [{"name": "Ann"}, {"name": "Fox"}]
-        self.create([{"id": "a", "parts": ["no", None, "a fox"], "by": by, "secret": "fox"}], SCHEMA)
+        self.create(
+            [{"id": "a", "parts": ["no", None, "a fox"], "by": by, "secret": "fox"}], SCHEMA
+        )
         (hit,) = self.json("search", "--highlight", "--fields", "", "fox")["hits"]
-        self.assertEqual([(each["field"], each["ordinal"]) for each in hit["highlights"]], [("parts", 2), ("by.name", 1)])
+        self.assertEqual(
+            [(each["field"], each["ordinal"]) for each in hit["highlights"]],
+            [("parts", 2), ("by.name", 1)],
+        )
 
     def test_a_snippet_is_the_best_part_of_a_long_value(self):
         for filler in ("wörd ", "語"):
@@ -176,7 +223,12 @@ class Highlights(Typed):
         ours, theirs = pty.openpty()
         self.addCleanup(os.close, ours)
         self.addCleanup(os.close, theirs)
-        subprocess.run([VARVE, "search", self.index, "fox"], stdout=theirs, env={**os.environ, "NO_COLOR": ""}, check=True)
+        subprocess.run(
+            [VARVE, "search", self.index, "fox"],
+            stdout=theirs,
+            env={**os.environ, "NO_COLOR": ""},
+            check=True,
+        )
         self.assertIn(b"the \\x1b[2j \x1b[1;33mfox\x1b[0m", os.read(ours, 4096).lower())
 
 
@@ -186,13 +238,23 @@ class Notes(Case):
 
     def test_a_misspelt_field_is_named(self):
         self.create([{"id": "a", "title": "fox"}])
-        for flags in (["--query", "titel:fox"], ["--filter", "Title:fox"], ["--sort", "titel"], ["--search-fields", "titl"]):
+        for flags in (
+            ["--query", "titel:fox"],
+            ["--filter", "Title:fox"],
+            ["--sort", "titel"],
+            ["--search-fields", "titl"],
+        ):
             self.fails("search", *flags, saying='did you mean "title"?')
         self.fails("search", "--query", "shelf:top", saying="not indexed")
         self.assertIn('can name the field "title"', self.varve("search", "titel:fox").stderr)
 
     def test_an_unindexed_member_is_named_unless_a_filter_hides_the_documents(self):
-        self.create([{"id": "a", "title": "fox", "year": 1, "author": {"name": "Ann"}}, {"id": "b", "title": "dog"}])
+        self.create(
+            [
+                {"id": "a", "title": "fox", "year": 1, "author": {"name": "Ann"}},
+                {"id": "b", "title": "dog"},
+            ]
+        )
         self.assertIn('not indexed: "author.name"', self.notes(text="ann"))
         self.assertEqual(self.notes(text="ann", filter="year:1"), "")
         self.assertEqual(self.notes(text="fox"), "")

@@ -52,8 +52,19 @@ class TypeAhead(Case):
         for numbers in (range(2600), range(2600, 2900), range(2900, 2910)):
             documents = []
             for number in numbers:
-                texts = [" ".join(chance.choices(self.vocabulary, weights, k=chance.randint(0, 3))) for _ in range(4)]
-                documents.append({"id": str(number), "title": texts[0], "body": texts[1], "parts": texts[2:], "shelf": number % 3})
+                texts = [
+                    " ".join(chance.choices(self.vocabulary, weights, k=chance.randint(0, 3)))
+                    for _ in range(4)
+                ]
+                documents.append(
+                    {
+                        "id": str(number),
+                        "title": texts[0],
+                        "body": texts[1],
+                        "parts": texts[2:],
+                        "shelf": number % 3,
+                    }
+                )
                 self.words[str(number)] = set(" ".join(texts).split())
             self.upsert(documents)
         dead = chance.sample(sorted(self.words), 400)
@@ -69,10 +80,18 @@ class TypeAhead(Case):
 
     def random_request(self):
         chance = self.chance
-        words = [chance.choice(self.vocabulary[: chance.choice([5, 300])]) for _ in range(chance.randint(1, 3))]
+        words = [
+            chance.choice(self.vocabulary[: chance.choice([5, 300])])
+            for _ in range(chance.randint(1, 3))
+        ]
         words = [self.misspell(word) if chance.random() < 0.3 else word for word in words]
         words[-1] = words[-1][: chance.randint(1, 12)]
-        request = {"text": " ".join(words), "prefix": chance.random() < 0.7, "typos": True, "fields": []}
+        request = {
+            "text": " ".join(words),
+            "prefix": chance.random() < 0.7,
+            "typos": True,
+            "fields": [],
+        }
         request["match"] = chance.choice(["any", "all"])
         if chance.random() < 0.3:
             request["filter"] = "shelf:0"
@@ -82,20 +101,27 @@ class TypeAhead(Case):
         """Each matching document's tier for each word."""
         words = request["text"].split()
         tables = [
-            {term: tier_of(word, term, request["prefix"] and place == len(words) - 1) for term in self.vocabulary}
+            {
+                term: tier_of(word, term, request["prefix"] and place == len(words) - 1)
+                for term in self.vocabulary
+            }
             for place, word in enumerate(words)
         ]
         needs = all if request["match"] == "all" else any
         found = {}
         for key, own in self.words.items():
             tiers = tuple(min(map(table.get, own), default=MISSING) for table in tables)
-            if needs(tier < MISSING for tier in tiers) and ("filter" not in request or int(key) % 3 == 0):
+            if needs(tier < MISSING for tier in tiers) and (
+                "filter" not in request or int(key) % 3 == 0
+            ):
                 found[key] = tiers
         return found
 
     def test_matches_and_their_order_follow_the_model(self):
         requests = [self.random_request() for _ in range(80)]
-        whole = self.answers([{**each, "limit": 5000, "count": True, "exhaustive": True} for each in requests])
+        whole = self.answers(
+            [{**each, "limit": 5000, "count": True, "exhaustive": True} for each in requests]
+        )
         pruned = self.answers(requests)
         for request, everything, page in zip(requests, whole, pruned, strict=True):
             with self.subTest(request=request):
@@ -111,10 +137,14 @@ class TypeAhead(Case):
 
     def test_fuzzy_words_match_as_the_model_does(self):
         cases = [(self.misspell(word), typos) for word in self.vocabulary[:30] for typos in (1, 2)]
-        replies = self.answers([{"query": f"{word}~{typos}", "limit": 0, "count": True} for word, typos in cases])
+        replies = self.answers(
+            [{"query": f"{word}~{typos}", "limit": 0, "count": True} for word, typos in cases]
+        )
         for (word, typos), reply in zip(cases, replies, strict=True):
             near = {term for term in self.vocabulary if typos_by_start(word, term)[-1] <= typos}
-            self.assertEqual(reply["total"], sum(not near.isdisjoint(own) for own in self.words.values()), word)
+            self.assertEqual(
+                reply["total"], sum(not near.isdisjoint(own) for own in self.words.values()), word
+            )
 
 
 if __name__ == "__main__":

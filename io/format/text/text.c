@@ -3,6 +3,7 @@
 #include "io/base/bitmap.h"
 
 #define WIDEST_LENGTH_SHIFT 2
+#define PREFETCHED_RUN_LINES 3
 
 static bool text_applies(const struct schema *schema, const struct field *field)
 {
@@ -45,6 +46,16 @@ static void enter_run(struct term_cursor *cursor, uint32_t run)
     cursor->postings = cursor_between(runs, offset - cursor_varint(&cursor->terms), offset);
     cursor->next_run = run + 1;
     cursor->term_size = 0;
+}
+
+/* A walk mostly wants the next run soon, and that lies beyond its own postings. */
+static void walk_into_run(struct term_cursor *cursor, uint32_t run)
+{
+    const struct text_section *text = cursor->text;
+    for (size_t line = 0; line < PREFETCHED_RUN_LINES && run + 1 < text->footer.run_count; line++)
+        prefetch_past(text->runs.data,
+                      u64_at(text->run_offsets, run + 1) + line * CACHE_LINE_BYTES);
+    enter_run(cursor, run);
 }
 
 /* One term as a run stores it. */
@@ -101,7 +112,7 @@ void term_cursor_next(struct term_cursor *cursor)
         return;
     }
     if (cursor->terms_left == 0)
-        enter_run(cursor, cursor->next_run);
+        walk_into_run(cursor, cursor->next_run);
     cursor->terms_left--;
     struct term_entry entry = read_entry(&cursor->terms);
     take_entry(cursor, &entry, cursor_bytes(&cursor->postings, entry.postings_bytes));
@@ -214,12 +225,12 @@ void term_cursor_skip(struct term_cursor *cursor, struct bytes from)
     uint64_t prefix = bytes_sort_prefix(from);
     if (cursor->next_run < text->footer.run_count &&
         u64_at(text->run_prefixes, cursor->next_run) < prefix)
-        enter_run(cursor, gallop(text, cursor->next_run, prefix));
+        walk_into_run(cursor, gallop(text, cursor->next_run, prefix));
     while (!seek_in_run(cursor, from)) {
         cursor->at_end = cursor->damaged || cursor->next_run == text->footer.run_count;
         if (cursor->at_end)
             return;
-        enter_run(cursor, cursor->next_run);
+        walk_into_run(cursor, cursor->next_run);
     }
 }
 

@@ -46,12 +46,16 @@ def entry_extents() -> list[tuple[int, int]]:
     return sorted(extents)
 
 
-def read_bodies() -> Iterator[str]:
+def read_entries() -> Iterator[bytes]:
     if not DICTIONARY.exists():
         raise BenchError(f"{DICTIONARY} is missing; install the package dict-gcide")
-    text = gzip.decompress(DICTIONARY.read_bytes()).lower()
-    for offset, size in entry_extents():
-        words = WORD.findall(text, offset, offset + size)
+    text = gzip.decompress(DICTIONARY.read_bytes())
+    return (text[offset : offset + size] for offset, size in entry_extents())
+
+
+def read_bodies() -> Iterator[str]:
+    for entry in read_entries():
+        words = WORD.findall(entry.lower())
         if words:
             yield b" ".join(word[:MAX_WORD_BYTES] for word in words).decode()
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from harness.bench import Bench
-from harness.corpus import SEED, Corpus
-from harness.engines.varve import output_of
+from harness.corpus import SEED, Corpus, key_of, read_entries
+from harness.engines.varve import Varve, output_of
 from harness.failure import expect
 from harness.files import write_lines
 from harness.report import Target, figure, print_section, print_table
@@ -19,6 +19,15 @@ MOST_WORDS = 3
 TYPO_SHARE = 1 / 3
 SHORTEST_MISSPELT = 5
 CHECKED_SHARE = 10
+
+AS_PRINTED = {
+    "key": "id",
+    "fields": {
+        "id": {"type": "keyword"},
+        "headword": {"type": "text", "boost": 3},
+        "body": {"type": "text", "stemmer": "english"},
+    },
+}
 
 Reply = dict[str, Any]
 
@@ -49,10 +58,28 @@ def keystrokes(corpus: Corpus, count: int) -> Iterator[str]:
         yield from (typed[:size] for size in range(1, len(typed) + 1))
 
 
+def load_as_printed(bench: Bench, varve: Varve) -> Path:
+    """With its punctuation, in two fields, and in the segments that the load leaves."""
+    entries = (entry.decode("latin-1") for entry in read_entries())
+    documents = (
+        json.dumps({"id": key_of(row), "headword": entry.split("\\")[0][:60], "body": entry})
+        for row, entry in enumerate(entries)
+    )
+    index = bench.new_index_path()
+    varve.create(index, write_lines(bench.work / "as-printed.json", [json.dumps(AS_PRINTED)]))
+    source = write_lines(bench.work / "as-printed.jsonl", documents)
+    output_of(bench.folders.build / "varve", "upsert", index, source)
+    return index
+
+
 def answer(bench: Bench, index: Path, texts: list[str], *flags: str) -> list[Reply]:
-    requests = write_lines(bench.work / "keystrokes.jsonl", (json.dumps({"text": t}) for t in texts))
+    requests = write_lines(
+        bench.work / "keystrokes.jsonl", (json.dumps({"text": t}) for t in texts)
+    )
     program = bench.folders.build / "varve"
-    output = output_of(program, "search", index, "--requests", requests, "--prefix", "--typos", *flags)
+    output = output_of(
+        program, "search", index, "--requests", requests, "--prefix", "--typos", *flags
+    )
     return [json.loads(line) for line in output.split("\n") if line]
 
 
@@ -71,9 +98,14 @@ def measure(bench: Bench) -> list[Target]:
         "Top 10 with documents": answer(bench, index, texts),
         "With highlights too": answer(bench, index, texts, "--highlight"),
         "Every word needed": answer(bench, index, texts, "--match", "all"),
+        "As printed: two fields, stemmed, unmerged": answer(
+            bench, load_as_printed(bench, bench.varve), texts
+        ),
     }
     plain = runs["Top 10 with documents"]
-    for text, pruned, whole in zip(texts[::CHECKED_SHARE], plain[::CHECKED_SHARE], checked, strict=True):
+    for text, pruned, whole in zip(
+        texts[::CHECKED_SHARE], plain[::CHECKED_SHARE], checked, strict=True
+    ):
         expect(f"the pruned hits of {text!r}", pruned["hits"], whole["hits"])
     print_section(
         "Type-ahead",
