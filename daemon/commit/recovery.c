@@ -143,29 +143,14 @@ varve_status writer_open(int root, const char *name, const char *path,
     return status;
 }
 
-struct inspection {
-    const struct directory *directory;
-    const struct mapping *last;
-    bool is_sound;
-};
-
-static void inspect(const struct artifact *artifact, void *context)
-{
-    struct inspection *inspection = context;
-    if (artifact->mapping != inspection->last)
-        inspection->is_sound &=
-            mapping_check(inspection->directory, artifact->mapping, NULL) == VARVE_OK;
-    inspection->last = artifact->mapping;
-}
-
 bool writer_is_undisturbed(struct writer *writer)
 {
     LOCKED(&writer->publish_lock);
     AUTO(view) *head = writer_head(writer);
-    struct inspection inspection = {.directory = &writer->volume.directory, .is_sound = true};
-    view_each_artifact(head, inspect, &inspection);
-    if (!inspection.is_sound || journal_has_ended(&writer->journal))
-        return inspection.is_sound;
+    if (!view_is_in_place(head, &writer->volume.directory))
+        return false;
+    if (journal_has_ended(&writer->journal))
+        return true;
     const struct record_header *last = &writer->journal.last;
     return memcmp(head->manifest.mapping->bytes.data + last->offset, last, sizeof *last) == 0;
 }

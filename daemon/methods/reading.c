@@ -27,17 +27,33 @@ static struct view *newest_announced(struct writer *writer)
     return view_ref(writer->head);
 }
 
+/* A file that was cut short since it was mapped would kill the daemon at the first touch. */
+static bool is_safe_to_read(const struct reading *reading, struct connection *connection)
+{
+    uint64_t now_us = monotonic_us();
+    if (reading->index == connection->inspected_index && now_us < connection->inspected_until_us)
+        return true;
+    bool is_safe = view_is_in_place(reading->view, &reading->directory);
+    connection->inspected_index = is_safe ? reading->index : NULL;
+    connection->inspected_until_us = now_us + INSPECT_EVERY_US;
+    return is_safe;
+}
+
 varve_status reading_open(struct reading *reading, struct connection *connection, varve_error *err)
 {
     TRY(open_directory(reading, connection, err));
-    struct writer *writer = NULL;
+    struct writer *writer = index_use_to_read(reading->index);
+    if (writer) {
+        reading->view = newest_announced(writer);
+        index_end_use(reading->index);
+    }
+    if (reading->view && is_safe_to_read(reading, connection)) {
+        reading->directory.id = artifact_index(&reading->view->manifest);
+        return VARVE_OK;
+    }
     /* An index that another daemon has, or that cannot be written, can still be read. */
-    if (index_use(reading->index, false, &writer, NULL) != VARVE_OK)
-        return head_open_unpinned(&reading->directory, &reading->view, err);
-    reading->view = newest_announced(writer);
-    reading->directory.id = writer->volume.directory.id;
-    index_end_use(reading->index);
-    return VARVE_OK;
+    view_unref(TAKE(reading->view));
+    return head_open_unpinned(&reading->directory, &reading->view, err);
 }
 
 /* As any reader does, it pins and then checks that the generation is still the head. */

@@ -89,14 +89,11 @@ static varve_status repair(void *context, varve_error *err)
 static varve_status run_repair(struct connection *connection, varve_error *err)
 {
     AUTO(served_index) *index = NULL;
-    struct writer *writer = NULL;
+
     TRY(call_get_index_to_change(connection, &index, err));
     TRY(turns_wait(index_turns(index), &(struct turn){0}, connection->wire.fd, err));
     varve_status status = index_while_closed(
         index, repair, &(struct repair_call){connection, index_name(index)}, err);
-    /* Opening it again sets retirement going. */
-    if (status == VARVE_OK && index_use(index, false, &writer, NULL) == VARVE_OK)
-        index_end_use(index);
     turns_end(index_turns(index));
     return status;
 }

@@ -4,8 +4,6 @@
 #include "io/base/clock.h"
 #include "io/json/write.h"
 
-/* It costs a system call for each file, which a client that commits in a loop should not pay. */
-#define INSPECT_EVERY_US (10 * US_PER_MS)
 /* A larger transaction gains little from a shared sync, and would keep the others waiting. */
 #define LARGEST_GROUP_MEMBER_BYTES (32 * KIB)
 
@@ -161,6 +159,7 @@ static varve_status run_commit(struct connection *connection, varve_error *err)
 {
     TRY(need_transaction(connection, err));
     connection->is_begun = false;
+    TRY(index_check_in_place(connection->index, err));
     uint64_t generation = 0;
     uint64_t started_us = meters_start(index_meters(connection->index));
     varve_status status = transaction_commit(connection->transaction, &generation, err);

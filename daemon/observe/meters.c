@@ -12,20 +12,11 @@
 #endif
 
 static const char *const event_names[EVENT_COUNT] = {
-    [EVENT_WAIT] = "wait",
-    [EVENT_STAGE] = "stage",
-    [EVENT_STALL] = "stall",
-    [EVENT_COMMIT] = "commit",
-    [EVENT_SYNC] = "sync",
-    [EVENT_PUBLISH] = "publish",
-    [EVENT_PINS] = "pins",
-    [EVENT_RETIRE] = "retire",
-    [EVENT_SEARCH] = "search",
-    [EVENT_MERGE] = "merge",
-    [EVENT_COMPACTION] = "compaction",
-    [EVENT_FOLD] = "fold",
-    [EVENT_EXPIRY] = "expiry",
-    [EVENT_EVACUATION] = "evacuation",
+    [EVENT_WAIT] = "wait",       [EVENT_STAGE] = "stage",   [EVENT_BUILD] = "build",
+    [EVENT_STALL] = "stall",     [EVENT_COMMIT] = "commit", [EVENT_SYNC] = "sync",
+    [EVENT_PUBLISH] = "publish", [EVENT_PINS] = "pins",     [EVENT_RETIRE] = "retire",
+    [EVENT_SEARCH] = "search",   [EVENT_MERGE] = "merge",   [EVENT_COMPACTION] = "compaction",
+    [EVENT_FOLD] = "fold",       [EVENT_EXPIRY] = "expiry", [EVENT_EVACUATION] = "evacuation",
 };
 
 static const char *const mishap_names[MISHAP_COUNT] = {
@@ -52,6 +43,9 @@ static void fire_probe(enum event event, const char *index, uint64_t duration_us
         break;
     case EVENT_STAGE:
         FIRE(stage);
+        break;
+    case EVENT_BUILD:
+        FIRE(build);
         break;
     case EVENT_STALL:
         FIRE(stall);

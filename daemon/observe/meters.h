@@ -11,6 +11,7 @@
 enum event {
     EVENT_WAIT,
     EVENT_STAGE,
+    EVENT_BUILD,
     EVENT_STALL,
     EVENT_COMMIT,
     EVENT_SYNC,

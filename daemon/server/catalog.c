@@ -245,6 +245,14 @@ static void start_due_lanes(struct served_index *index)
     }
 }
 
+static struct writer *use_if_open(struct served_index *index)
+{
+    if (!index->writer || index->is_switching || !is_in_place(index))
+        return NULL;
+    index->users++;
+    return index->writer;
+}
+
 static bool is_idle(const struct served_index *index)
 {
     return index->writer && index->users == 0 && !index->turns.is_taken &&
@@ -319,10 +327,29 @@ varve_status index_use(struct served_index *index, bool inspects, struct writer 
 struct writer *index_use_if_open(struct served_index *index)
 {
     LOCKED(&index->catalog->lock);
-    if (!index->writer || index->is_switching || !is_in_place(index))
-        return NULL;
-    index->users++;
-    return index->writer;
+    return use_if_open(index);
+}
+
+struct writer *index_use_to_read(struct served_index *index)
+{
+    LOCKED(&index->catalog->lock);
+    if (!index->writer && !index->is_switching) {
+        begin_switch(index);
+        index->has_history |= open_writer(index, NULL) == VARVE_OK;
+        end_switch(index);
+    }
+    index->close_at_us = monotonic_us() + CLOSE_AFTER_IDLE_US;
+    return use_if_open(index);
+}
+
+varve_status index_check_in_place(const struct served_index *index, varve_error *err)
+{
+    if (is_in_place(index))
+        return VARVE_OK;
+    return fail(
+        err, VARVE_CANCELLED,
+        "%s: it was moved, removed or replaced during the transaction; nothing was committed",
+        index->writer->volume.directory.path);
 }
 
 void index_end_use(struct served_index *index)
@@ -343,7 +370,10 @@ varve_status index_while_closed(struct served_index *index,
     pthread_mutex_unlock(&catalog->lock);
     varve_status status = work(context, err);
     pthread_mutex_lock(&catalog->lock);
+    /* Only an open index has its maintenance done. */
+    open_writer(index, NULL);
     end_switch(index);
+    start_due_lanes(index);
     return status;
 }
 
@@ -362,6 +392,12 @@ varve_status index_close_and_drop(struct served_index *index, varve_error *err)
     return index_while_closed(index, drop, index, err);
 }
 
+static bool is_open(const struct served_index *index)
+{
+    LOCKED(&index->catalog->lock);
+    return index->writer != NULL;
+}
+
 /* False once the daemon is stopping. */
 static bool visit_one(struct catalog *catalog, const char *name)
 {
@@ -369,7 +405,8 @@ static bool visit_one(struct catalog *catalog, const char *name)
     struct writer *writer = NULL;
     varve_error error;
     varve_status status = index_get(catalog, bytes_of(name), &index, &error);
-    if (status == VARVE_OK)
+    /* One that a client has open is looked after already. */
+    if (status == VARVE_OK && !is_open(index))
         status = index_use(index, false, &writer, &error);
     if (status != VARVE_OK && status != VARVE_BUSY && status != VARVE_NOT_FOUND)
         log_error(&error);
@@ -397,9 +434,8 @@ static void count_visits(struct catalog *catalog, const struct buffer *names)
         catalog->recovery.total++;
 }
 
-static void visit_all(void *argument)
+static void visit_each(struct catalog *catalog)
 {
-    struct catalog *catalog = argument;
     const struct directory *root = &catalog->root.directory;
     SCOPED(buffer) names = {0};
     varve_error error;
@@ -409,8 +445,18 @@ static void visit_all(void *argument)
     EACH_NAME (name, &names)
         if (!visit_one(catalog, name))
             break;
+}
+
+static void visit_all(void *argument)
+{
+    struct catalog *catalog = argument;
     LOCKED(&catalog->lock);
-    catalog->recovery.is_running = false;
+    for (; catalog->visits_left > 0 && !catalog->stopping; catalog->visits_left--) {
+        pthread_mutex_unlock(&catalog->lock);
+        visit_each(catalog);
+        pthread_mutex_lock(&catalog->lock);
+        catalog->recovery.is_running = false;
+    }
     catalog->task_count--;
     pthread_cond_broadcast(&catalog->changed);
 }
@@ -418,8 +464,12 @@ static void visit_all(void *argument)
 void catalog_visit_all(struct catalog *catalog)
 {
     LOCKED(&catalog->lock);
+    bool is_running = catalog->visits_left > 0;
+    catalog->visits_left = is_running ? 2 : 1;
+    if (is_running)
+        return;
+    catalog->recovery.is_running = !catalog->visit.run;
     catalog->visit = (struct task){.run = visit_all, .argument = catalog, .detached = true};
-    catalog->recovery.is_running = true;
     catalog->task_count++;
     task_start(catalog->pool, &catalog->visit);
 }

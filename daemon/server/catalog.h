@@ -32,6 +32,8 @@ struct catalog {
     /* Tasks that the catalog has put in the pool. */
     unsigned task_count;
     struct task visit;
+    /* The visit that is running, and any that is to follow it. */
+    unsigned visits_left;
     struct recovery_progress recovery;
 };
 
@@ -59,9 +61,17 @@ varve_status index_use(struct served_index *index, bool inspects, struct writer 
                        varve_error *err);
 /* The same, but NULL unless the index is open already. */
 struct writer *index_use_if_open(struct served_index *index);
+/* For a call that only reads. It opens an index that is closed, but never waits for one that is
+ * being closed or repaired: its own connection's transaction may be what that is waiting for. */
+struct writer *index_use_to_read(struct served_index *index);
 void index_end_use(struct served_index *index);
 
-/* Cancels its work and closes it, and keeps it closed while `work` runs. The caller has the turn.
+/* For one who is using it: fails if its directory has been removed or replaced since it was opened.
+ */
+varve_status index_check_in_place(const struct served_index *index, varve_error *err);
+
+/* Cancels its work and closes it, keeps it closed while `work` runs, and opens it again if it can.
+ * The caller has the turn.
  */
 varve_status index_while_closed(struct served_index *index,
                                 varve_status (*work)(void *context, varve_error *err),
@@ -69,7 +79,8 @@ varve_status index_while_closed(struct served_index *index,
 /* The same, to drop it. */
 varve_status index_close_and_drop(struct served_index *index, varve_error *err);
 
-/* In the background, opens each index once, to recover it and finish what a crash left undone. */
+/* In the background, opens each index once, to recover it and finish what a crash left undone.
+ * Any that has work pending stays open. */
 void catalog_visit_all(struct catalog *catalog);
 struct catalog_census {
     struct recovery_progress recovery;

@@ -7,6 +7,9 @@
 #include "daemon/staging/transaction.h"
 #include "ipc/varlink/wire.h"
 
+/* It costs a system call for each file, which a client that calls in a loop should not pay. */
+#define INSPECT_EVERY_US (10 * US_PER_MS)
+
 struct connection {
     struct service *service;
     struct catalog *catalog;
@@ -27,6 +30,9 @@ struct connection {
     varve_error poison;
     /* When a transaction is next to inspect the files of its index. */
     uint64_t inspect_at_us;
+    /* The same for a call that reads. The index is only compared, and may be gone. */
+    const struct served_index *inspected_index;
+    uint64_t inspected_until_us;
 
     /* The call at hand, and the members of its reply. */
     const struct json *parameters;

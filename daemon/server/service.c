@@ -123,6 +123,8 @@ void service_reload(struct service *service)
         log_format(LEVEL_ERROR, "%s; the old settings stay", error.message);
         return;
     }
+    bool has_new_threshold =
+        settings_differ(&fresh, &service->settings, SETTING_COMPACTION_THRESHOLD);
     log_set_level((enum log_level)fresh.numbers[SETTING_LOG_LEVEL]);
     for (enum setting_id id = 0; id < SETTING_COUNT; id++) {
         if (!settings_differ(&fresh, &service->settings, id))
@@ -135,6 +137,9 @@ void service_reload(struct service *service)
     }
     apply_settings(service);
     catalog_pass_on_settings(&service->catalog);
+    /* An index that is closed may have become due. */
+    if (has_new_threshold)
+        catalog_visit_all(&service->catalog);
     log_format(LEVEL_INFO, "%s: reloaded", file);
 }
 

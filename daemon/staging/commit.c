@@ -58,12 +58,15 @@ static varve_status build(struct transaction *transaction, varve_error *err)
     if (transaction->is_built)
         return VARVE_OK;
     transaction->is_built = true;
+    struct meters *meters = transaction->writer->settings.meters;
+    uint64_t started_us = meters_start(meters);
     if (transaction->prunes)
         TRY(stage_pruning(transaction, err));
     TRY(build_spills(transaction, err));
     for (uint32_t i = 0; i < transaction->base->segment_count; i++)
         TRY(row_edits_build(&transaction->edits[i], &transaction->writer->volume,
                             transaction->base->segments[i]->entry.rows, err));
+    meters_record(meters, EVENT_BUILD, started_us, added_bytes(transaction));
     if (transaction->adds_segments)
         background_throttle(transaction->writer, added_bytes(transaction));
     return has_changes(transaction)

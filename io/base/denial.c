@@ -68,9 +68,10 @@ varve_status explain_denial(varve_status status, const char *path, mode_t wanted
         return status;
     struct account_name group = group_name_of(info.st_gid);
     struct account_name user = user_name_of(geteuid());
-    if (!(info.st_mode & wanted))
-        error_set(err, status, "%s; only the user %s may use %s", err->message,
-                  user_name_of(info.st_uid).text, obstacle);
+    /* Nobody should be told to join root's group. */
+    if (!(info.st_mode & wanted) || info.st_gid == 0)
+        error_set(err, status, "%s; only the user %s may %s %s", err->message,
+                  user_name_of(info.st_uid).text, wanted == S_IWGRP ? "change" : "use", obstacle);
     else if (info.st_gid != getegid() && !group_member(info.st_gid))
         error_set(err, status,
                   "%s; the user %s is not in the group %s: run `sudo usermod -aG %s %s`, and log "

@@ -60,7 +60,11 @@ void root_sweep(const struct volume *root)
         if (lock < 0)
             return;
         close_descriptor(&lock);
-        remove_hidden(root, name);
+        /* One who found the root locked for a moment has only this lock. */
+        AUTO_CLOSE int own =
+            openat(root->directory.fd, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC | O_NOFOLLOW);
+        if (own >= 0 && flock(own, LOCK_EX | LOCK_NB) == 0)
+            remove_hidden(root, name);
     }
 }
 
@@ -138,6 +142,7 @@ varve_status hidden_make(struct hidden *hidden, const char *name, const struct s
                      "create", name, err));
     TRY(directory_open(directory, root->directory.fd, hidden->name, index_path_of(root, name).text,
                        err));
+    flock(directory->fd, LOCK_SH | LOCK_NB);
     if (like)
         fchmod(directory->fd, mode_after(like, file_give_to_owner(directory->fd, like)));
     return take_place_of(root, name, like, directory, err);

@@ -162,18 +162,15 @@ static varve_status choose_owner(const struct directory *source, const struct di
     return VARVE_OK;
 }
 
-static varve_status open_parent(struct directory *root, const char *path,
-                                const struct directory *source, varve_error *err)
+static varve_status open_parent(struct directory *root, const char *path, varve_error *err)
 {
     varve_status status = directory_open(root, AT_FDCWD, path, path, err);
     if (status == VARVE_NOT_FOUND)
         return fail(err, status, "%s: no such directory; make it first", path);
     TRY(status);
-    struct stat parent;
-    struct stat index;
-    if (fstat(root->fd, &parent) == 0 && fstat(source->fd, &index) == 0 &&
-        parent.st_ino == index.st_ino && parent.st_dev == index.st_dev)
-        return fail(err, VARVE_INVALID, "%s: a backup cannot lie within the index itself", path);
+    if (directory_check_is_index(root, NULL) == VARVE_OK)
+        return fail(err, VARVE_INVALID,
+                    "%s: a backup cannot lie within the index itself, or another", path);
     return VARVE_OK;
 }
 
@@ -197,7 +194,7 @@ varve_status backup_view(const struct directory *source, const struct view *view
                     QUOTED(bytes_of(destination)));
     SCOPED(volume) root = {.directory = DIRECTORY_CLOSED, .ops = ops};
     struct stat like;
-    TRY(open_parent(&root.directory, dirname(for_parent), source, err));
+    TRY(open_parent(&root.directory, dirname(for_parent), err));
     TRY(choose_owner(source, &root.directory, &like, err));
     root_sweep(&root);
 

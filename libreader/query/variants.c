@@ -10,6 +10,7 @@
 /* A shorter start has no ending yet. */
 #define FEWEST_BYTES_BEFORE_ENDING 3
 #define LONGEST_ENDING_BYTES 5
+#define TELLING_ENDING_BYTES 2
 /* So many completions are looked at, to judge how common the word will be. */
 #define COMPLETIONS_WEIGHED 64
 
@@ -257,6 +258,16 @@ struct query *query_completions(struct query_builder *builder, const struct fiel
     return leaf_of(&variants, TIER_COMPLETED);
 }
 
+/* "hapiness" is one typo from "happiness" in its stem too. But a short stem with next to no ending
+ * is close to the stems of quite other words, as that of "Verne" is to that of "very". */
+static bool has_telling_stem(const struct variants *variants)
+{
+    size_t size = variants->stem.size;
+    return !bytes_equal(variants->stem, variants->folded) &&
+           (size > FEWEST_CHARACTERS_FOR_ONE_TYPO ||
+            variants->folded.size >= size + TELLING_ENDING_BYTES);
+}
+
 void query_add_misspellings(struct query_builder *builder, struct query *const groups[TIER_COUNT],
                             const struct field *field, struct bytes word,
                             struct looseness looseness)
@@ -266,7 +277,7 @@ void query_add_misspellings(struct query_builder *builder, struct query *const g
         return;
     search_dictionaries(&variants, variants.folded, looseness);
     looseness.is_unfinished = false;
-    if (!bytes_equal(variants.stem, variants.folded))
+    if (has_telling_stem(&variants))
         search_dictionaries(&variants, variants.stem, looseness);
     if (field->stemmer && variants.folded.size <= MAX_TYPO_WORD_CHARACTERS)
         try_corrected_endings(&variants);

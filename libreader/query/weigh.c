@@ -70,7 +70,8 @@ static varve_status weigh_variants(struct query *leaf, const struct view *view, 
 {
     struct field_totals totals = {0};
     TRY(look_up(leaf, view, &totals, err));
-    /* How rare the variants are in one field says nothing about which field is the better match. */
+    /* How rare the variants are in one field says nothing about which field is the better match, so
+     * all get the rarity of their word, later. */
     leaf->bm25 = (struct bm25){(float)(boost * (BM25_K1 + 1)), BM25_BASE,
                                bm25_slope(totals.tokens, totals.rows)};
     return VARVE_OK;
@@ -94,6 +95,14 @@ static uint64_t rows_matching(const struct query *query, uint32_t segment_count)
     return rows;
 }
 
+static void scale_variants(struct query *query, float factor)
+{
+    if (query->kind == QUERY_VARIANTS)
+        query->bm25.weight *= factor;
+    for (struct query *child = query->first_child; child; child = child->next)
+        scale_variants(child, factor);
+}
+
 /* A word is worth the same in every row of a tier: more, the rarer it is. Its misspellings count
  * towards that only if it matches nothing as it stands. */
 static void weigh_tiers(struct query *tiers, const struct view *view, double boost)
@@ -104,7 +113,9 @@ static void weigh_tiers(struct query *tiers, const struct view *view, double boo
         uint64_t matching = rows_matching(child, view->segment_count);
         rows = GREATER(rows, matching);
     }
-    tiers->bm25.weight = (float)(boost * (1 + idf_of(rows, view->physical_rows)));
+    double rarity = 1 + idf_of(rows, view->physical_rows);
+    tiers->bm25.weight = (float)(boost * rarity);
+    scale_variants(tiers, (float)rarity);
     for (struct query *child = tiers->first_child; child; child = child->next)
         child->bonus = tiers->bm25.weight * (1 - TIER_STEP * (float)child->tier);
 }

@@ -119,6 +119,28 @@ void view_add_files(const struct view *view, struct buffer *files)
     view_each_artifact(view, add_file, files);
 }
 
+struct inspection {
+    const struct directory *directory;
+    const struct mapping *last;
+    bool is_sound;
+};
+
+static void inspect(const struct artifact *artifact, void *context)
+{
+    struct inspection *inspection = context;
+    if (artifact->mapping != inspection->last)
+        inspection->is_sound &=
+            mapping_check(inspection->directory, artifact->mapping, NULL) == VARVE_OK;
+    inspection->last = artifact->mapping;
+}
+
+bool view_is_in_place(const struct view *view, const struct directory *directory)
+{
+    struct inspection inspection = {.directory = directory, .is_sound = true};
+    view_each_artifact(view, inspect, &inspection);
+    return inspection.is_sound;
+}
+
 varve_status view_find_key(const struct view *view, struct bytes key, uint64_t hash,
                            struct live_key *found, varve_error *err)
 {

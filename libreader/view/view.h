@@ -101,6 +101,9 @@ void segment_state_each_artifact(const struct segment_state *state, artifact_vis
 /* Adds a struct file_id for each file that the generation names. */
 void view_add_files(const struct view *view, struct buffer *files);
 
+/* Whether each of its files still has its name and its length. */
+bool view_is_in_place(const struct view *view, const struct directory *directory);
+
 struct live_key {
     /* NULL if no live row has the key. */
     const struct segment_state *state;

@@ -3,7 +3,7 @@
 import os
 import shutil
 
-from support import BOOKS, Case, main, prose, to_lines
+from support import BOOKS, SCHEMA, Case, main, prose, to_lines, upserts, wait_until
 
 
 class Disturbed(Case):
@@ -41,9 +41,35 @@ class Disturbed(Case):
         self.create(prose(range(2000)))
         (name,) = self.artifacts()
         os.truncate(self.index / name, 1000)
+        with self.refused("io.varve.Corrupt"):
+            self.connect(name="search.sock").call("Search", index="books", request={"text": "w1"})
         self.fails("upsert", stdin=to_lines(BOOKS), saying=name)
         self.fails("merge", saying=name)
         self.assertTrue(self.daemon.is_running())
+
+    def test_a_restore_during_a_transaction_is_read_and_fails_the_commit(self):
+        self.create(BOOKS[:1])
+        self.varve("backup", self.scratch / "copy")
+        self.upsert(BOOKS[1:2])
+        client = self.connect()
+        client.call("Begin", index="books")
+        client.call("Stage", operations=upserts(BOOKS[2:]))
+        shutil.rmtree(self.index)
+        (self.scratch / "copy").rename(self.index)
+        self.assertEqual(
+            client.call("Get", index="books", keys=["a", "b"])["documents"], [BOOKS[0], None]
+        )
+        with self.refused("io.varve.Cancelled"):
+            client.call("Commit")
+        client.apply(upserts(BOOKS[2:]))
+        self.assert_holds([BOOKS[0], BOOKS[2]])
+
+    def test_maintenance_goes_on_after_a_refused_drop(self):
+        self.create(BOOKS, {**SCHEMA, "soft_delete_retention_seconds": 1})
+        self.varve("delete", "a", "--soft")
+        (self.index / "notes").touch()
+        self.fails("drop", saying="notes")
+        wait_until(lambda: self.status()["live_rows"] == 2, "the soft delete has expired")
 
 
 if __name__ == "__main__":

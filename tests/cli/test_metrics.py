@@ -128,8 +128,8 @@ class WithDaemon(Served, Scraping):
         shown = self.varve("status").stdout
         self.assertIn(f"pid {self.daemon.pid}, up ", shown)
         self.assertRegex(shown, r"\ncommit +3( +<?[\d.]+ [µm]?s){4}\n")
-        shares = re.findall(r"\n  (wait|stage|stall|sync) .* <?(\d+)% ", shown)
-        self.assertEqual([step for step, _ in shares], ["wait", "stage", "stall", "sync"])
+        shares = re.findall(r"\n  (wait|stage|build|stall|sync) .* <?(\d+)% ", shown)
+        self.assertEqual([step for step, _ in shares], ["wait", "stage", "build", "stall", "sync"])
         self.assertAlmostEqual(sum(int(share) for _, share in shares), 100, delta=4)
 
 

@@ -137,6 +137,17 @@ class Loosely(Typed):
             {"runnign": ["running"], "hapiness": ["happiness"], "studeis": ["studies"]}, typos=True
         )
 
+    def test_short_stems_of_other_words_are_no_typos(self):
+        self.load(["very", "Verne"], "body")
+        self.assert_finds({"verne": ["Verne"]}, typos=True)
+
+    def test_a_completion_counts_for_more_in_a_boosted_field(self):
+        rock = {"id": "rock", "title": "Rock Star", "body": "Warner"}
+        self.create(
+            [rock, {"id": "wars", "title": "Star Wars IV: A New Hope", "body": "Fox"}], SCHEMA
+        )
+        self.assert_finds({"star wa": ["wars", "rock"]}, prefix=True)
+
     def test_joined_words_are_found_at_every_keystroke(self):
         self.load(["spider-man", "spiderman", "spider man"])
         for text, keys in self.found(["spider-", "spider-m", "spider-ma"], prefix=True).items():

@@ -116,6 +116,13 @@ class Settings(Case):
         self.reload("compaction-cooldown = 0\ncompaction-threshold = 0.1")
         wait_until(lambda: self.status()["physical_rows"] == 60, "the cooldown is over")
 
+    def test_a_reload_reaches_a_closed_index(self):
+        self.create(prose(range(100)))
+        self.varve("delete", "--where", "year:<20")
+        self.serve("")
+        self.reload("compaction-threshold = 0.1")
+        wait_until(lambda: self.status()["physical_rows"] == 80, "it is compacted")
+
     def test_a_reload_changes_the_search_timeout(self):
         self.serve("")
         self.client.call("Create", index="books", schema=SCHEMA)

@@ -134,7 +134,7 @@ class Users(Case):
     def test_where_no_service_runs_a_refusal_still_says_who_may_write(self):
         self.stop(self.daemon)
         (self.root / "managed").unlink()
-        self.fails("delete", "a", who=WRITER, saying=f"only the user {SERVICE['user']} may use")
+        self.fails("delete", "a", who=WRITER, saying=f"only the user {SERVICE['user']} may change")
         self.fails("delete", "a", who=OUTSIDER, saying=f"is not in the group {SEARCH_GROUP}")
 
     def test_garbage_on_the_search_socket(self):

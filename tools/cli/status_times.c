@@ -26,7 +26,8 @@ static const enum cell left_to_right[CELLS] = {CELL_COUNT, CELL_MEAN, CELL_P50, 
 
 static const char *const explanations[EVENT_KINDS] = {
     [EVENT_WAIT] = "waiting for other writers' transactions",
-    [EVENT_STAGE] = "staging: parsing and indexing documents",
+    [EVENT_STAGE] = "staging: parsing and checking documents",
+    [EVENT_BUILD] = "building: indexing documents, and writing large segments to the disk",
     [EVENT_STALL] = "stalls, until maintenance catches up",
     [EVENT_SYNC] = "syncing the disk; larger commits need fewer syncs",
 };

@@ -10,6 +10,7 @@ enum event {
     EVENT_COMMIT,
     EVENT_WAIT,
     EVENT_STAGE,
+    EVENT_BUILD,
     EVENT_STALL,
     EVENT_SYNC,
     EVENT_SEARCH,

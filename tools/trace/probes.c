@@ -13,9 +13,9 @@ extern const char bpf_program_start[];
 extern const char bpf_program_end[];
 
 const struct probe probe_list[PROBE_COUNT] = {
-    {"commit", "operation"}, {"wait", NULL},    {"stage", "operation"}, {"stall", NULL},
-    {"sync", "byte"},        {"publish", NULL}, {"pins", "pin"},        {"retire", "file"},
-    {"search", "hit"},       {"job", "byte"},
+    {"commit", "operation"}, {"wait", NULL},    {"stage", "operation"}, {"build", "byte"},
+    {"stall", NULL},         {"sync", "byte"},  {"publish", NULL},      {"pins", "pin"},
+    {"retire", "file"},      {"search", "hit"}, {"job", "byte"},
 };
 
 static const __u32 only_key = 0;

@@ -6,7 +6,7 @@
 #include "io/base/buffer.h"
 #include "tools/trace/shared.h"
 
-#define PROBE_COUNT 10
+#define PROBE_COUNT 11
 
 struct probe {
     const char *name;

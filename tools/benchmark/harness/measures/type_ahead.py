@@ -109,8 +109,8 @@ def measure(bench: Bench) -> list[Target]:
         expect(f"the pruned hits of {text!r}", pruned["hits"], whole["hits"])
     print_section(
         "Type-ahead",
-        f"{len(texts):,} keystrokes of one to three words from the corpus, from the first letter on;"
-        " a third of the longer words have a typo. Microseconds, in one reader with no cache.",
+        f"{len(texts):,} keystrokes of one to three words from the corpus, from the first letter"
+        " on; a third of the longer words have a typo. Microseconds, in one reader with no cache.",
     )
     rows = [
         [name, *(figure(percentile(replies, share)) for share in (0.5, 0.9, 0.99, 1))]
