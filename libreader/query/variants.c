@@ -10,7 +10,7 @@
 /* A shorter start has no ending yet. */
 #define FEWEST_BYTES_BEFORE_ENDING 3
 #define LONGEST_ENDING_BYTES 5
-#define TELLING_ENDING_BYTES 2
+
 /* So many completions are looked at, to judge how common the word will be. */
 #define COMPLETIONS_WEIGHED 64
 
@@ -258,14 +258,18 @@ struct query *query_completions(struct query_builder *builder, const struct fiel
     return leaf_of(&variants, TIER_COMPLETED);
 }
 
-/* "hapiness" is one typo from "happiness" in its stem too. But a short stem with next to no ending
- * is close to the stems of quite other words, as that of "Verne" is to that of "very". */
-static bool has_telling_stem(const struct variants *variants)
+/* "hapiness" is one typo from "happiness" in its stem too. But the stems of other words may lie as
+ * close, as that of "very" does to that of "Verne", so this is only for a word that the field
+ * lacks. */
+static void guess_by_stems(struct variants *variants, struct looseness looseness)
 {
-    size_t size = variants->stem.size;
-    return !bytes_equal(variants->stem, variants->folded) &&
-           (size > FEWEST_CHARACTERS_FOR_ONE_TYPO ||
-            variants->folded.size >= size + TELLING_ENDING_BYTES);
+    if (!variants->field->stemmer || variants->folded.size > MAX_TYPO_WORD_CHARACTERS ||
+        rows_with(variants, variants->stem) > 0)
+        return;
+    looseness.is_unfinished = false;
+    if (!bytes_equal(variants->stem, variants->folded))
+        search_dictionaries(variants, variants->stem, looseness);
+    try_corrected_endings(variants);
 }
 
 void query_add_misspellings(struct query_builder *builder, struct query *const groups[TIER_COUNT],
@@ -276,11 +280,7 @@ void query_add_misspellings(struct query_builder *builder, struct query *const g
     if (typos_for(variants.folded, looseness) == 0)
         return;
     search_dictionaries(&variants, variants.folded, looseness);
-    looseness.is_unfinished = false;
-    if (has_telling_stem(&variants))
-        search_dictionaries(&variants, variants.stem, looseness);
-    if (field->stemmer && variants.folded.size <= MAX_TYPO_WORD_CHARACTERS)
-        try_corrected_endings(&variants);
+    guess_by_stems(&variants, looseness);
     for (enum tier tier = TIER_ONE_TYPO; tier < TIER_COUNT; tier++)
         query_add(groups[tier], leaf_of(&variants, tier), OCCUR_SHOULD);
 }
