@@ -83,7 +83,7 @@ varved = executable(
 varve = executable(
   'varve',
   cli_sources,
-  dependencies: [quick_start, client_static, reader_static, request_json],
+  dependencies: [quick_start, client_static, reader_static, request_json, input_libraries],
   install: true,
 )
 

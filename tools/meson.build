@@ -1,4 +1,7 @@
 subdir('cli')
 subdir('trace')
+subdir('input')
+subdir('infer')
+subdir('convert')
 subdir('benchmark')
 subdir('completion')

@@ -156,12 +156,22 @@ static varve_status convert(const struct field *field, const struct json *value,
     return problem ? fail(err, VARVE_INVALID, "%s %s", QUOTED(value->text), problem) : VARVE_OK;
 }
 
+/* A film may be called 1776. The stored document keeps the value's own type, which a column alone
+ * could not, so value_for_column allows none of this. */
+static bool is_indexed_as_spelt(const struct field *field, const struct json *value)
+{
+    return (field->type == FIELD_TEXT || field->type == FIELD_KEYWORD) &&
+           (value->type == JSON_NUMBER || value->type == JSON_BOOL);
+}
+
 varve_status value_convert(const struct field *field, const struct json *value, struct arena *arena,
                            struct typed_value *typed, varve_error *err)
 {
+    *typed = (struct typed_value){value->text, value->text};
+    if (is_indexed_as_spelt(field, value))
+        return VARVE_OK;
     SCOPED(conversion) conversion = {.spells = true};
     TRY(convert(field, value, &conversion, err));
-    *typed = (struct typed_value){value->text, value->text};
     if (field_column(field) == COLUMN_NUMBERS)
         typed->indexed = arena_copy(arena, bytes_at(&conversion.number, sizeof conversion.number));
     TRY(keep(&conversion.indexed, arena, &typed->indexed, err));

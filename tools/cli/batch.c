@@ -139,6 +139,46 @@ varve_status batch_add_oversized(struct batch *batch, size_t size, struct origin
     return add(batch, bytes_of(""), size, origin, err);
 }
 
+/* Nothing at all is neither a document nor a key. */
+varve_status batch_add_refused(struct batch *batch, const char *code, const char *message,
+                               struct origin origin, varve_error *err)
+{
+    TRY(origins_refuse_next(&batch->origins, (struct refusal){code, message}, err));
+    return batch_add(batch, bytes_of(""), origin, err);
+}
+
+varve_status batch_create_index(struct batch *batch, struct bytes schema, varve_error *err)
+{
+    TRY(open_client(batch->command, &batch->client, err));
+    return varve_client_create(batch->client, (const char *)schema.data, schema.size,
+                               &batch->created_generation, err);
+}
+
+/* Its schema was inferred from a bad input, and would bind the next attempt. Another writer may
+ * have used it meanwhile, and then it stays. */
+static varve_status drop_if_unused(struct batch *batch, varve_error *err)
+{
+    const char *text = NULL;
+    SCOPED(parsed) status = {0};
+    TRY(varve_client_abort(batch->client, err));
+    TRY(varve_client_status(batch->client, &text, err));
+    TRY(parsed_read(&status, bytes_of(text), err));
+    if (json_member_u64(status.root, "generation") != batch->created_generation)
+        return VARVE_OK;
+    TRY(varve_client_drop(batch->client, err));
+    print_message("varve: %s was not created after all", batch->command->path);
+    return VARVE_OK;
+}
+
+static void undo_creation(struct batch *batch)
+{
+    varve_error cause;
+    if (batch->created_generation == 0 || batch->generation > 0 || !batch->client)
+        return;
+    if (drop_if_unused(batch, &cause) != VARVE_OK)
+        print_message("varve: the new index could not be dropped again: %s", cause.message);
+}
+
 uint64_t batch_wake_at(const struct batch *batch)
 {
     return LESSER(batch->commit_at_us, batch->close_at_us);
@@ -180,5 +220,7 @@ varve_status batch_run(struct command *command, send_function *send,
         status = finish(&batch, err);
     else if (batch.options.prune)
         print_message("varve: nothing was pruned, because the input was not read to its end");
+    if (status != VARVE_OK)
+        undo_creation(&batch);
     return status != VARVE_OK && batch.origins.earlier > 0 ? fail_partway(&batch, err) : status;
 }

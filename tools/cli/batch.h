@@ -27,6 +27,8 @@ struct batch {
     uint64_t commit_at_us;
     uint64_t close_at_us;
 
+    /* This command made the index, at this generation; otherwise 0. */
+    uint64_t created_generation;
     /* Of the latest commit; the generation is 0 before the first. */
     uint64_t generation;
     struct origin last_committed;
@@ -43,6 +45,12 @@ varve_status batch_add(struct batch *batch, struct bytes record, struct origin o
 /* Stands for a record that was too long to read, so that it is rejected in its turn. */
 varve_status batch_add_oversized(struct batch *batch, size_t size, struct origin origin,
                                  varve_error *err);
+/* Likewise for one that the command has found to be bad. */
+varve_status batch_add_refused(struct batch *batch, const char *code, const char *message,
+                               struct origin origin, varve_error *err);
+
+/* The index is dropped again if the verb fails before it has committed anything. */
+varve_status batch_create_index(struct batch *batch, struct bytes schema, varve_error *err);
 
 /* Makes way for one operation, which the caller then gives to `batch->client`. */
 varve_status batch_add_directly(struct batch *batch, struct origin origin, varve_error *err);

@@ -79,7 +79,7 @@ static varve_status take_operand(struct scan *scan, char *argument, varve_error 
     struct command *command = scan->command;
     if (!scan->verb_seen)
         return take_verb(scan, argument, err);
-    if (!command->path)
+    if (!command->path && !(command->verb && command->verb->takes_no_directory))
         command->path = argument;
     else
         command->operands[command->operand_count++] = argument;
@@ -133,7 +133,7 @@ static varve_status check_usage(const struct command *command, varve_error *err)
     for (enum option_id id = 0; id < OPTION_IDS; id++)
         if (command_has(command, id))
             TRY(check_option(command, id, err));
-    if (!command->path || command->path[0] == '\0')
+    if (!verb->takes_no_directory && (!command->path || command->path[0] == '\0'))
         return fail(err, VARVE_INVALID, "%s needs a directory", verb->name);
     if (command->operand_count > 0 && !verb->takes_operands)
         return fail(err, VARVE_INVALID, "unexpected argument %s",

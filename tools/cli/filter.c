@@ -1,6 +1,6 @@
 #include "tools/cli/filter.h"
 
-#include "tools/cli/lines.h"
+#include "tools/input/text.h"
 
 varve_status filter_option_parse(const struct command *command, enum option_id id,
                                  struct parsed *tree, varve_error *err)

@@ -51,8 +51,7 @@ static void write_overview(struct buffer *out)
         end_row(out, start, verb->summary);
     }
     write_options(out, WITH(JSON) | WITH(HELP) | WITH(VERSION));
-    write_example(out, "varve create indexes/books --schema schema.json\n"
-                       "varve upsert indexes/books books.jsonl\n"
+    write_example(out, "varve upsert indexes/books books.csv\n"
                        "varve search indexes/books red fox\n");
     buffer_text(out, "\nRun `varve VERB --help` for a verb's own options and example.\n"
                      "Exit status: 0 success, 1 failure, 2 wrong usage.\n");

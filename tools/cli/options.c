@@ -28,6 +28,10 @@ const struct option_spec option_specs[OPTION_IDS] = {
                       .placeholder = "EXPR",
                       .help = "Also delete every document that passes EXPR"},
     [OPTION_SOFT] = {.name = "soft", .help = "Only hide them, so that `undelete` can undo it"},
+    [OPTION_KEY] = {.name = "key",
+                    .kind = TAKES_TEXT,
+                    .placeholder = "FIELD",
+                    .help = "The key of an inferred schema"},
     [OPTION_PRUNE] = {.name = "prune",
                       .excludes = WITH_BATCHING,
                       .help = "Also delete every key that the input lacks"},
@@ -51,6 +55,31 @@ const struct option_spec option_specs[OPTION_IDS] = {
                                 .least = 1,
                                 .placeholder = "SECONDS",
                                 .help = "Commit this soon after a record arrives"},
+    [OPTION_FORMAT] = {.name = "format",
+                       .kind = TAKES_CHOICE,
+                       .placeholder = "jsonl|json|csv|tsv|plain-tsv",
+                       .help = "Default: by name, or content"},
+    [OPTION_ENCODING] = {.name = "encoding",
+                         .kind = TAKES_TEXT,
+                         .placeholder = "NAME",
+                         .help = "One that `iconv -l` lists (default: UTF-8)"},
+    [OPTION_DELIMITER] = {.name = "delimiter",
+                          .kind = TAKES_CHARACTER,
+                          .placeholder = "CHARACTER",
+                          .help = "What parts a table's cells (default: detected)"},
+    [OPTION_HEADER_LINE] = {.name = "header-line",
+                            .kind = TAKES_NUMBER,
+                            .least = 1,
+                            .placeholder = "N",
+                            .help = "The line of a table's header (default: detected)"},
+    [OPTION_DATE_ORDER] = {.name = "date-order",
+                           .kind = TAKES_CHOICE,
+                           .placeholder = "dmy|mdy",
+                           .help = "How to read 01/02/2024"},
+    [OPTION_DECIMAL] = {.name = "decimal",
+                        .kind = TAKES_CHOICE,
+                        .placeholder = "point|comma",
+                        .help = "The decimal mark, which says how to read 1,234"},
     [OPTION_LOSSY] = {.name = "lossy", .help = "Export even though unstored fields are left out"},
     [OPTION_QUERY] = {.name = "query",
                       .kind = TAKES_TEXT,
@@ -204,6 +233,13 @@ static bool read_seconds(const char *value, uint32_t least_ms, uint32_t *ms)
     return *ms >= least_ms;
 }
 
+static bool read_character(const char *value, uint32_t *code)
+{
+    bool is_tab = strcmp(value, "tab") == 0 || strcmp(value, "\\t") == 0;
+    *code = is_tab ? '\t' : (uint8_t)value[0];
+    return is_tab || (strlen(value) == 1 && *code < 0x80 && !strchr("\"\r\n", value[0]));
+}
+
 bool option_read_checkpoint(const char *value, struct bytes *name, uint64_t *number)
 {
     const char *sign = strrchr(value, '=');
@@ -229,6 +265,9 @@ varve_status option_check_value(const struct option_spec *option, const char *va
     if (option->kind == TAKES_SECONDS && !read_seconds(value, option->least, number))
         return fail(err, VARVE_INVALID, "--%s takes seconds, from %g to %d, not %s", option->name,
                     (double)option->least / MS_PER_SECOND, MOST_SECONDS, QUOTED(bytes_of(value)));
+    if (option->kind == TAKES_CHARACTER && !read_character(value, number))
+        return fail(err, VARVE_INVALID, "--%s takes one ASCII character, or tab, not %s",
+                    option->name, QUOTED(bytes_of(value)));
     if (option->kind == TAKES_CHECKPOINT &&
         !option_read_checkpoint(value, &(struct bytes){0}, &(uint64_t){0}))
         return fail(err, VARVE_INVALID,

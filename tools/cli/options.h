@@ -11,12 +11,19 @@ enum option_id {
     OPTION_KEYS,
     OPTION_WHERE,
     OPTION_SOFT,
+    OPTION_KEY,
     OPTION_PRUNE,
     OPTION_KEEP,
     OPTION_SKIP_BAD,
     OPTION_CHECKPOINT,
     OPTION_COMMIT_EVERY,
     OPTION_COMMIT_INTERVAL,
+    OPTION_FORMAT,
+    OPTION_ENCODING,
+    OPTION_DELIMITER,
+    OPTION_HEADER_LINE,
+    OPTION_DATE_ORDER,
+    OPTION_DECIMAL,
     OPTION_LOSSY,
     OPTION_QUERY,
     OPTION_PLAIN,
@@ -69,6 +76,8 @@ enum option_kind {
     TAKES_NUMBER,
     /* Seconds, with any fraction. The number, and `least`, are milliseconds. */
     TAKES_SECONDS,
+    /* One ASCII character, or a name for a tab. The number is its code. */
+    TAKES_CHARACTER,
     /* NAME=N */
     TAKES_CHECKPOINT,
     /* One of the words that `placeholder` separates with bars. */

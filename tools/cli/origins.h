@@ -1,9 +1,11 @@
 /* Where each operation of a transaction came from, so that a rejection can name its file and line.
- * Evenly spaced lines share one entry, so an ordinary file costs the same however long it is. */
+ * Evenly spaced lines share one entry, so an ordinary file costs the same however long it is.
+ * Uneven ones cost about a byte each. */
 #pragma once
 
 #include <limits.h>
 
+#include "io/base/arena.h"
 #include "io/base/buffer.h"
 
 /* Stands for --where. */
@@ -15,8 +17,18 @@ struct origin {
     uint64_t line;
 };
 
+/* Why the command itself could not make an operation of a record. */
+struct refusal {
+    const char *code;
+    const char *message;
+};
+
 struct origins {
     struct buffer runs;
+    struct buffer steps;
+    uint64_t last_line;
+    struct buffer refusals;
+    struct arena messages;
     uint64_t count;
     /* How many operations of the input went into earlier transactions. */
     uint64_t earlier;
@@ -27,6 +39,12 @@ varve_status origins_add(struct origins *origins, struct origin origin, varve_er
 
 /* All zeros if no operation has that position. */
 struct origin origins_find(const struct origins *origins, uint64_t position);
+
+/* Notes that the next operation only stands in for a refused record. The message is copied. */
+varve_status origins_refuse_next(struct origins *origins, struct refusal refusal, varve_error *err);
+
+/* NULL if that operation is what it seems. */
+const struct refusal *origins_find_refusal(const struct origins *origins, uint64_t position);
 
 /* Moves on to the next transaction of the same input. */
 void origins_advance(struct origins *origins);

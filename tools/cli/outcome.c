@@ -9,6 +9,14 @@
 
 #define LISTED_REJECTIONS 20
 
+/* The daemon knows only that a refused record's stand-in is bad. */
+static varve_rejection explained(const varve_rejection *rejection, const struct origins *origins)
+{
+    const struct refusal *refusal = origins_find_refusal(origins, rejection->index);
+    return refusal ? (varve_rejection){rejection->index, refusal->code, refusal->message}
+                   : *rejection;
+}
+
 static void list_rejections(const struct outcome *outcome, uint64_t most)
 {
     uint64_t listed = 0;
@@ -18,7 +26,8 @@ static void list_rejections(const struct outcome *outcome, uint64_t most)
             break;
         print_message("%s: %s (index %" PRIu64 ")",
                       origin_place(origins_find(outcome->origins, rejection->index)).text,
-                      rejection->message, outcome->origins->earlier + rejection->index);
+                      explained(rejection, outcome->origins).message,
+                      outcome->origins->earlier + rejection->index);
     }
     if (outcome->commit->rejected > listed)
         print_message("... and %s more; --json lists them all",
@@ -32,8 +41,8 @@ static void write_rejection(struct buffer *out, const varve_rejection *rejection
     json_write_comma(out);
     buffer_text(out, "{");
     json_write_number_member(out, "index", origins->earlier + rejection->index);
-    json_write_text_member(out, "code", rejection->code);
-    json_write_text_member(out, "error", rejection->message);
+    json_write_text_member(out, "code", explained(rejection, origins).code);
+    json_write_text_member(out, "error", explained(rejection, origins).message);
     if (origin.file) {
         write_path_member(out, "file", origin.file);
         json_write_number_member(out, "line", origin.line);

@@ -2,9 +2,9 @@
 
 #include "io/base/limits.h"
 #include "tools/cli/handles.h"
-#include "tools/cli/lines.h"
 #include "tools/cli/print.h"
 #include "tools/cli/request.h"
+#include "tools/input/lines.h"
 
 struct answerer {
     /* Exactly one is set: a reader that follows the index, or the snapshot that stays pinned. */

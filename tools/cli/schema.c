@@ -1,5 +1,7 @@
 /* schema, and schema --add. For people it is still JSON, with a field a line, so that it can be
  * edited and given to `create`. */
+#include "tools/cli/schema.h"
+
 #include "io/base/printable.h"
 #include "tools/cli/handles.h"
 #include "tools/cli/print.h"
@@ -47,8 +49,8 @@ static void write_value(struct buffer *out, const struct json *value, int level)
     out->failed |= text.failed;
 }
 
-static varve_status print_schema(const struct command *command, const struct json *schema,
-                                 varve_error *err)
+varve_status print_schema(const struct command *command, const struct json *schema,
+                          varve_error *err)
 {
     SCOPED(buffer) out = {0};
     if (command_has(command, OPTION_JSON))

@@ -1,7 +1,7 @@
 #include "tools/cli/schema_file.h"
 
 #include "io/base/limits.h"
-#include "tools/cli/sniff.h"
+#include "tools/input/sniff.h"
 
 static varve_status read_schema(struct lines *lines, struct buffer *schema, varve_error *err)
 {
@@ -10,11 +10,11 @@ static varve_status read_schema(struct lines *lines, struct buffer *schema, varv
         TRY(lines_next(lines, &line, err));
         if (!line.data)
             return buffer_check(schema, err);
-        if (lines->number == 1)
-            TRY(sniff_text(lines, line, err));
-        if (lines->is_overlong || lines->done_bytes > MAX_DOCUMENT_BYTES)
+        if (lines->stream.line == 1)
+            TRY(sniff_text(lines->stream.name, line, err));
+        if (lines->is_overlong || schema->size + line.size > MAX_DOCUMENT_BYTES)
             return fail(err, VARVE_LIMIT, "%s: larger than the limit of %zu MiB for a schema",
-                        lines->name, MAX_DOCUMENT_BYTES / MIB);
+                        lines->stream.name, MAX_DOCUMENT_BYTES / MIB);
         buffer_bytes(schema, line);
         buffer_u8(schema, '\n');
     }
@@ -32,7 +32,7 @@ varve_status schema_file_send(const struct schema_file *file, varve_client *clie
     struct bytes text = buffer_contents(&file->text);
     varve_status status = call(client, (const char *)text.data, text.size, generation, err);
     if (status == VARVE_INVALID || status == VARVE_LIMIT)
-        return fail(err, status, "%s: %s", file->lines.name, err->message);
+        return fail(err, status, "%s: %s", file->lines.stream.name, err->message);
     return status;
 }
 

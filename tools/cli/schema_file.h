@@ -3,7 +3,7 @@
 
 #include <varve/client.h>
 
-#include "tools/cli/lines.h"
+#include "tools/input/lines.h"
 
 struct schema_file {
     struct lines lines;

@@ -4,9 +4,15 @@
     "All of it is one transaction, unless --commit-every or --commit-interval divides\n" \
     "it. If any record is rejected, nothing is committed, unless --skip-bad is given.\n"
 
-#define ABOUT_FILES "FILE is JSON Lines; - or none means standard input.\n" ONE_TRANSACTION
+#define ABOUT_FORMATS                                                                    \
+    "FILE is JSON Lines, a JSON array, CSV or TSV, and may be compressed with gzip or\n" \
+    "zstd; - or none means standard input.\n"
 
-#define WITH_WRITING (WITH(SKIP_BAD) | WITH(CHECKPOINT) | WITH_BATCHING)
+#define ABOUT_FILES ABOUT_FORMATS ONE_TRANSACTION
+
+#define WITH_LAYOUT (WITH(FORMAT) | WITH(ENCODING) | WITH(DELIMITER) | WITH(HEADER_LINE))
+#define WITH_NOTATION (WITH(DATE_ORDER) | WITH(DECIMAL))
+#define WITH_WRITING (WITH(SKIP_BAD) | WITH(CHECKPOINT) | WITH_BATCHING | WITH_LAYOUT)
 
 #define ABOUT_FILTERS                                                             \
     "EXPR is the query language, such as 'year:>=2000 AND tags:fox', or, if it\n" \
@@ -41,20 +47,35 @@ const struct verb verbs[] = {
         .run = run_schema,
     },
     {
+        .name = "infer",
+        .synopsis = "[FILE...]",
+        .summary = "Print the schema that upsert would infer",
+        .details = ABOUT_FORMATS "It reads all of the input, and changes nothing.\n",
+        .example = "varve infer books.csv > schema.json\n"
+                   "varve create indexes/books --schema schema.json\n",
+        .options = WITH(KEY) | WITH(SKIP_BAD) | WITH_LAYOUT | WITH_NOTATION,
+        .takes_operands = true,
+        .takes_no_directory = true,
+        .run = run_infer,
+    },
+    {
         .name = "upsert",
         .synopsis = "INDEX [FILE...]",
         .summary = "Insert documents, or wholly replace them",
         .details = ABOUT_FILES
         "\n"
+        "A missing index is created, with a schema inferred from all of the input.\n"
+        "\n"
         "--prune makes the index mirror the input. It deletes nothing if the input is\n"
         "empty, cannot be read to its end, or has a rejected record.\n",
         .example =
+            "varve upsert indexes/books books.csv\n"
             "echo '{\"id\": \"a\", \"title\": \"The red fox\"}' |\n"
             "    varve upsert indexes/books\n"
             "varve upsert indexes/books nightly.jsonl --prune --keep views,rating\n"
             "varve upsert indexes/books part-17.jsonl --checkpoint import=17\n"
             "tail -F feed.jsonl | varve upsert indexes/books --commit-interval 1 --skip-bad\n",
-        .options = WITH_WRITING | WITH(PRUNE) | WITH(KEEP),
+        .options = WITH_WRITING | WITH_NOTATION | WITH(KEY) | WITH(PRUNE) | WITH(KEEP),
         .takes_operands = true,
         .check = check_upsert,
         .run = run_upsert,
@@ -66,7 +87,7 @@ const struct verb verbs[] = {
         .details = ABOUT_FILES,
         .example = "varve add indexes/books monday.jsonl tuesday.jsonl\n"
                    "varve add indexes/books archive.jsonl --commit-every 100000 --skip-bad\n",
-        .options = WITH_WRITING,
+        .options = WITH_WRITING | WITH_NOTATION,
         .takes_operands = true,
         .run = run_add,
     },
@@ -77,11 +98,12 @@ const struct verb verbs[] = {
         .details = "Each record has the key, and the fields to change: a value sets, null unsets,\n"
                    "and {\"$inc\":N} adds. A key that is missing or soft-deleted is rejected.\n"
                    "Columns change in place; any other field rebuilds the document.\n"
+                   "In a table, an empty cell changes nothing.\n"
                    "\n" ABOUT_FILES,
         .example =
             "echo '{\"id\": \"a\", \"price\": 12, \"sold\": {\"$inc\": 1}, \"tags\": null}' |\n"
             "    varve update indexes/books\n",
-        .options = WITH_WRITING,
+        .options = WITH_WRITING | WITH_NOTATION,
         .takes_operands = true,
         .run = run_update,
     },
@@ -123,11 +145,11 @@ const struct verb verbs[] = {
                    "  {\"delete\":KEY}, {\"soft_delete\":KEY}, {\"undelete\":KEY}\n"
                    "  {\"delete_where\":FILTER}, {\"soft_delete_where\":FILTER}\n"
                    "A FILTER is a string or a tree. It cannot follow an upsert, add, update or\n"
-                   "undelete.\n"
+                   "undelete. In a table, a column called _op names each row's operation.\n"
                    "\n" ABOUT_FILES,
         .example = "printf '%s\\n' '{\"delete\": \"a\"}' '{\"upsert\": {\"id\": \"b\"}}' |\n"
                    "    varve apply indexes/books\n",
-        .options = WITH_WRITING,
+        .options = WITH_WRITING | WITH_NOTATION,
         .takes_operands = true,
         .run = run_apply,
     },

@@ -15,6 +15,8 @@ struct verb {
     uint64_t options;
     /* Whether anything may follow the directory. */
     bool takes_operands;
+    /* There is no directory: every argument is an operand. */
+    bool takes_no_directory;
     /* Whether "-fox" is an operand, rather than a mistaken option. */
     bool takes_dashed_text;
     /* Finds wrong usage that the tables cannot express; may be NULL. */
@@ -52,6 +54,7 @@ varve_status run_delete(struct command *command, varve_error *err);
 varve_status run_drop(struct command *command, varve_error *err);
 varve_status run_export(struct command *command, varve_error *err);
 varve_status run_get(struct command *command, varve_error *err);
+varve_status run_infer(struct command *command, varve_error *err);
 varve_status run_list(struct command *command, varve_error *err);
 varve_status run_merge(struct command *command, varve_error *err);
 varve_status run_metrics(struct command *command, varve_error *err);

@@ -5,14 +5,26 @@
 #include "tools/cli/load.h"
 #include "tools/cli/verbs.h"
 
-static varve_status add_json_lines(struct batch *batch, varve_error *err)
+static varve_status add_files(struct batch *batch, enum intent intent, varve_error *err)
 {
-    static const char *const standard_input[] = {"-"};
     const struct command *command = batch->command;
-    if (command->operand_count == 0)
-        return load_files(batch, &json_lines, standard_input, 1, err);
-    return load_files(batch, &json_lines, (const char *const *)command->operands,
-                      command->operand_count, err);
+    return load_files(batch, intent, (const char *const *)command->operands, command->operand_count,
+                      err);
+}
+
+static varve_status add_documents(struct batch *batch, varve_error *err)
+{
+    return add_files(batch, INTENT_INSERT, err);
+}
+
+static varve_status add_updates(struct batch *batch, varve_error *err)
+{
+    return add_files(batch, INTENT_UPDATE, err);
+}
+
+static varve_status add_operations(struct batch *batch, varve_error *err)
+{
+    return add_files(batch, INTENT_OPERATION, err);
 }
 
 /* An empty shell variable must not lose the values that it was meant to keep. */
@@ -26,22 +38,22 @@ varve_status check_upsert(const struct command *command, varve_error *err)
 
 varve_status run_upsert(struct command *command, varve_error *err)
 {
-    return batch_run(command, varve_client_upsert, add_json_lines, err);
+    return batch_run(command, varve_client_upsert, add_documents, err);
 }
 
 varve_status run_add(struct command *command, varve_error *err)
 {
-    return batch_run(command, varve_client_add, add_json_lines, err);
+    return batch_run(command, varve_client_add, add_documents, err);
 }
 
 varve_status run_update(struct command *command, varve_error *err)
 {
-    return batch_run(command, varve_client_update, add_json_lines, err);
+    return batch_run(command, varve_client_update, add_updates, err);
 }
 
 varve_status run_apply(struct command *command, varve_error *err)
 {
-    return batch_run(command, varve_client_apply, add_json_lines, err);
+    return batch_run(command, varve_client_apply, add_operations, err);
 }
 
 /* A shell splits `--where a AND b`, and `a` alone could delete far more than was meant. */
@@ -84,7 +96,7 @@ static varve_status add_keys(struct batch *batch, varve_error *err)
     for (size_t i = 0; i < command->operand_count; i++)
         TRY(batch_add(batch, bytes_of(command->operands[i]), (struct origin){NULL, i + 1}, err));
     if (command_has(command, OPTION_KEYS))
-        TRY(load_files(batch, &key_lines, &command->values[OPTION_KEYS], 1, err));
+        TRY(load_files(batch, INTENT_KEY, &command->values[OPTION_KEYS], 1, err));
     return VARVE_OK;
 }
 

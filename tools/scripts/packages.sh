@@ -4,7 +4,7 @@
 build_packages=(
     meson ninja-build pkg-config gcc g++ libc6-dev
     liburing-dev libmimalloc-dev libzstd-dev libxxhash-dev libunistring-dev libstemmer-dev
-    libsimdjson-dev libsystemd-dev systemtap-sdt-dev
+    libsimdjson-dev libsystemd-dev systemtap-sdt-dev libcsv-dev zlib1g-dev
 )
 
 # shellcheck disable=SC2034  # The scripts that source this file use it.

@@ -1,0 +1,8 @@
+cli_sources += files(
+  'converter.c',
+  'document.c',
+  'header.c',
+  'row.c',
+  'scalars.c',
+  'target.c',
+)

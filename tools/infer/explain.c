@@ -1,0 +1,150 @@
+#include "tools/infer/explain.h"
+
+#include <inttypes.h>
+
+#include "tools/cli/human.h"
+#include "tools/cli/print.h"
+#include "tools/input/dates.h"
+
+#define MOST_LIST_BYTES 72
+#define ROLE_BIT(role) (1U << ROLE_##role)
+
+static const struct group {
+    const char *label;
+    unsigned roles;
+} groups[] = {
+    {"searched", ROLE_BIT(PROSE) | ROLE_BIT(LABEL)},
+    {"keywords", ROLE_BIT(KEYWORD)},
+    {"numbers", ROLE_BIT(I64) | ROLE_BIT(U64) | ROLE_BIT(F64)},
+    {"dates", ROLE_BIT(DATE)},
+    {"booleans", ROLE_BIT(BOOL)},
+    {"only stored", ROLE_BIT(JSON) | ROLE_BIT(UNINDEXED)},
+};
+
+static void print_row(const char *label, struct bytes text)
+{
+    print_message("  %-12s %.*s", label, (int)text.size, (const char *)text.data);
+}
+
+static void explain_group(const struct inference *inference, const struct group *group)
+{
+    SCOPED(buffer) list = {0};
+    size_t unlisted = 0;
+    for (size_t i = 0; i < COLUMN_COUNT(&inference->survey); i++) {
+        const struct column *column = COLUMNS(&inference->survey)[i];
+        if (!(group->roles & 1U << inference->roles[i]))
+            continue;
+        if (list.size > 0 && (unlisted > 0 || list.size + column->name.size > MOST_LIST_BYTES)) {
+            unlisted++;
+            continue;
+        }
+        buffer_text(&list, list.size > 0 ? ", " : "");
+        buffer_bytes(&list, column->name);
+        buffer_text(&list, column == inference->boosted ? " (boosted)" : "");
+        buffer_text(&list, is_stemmed(column, inference->roles[i]) ? " (English)" : "");
+    }
+    if (unlisted > 0)
+        buffer_printf(&list, " and %zu more", unlisted);
+    if (list.size > 0)
+        print_row(group->label, buffer_contents(&list));
+}
+
+void explain_fields(const struct inference *inference, const char *index)
+{
+    const struct column *key = inference->key.column;
+    print_message("varve: inferred a schema from %s; `varve schema %s` shows it",
+                  spell_count(inference->survey.records, "record").text, index);
+    print_row("key", key ? key->name : bytes_of(GENERATED_KEY " (generated)"));
+    for (size_t i = 0; i < COUNT_OF(groups); i++)
+        explain_group(inference, &groups[i]);
+}
+
+static void explain_repeat(const struct column *column, const char *outcome)
+{
+    const struct example *repeat = &column->repeat;
+    print_message("varve: %s:%" PRIu64 ": column %s repeats %s, so %s", repeat->spot.file,
+                  repeat->spot.line, QUOTED(column->name), QUOTED(example_text(repeat)), outcome);
+}
+
+static void explain_key(const struct key_choice *key)
+{
+    if (key->column && key->column->repeat.spot.file)
+        explain_repeat(key->column, "later records replace earlier ones with the same key");
+    if (key->column)
+        return;
+    if (key->repeating)
+        explain_repeat(key->repeating, "it is not the key");
+    print_message("varve: with no key in the input, each record gets one from its position and "
+                  "content. A second load of the same input changes nothing, but an edited or "
+                  "moved record is added beside the old one, unless you give --prune. To name a "
+                  "key, drop the index and load it with --key FIELD");
+}
+
+/* The value that keeps a column of numbers or dates from being one, or NULL. */
+static const struct example *find_spoiler(const struct column *column, const char **kind)
+{
+    uint64_t filled = column->values - column->markers;
+    bool is_dated = column->dates > 0 && column->dates * 2 >= filled;
+    bool is_numeric = column->numbers > 0 && column->numbers * 2 >= filled && !is_code(column);
+    const struct example *spoiler = is_numeric ? &column->not_number : &column->not_date;
+    *kind = is_numeric ? "numbers" : "dates";
+    if (is_numeric && !spoiler->spot.file)
+        spoiler = &column->odd_number;
+    if (!spoiler->spot.file)
+        return NULL;
+    if (is_numeric || is_dated)
+        return spoiler;
+    *kind = "dates, whose year needs four digits";
+    return has_short_year(example_text(spoiler)) ? spoiler : NULL;
+}
+
+/* Leaves `note` empty if there is nothing to say. */
+static void write_surprise(struct buffer *note, const struct column *column, enum role role)
+{
+    const char *kind = NULL;
+    const struct example *spoiler = role_is_string(role) ? find_spoiler(column, &kind) : NULL;
+    if (spoiler)
+        buffer_printf(note, "%s:%" PRIu64 ": column %s has %s, so it holds strings and not %s",
+                      spoiler->spot.file, spoiler->spot.line, QUOTED(column->name),
+                      QUOTED(example_text(spoiler)), kind);
+    else if (role_is_string(role) && column->has_json_numbers && !is_code(column))
+        buffer_printf(note,
+                      "column %s has numbers among its strings; they stay numbers, and are indexed "
+                      "as they are spelt",
+                      QUOTED(column->name));
+    else if (role == ROLE_JSON && column->has_objects && column->values > 0)
+        buffer_printf(note, "column %s has both objects and plain values, so it is only stored",
+                      QUOTED(column->name));
+}
+
+/* Such as an API's reply, {"data":[...]}. */
+static void explain_wrapper(const struct survey *survey)
+{
+    for (size_t i = 0; survey->records == 1 && i < COLUMN_COUNT(survey); i++) {
+        const struct column *column = COLUMNS(survey)[i];
+        if (column->parent || !column->is_multi || !column->has_objects)
+            continue;
+        print_message("varve: the input is one record; if the records are those in %s, pipe it "
+                      "through jq '.[%s]'",
+                      QUOTED(column->name), QUOTED(column->name));
+        return;
+    }
+}
+
+void explain_surprises(const struct inference *inference, size_t most)
+{
+    const struct survey *survey = &inference->survey;
+    explain_key(&inference->key);
+    if (!inference->key.column)
+        explain_wrapper(survey);
+    size_t count = 0;
+    for (size_t i = 0; i < COLUMN_COUNT(survey); i++) {
+        SCOPED(buffer) note = {0};
+        write_surprise(&note, COLUMNS(survey)[i], inference->roles[i]);
+        if (note.size > 0 && ++count <= most)
+            print_message("varve: %.*s", (int)note.size, (const char *)note.data);
+    }
+    if (count > most)
+        print_message("varve: ... and %zu more such columns; `varve infer` lists them all",
+                      count - most);
+}

@@ -1,0 +1,13 @@
+/* Finds the column that is obviously the key, if one is. */
+#pragma once
+
+#include "tools/infer/survey.h"
+
+struct key_choice {
+    /* NULL if a key has to be generated. */
+    const struct column *column;
+    /* One that has the name of a key, but repeats a value; or NULL. */
+    const struct column *repeating;
+};
+
+varve_status choose_key(const struct survey *survey, struct key_choice *choice, varve_error *err);

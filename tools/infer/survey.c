@@ -1,0 +1,278 @@
+#include "tools/infer/survey.h"
+
+#include <inttypes.h>
+
+#include "io/base/clock.h"
+#include "io/base/hash.h"
+#include "tools/cli/meter.h"
+#include "tools/input/numbers.h"
+#include "tools/input/text.h"
+
+#define SLOT_COUNT (2 * MOST_SURVEYED_COLUMNS)
+
+uint64_t member_id(struct bytes path)
+{
+    return hash_bytes(path, 0);
+}
+
+void survey_clear(struct survey *survey)
+{
+    for (size_t i = 0; i < COLUMN_COUNT(survey); i++)
+        distinct_clear(&COLUMNS(survey)[i]->distinct);
+    buffer_clear(&survey->columns);
+    buffer_clear(&survey->path);
+    json_parser_free(survey->parser);
+    arena_clear(&survey->arena);
+}
+
+static varve_status add_column(struct survey *survey, struct bytes name, struct column *parent,
+                               struct column **slot, varve_error *err)
+{
+    struct column *column = ARENA_NEW(&survey->arena, struct column);
+    if (!column)
+        return fail_memory(err);
+    column->name = arena_copy(&survey->arena, name);
+    if (!column->name.data)
+        return fail_memory(err);
+    column->hints = hints_of(name);
+    column->parent = parent;
+    column->may_be_key =
+        survey->key ? names_match(name, bytes_of(survey->key))
+                    : !parent && (column->hints.names_a_key || column->hints.kind == HINT_SOME_ID);
+    if (parent)
+        parent->children++;
+    *slot = column;
+    BUFFER_PUSH(&survey->columns, column);
+    return buffer_check(&survey->columns, err);
+}
+
+/* `*column` is NULL if there is no room for another. */
+static varve_status find_column(struct survey *survey, struct bytes name, struct column *parent,
+                                struct column **column, varve_error *err)
+{
+    uint64_t id = member_id(name);
+    size_t at = id % SLOT_COUNT;
+    while (survey->slots[at] && !bytes_equal(survey->slots[at]->name, name))
+        at = (at + 1) % SLOT_COUNT;
+    if (!survey->slots[at] && COLUMN_COUNT(survey) < MOST_SURVEYED_COLUMNS)
+        TRY(add_column(survey, name, parent, &survey->slots[at], err));
+    *column = survey->slots[at];
+    if (*column)
+        (*column)->tally.id = id;
+    return VARVE_OK;
+}
+
+static varve_status add_members(struct survey *survey, const struct json *object,
+                                struct column *parent, varve_error *err);
+
+static varve_status add_json(struct survey *survey, struct column *column, const struct json *value,
+                             bool is_in_array, varve_error *err)
+{
+    if (value->type == JSON_OBJECT) {
+        column->has_objects = true;
+        return add_members(survey, value, column, err);
+    }
+    if (value->type != JSON_ARRAY)
+        return value->type == JSON_NULL ? VARVE_OK
+                                        : column_add_scalar(column, value, survey->spot, err);
+    column->is_multi = true;
+    column->has_nested_arrays |= is_in_array;
+    JSON_EACH (item, value)
+        TRY(add_json(survey, column, item, true, err));
+    return VARVE_OK;
+}
+
+static varve_status add_members(struct survey *survey, const struct json *object,
+                                struct column *parent, varve_error *err)
+{
+    struct buffer *path = &survey->path;
+    size_t size = path->size;
+    JSON_EACH (member, object) {
+        if (parent && parent->children > MOST_NESTED_MEMBERS)
+            break;
+        struct column *column = NULL;
+        buffer_text(path, parent ? "." : "");
+        buffer_bytes(path, member->name);
+        TRY(buffer_check(path, err));
+        TRY(find_column(survey, buffer_contents(path), parent, &column, err));
+        if (column)
+            TRY(add_json(survey, column, member, false, err));
+        path->size = size;
+    }
+    return VARVE_OK;
+}
+
+static void note_fault(struct survey *survey, const char *cause)
+{
+    if (survey->first_fault.status == VARVE_OK)
+        error_set(&survey->first_fault, VARVE_INVALID, "%s:%" PRIu64 ": %s", survey->spot.file,
+                  survey->spot.line, cause);
+}
+
+static varve_status add_document(struct survey *survey, struct bytes text, varve_error *err)
+{
+    const struct json *root = NULL;
+    varve_error cause;
+    varve_status status = json_parse(survey->parser, text, &root, &cause);
+    if (status == VARVE_NO_MEMORY)
+        return fail_memory(err);
+    if (status == VARVE_OK && survey->has_operations && root->first)
+        root = root->first;
+    if (status != VARVE_OK || root->type != JSON_OBJECT) {
+        note_fault(survey, status != VARVE_OK ? cause.message : "a record must be a JSON object");
+        return VARVE_OK;
+    }
+    survey->spot.record = ++survey->records;
+    return add_members(survey, root, NULL, err);
+}
+
+/* A later file may spell a name otherwise. */
+static struct bytes known_name(const struct survey *survey, size_t known, struct bytes name)
+{
+    for (size_t i = 0; i < known; i++)
+        if (bytes_equal(COLUMNS(survey)[i]->name, name))
+            return name;
+    for (size_t i = 0; i < known; i++)
+        if (names_match(COLUMNS(survey)[i]->name, name))
+            return COLUMNS(survey)[i]->name;
+    return name;
+}
+
+struct pass {
+    struct records records;
+    /* How many columns earlier inputs brought. */
+    size_t known;
+    /* For each heading; NULL for one that has no name and has had no value, or found no room. */
+    struct column **columns;
+};
+
+static void pass_clear(struct pass *pass)
+{
+    records_clear(&pass->records);
+    free(pass->columns);
+}
+
+static varve_status bind_column(struct survey *survey, struct pass *pass, size_t place,
+                                varve_error *err)
+{
+    struct bytes name = known_name(survey, pass->known, pass->records.table.headings[place].name);
+    TRY(find_column(survey, name, NULL, &pass->columns[place], err));
+    if (pass->columns[place])
+        pass->columns[place]->tally.id = place;
+    return VARVE_OK;
+}
+
+static varve_status bind_header(struct survey *survey, struct pass *pass, varve_error *err)
+{
+    const struct table *table = &pass->records.table;
+    pass->columns = calloc(table->width, sizeof *pass->columns);
+    if (!pass->columns)
+        return fail_memory(err);
+    for (size_t i = 0; i < table->width; i++)
+        if (!table->headings[i].is_unnamed)
+            TRY(bind_column(survey, pass, i, err));
+    return VARVE_OK;
+}
+
+static varve_status add_row(struct survey *survey, struct pass *pass, const struct bytes *cells,
+                            varve_error *err)
+{
+    const struct table *table = &pass->records.table;
+    if (!pass->columns)
+        TRY(bind_header(survey, pass, err));
+    survey->spot.record = ++survey->records;
+    for (size_t i = 0; i < table->width; i++) {
+        if (cells[i].size > 0 && !pass->columns[i] && table->headings[i].is_unnamed)
+            TRY(bind_column(survey, pass, i, err));
+        if (cells[i].size > 0 && pass->columns[i])
+            TRY(column_add_cell(pass->columns[i], cells[i], survey->spot, err));
+    }
+    return VARVE_OK;
+}
+
+static varve_status add_record(struct survey *survey, struct pass *pass,
+                               const struct record *record, varve_error *err)
+{
+    survey->spot.line = record->line;
+    if (record->kind == RECORD_ROW)
+        return add_row(survey, pass, record->cells, err);
+    if (record->kind == RECORD_TEXT)
+        return add_document(survey, record->text, err);
+    note_fault(survey, record->kind == RECORD_MALFORMED ? (const char *)record->text.data
+                                                        : "the record is too large");
+    return VARVE_OK;
+}
+
+static varve_status settle(struct survey *survey, const struct input *input, struct column *column,
+                           enum subject subject, varve_error *err)
+{
+    const struct example *example = &column->tally.ambiguous[subject];
+    struct bytes text = example_text(example);
+    struct verdict verdict;
+    varve_error cause;
+    if (!example->spot.file || column->ambiguity[subject])
+        return VARVE_OK;
+    if (notations_decide(&input->notations, column->tally.id, subject, text, &verdict, &cause)) {
+        error_set(&cause, VARVE_INVALID, "%s:%" PRIu64 ": column %s: %s", example->spot.file,
+                  example->spot.line, QUOTED(column->name), cause.message);
+        column->ambiguity[subject] =
+            (const char *)arena_copy(&survey->arena, bytes_of(cause.message)).data;
+        return column->ambiguity[subject] ? VARVE_OK : fail_memory(err);
+    }
+    if (subject == NUMBERS)
+        column->traits.has_fraction |= column->tally.has_fraction[reading_of(verdict.fit)];
+    return VARVE_OK;
+}
+
+static varve_status settle_all(struct survey *survey, struct input *input, varve_error *err)
+{
+    input->notations.is_complete = true;
+    for (size_t i = 0; i < COLUMN_COUNT(survey); i++) {
+        const struct tally *tally = &COLUMNS(survey)[i]->tally;
+        for (enum subject subject = 0; subject < SUBJECTS; subject++)
+            if (tally->evidence[subject] != 0)
+                TRY(notations_add(&input->notations, tally->id, subject, tally->evidence[subject],
+                                  err));
+    }
+    for (size_t i = 0; i < COLUMN_COUNT(survey); i++) {
+        struct column *column = COLUMNS(survey)[i];
+        for (enum subject subject = 0; subject < SUBJECTS; subject++)
+            TRY(settle(survey, input, column, subject, err));
+        column->tally = (struct tally){0};
+    }
+    return VARVE_OK;
+}
+
+static varve_status prepare(struct survey *survey, struct input *input, varve_error *err)
+{
+    if (!survey->slots) {
+        survey->slots = arena_zeroed(&survey->arena, SLOT_COUNT * sizeof *survey->slots);
+        survey->parser = json_parser_new(survey->has_operations);
+    }
+    if (!survey->slots || !survey->parser)
+        return fail_memory(err);
+    survey->spot.file = input->name;
+    if (input->can_reread)
+        return VARVE_OK;
+    SCOPED(stream) stream = {0};
+    TRY(input_open_stream(input, &stream, err));
+    return input_spool(input, &stream, err);
+}
+
+varve_status survey_input(struct survey *survey, struct input *input, varve_error *err)
+{
+    SCOPED(pass) pass = {.known = COLUMN_COUNT(survey)};
+    struct record record;
+    TRY(prepare(survey, input, err));
+    TRY(records_open(&pass.records, input, err));
+    TRY(records_next(&pass.records, NEVER, &record, err));
+    while (record.kind != RECORD_END) {
+        TRY(add_record(survey, &pass, &record, err));
+        if (survey->total_bytes > 0)
+            meter_update(survey->done_bytes + records_read_bytes(&pass.records),
+                         survey->total_bytes);
+        TRY(records_next(&pass.records, NEVER, &record, err));
+    }
+    survey->done_bytes += input->size;
+    return settle_all(survey, input, err);
+}
