@@ -1,6 +1,5 @@
 """Bad records, schemas and queries are refused by place and change nothing; messy ones are read."""
 
-import gzip
 import json
 
 from support import BOOKS, SCHEMA, Case, from_lines, keys_of, main, to_lines
@@ -89,20 +88,6 @@ class Records(WithBooks):
         good = self.file("good", '{"id": "new"}')
         self.fails("upsert", good, "absent.jsonl", saying="absent.jsonl")
         self.fails("upsert", good, self.root, saying="Is a directory")
-        self.assert_unchanged()
-
-    def test_other_formats_are_recognised(self):
-        for content, named in [
-            (json.dumps(BOOKS), "a JSON array"),
-            (json.dumps(BOOKS, indent=2), "a JSON array"),
-            (json.dumps(BOOKS[0], indent=2), "indented JSON"),
-            (to_lines(BOOKS).replace("\n", "\r"), "carriage returns"),
-            ("id,title\nx,y\n", "CSV"),
-            (to_lines(BOOKS).encode("utf-16"), "UTF-16"),
-            (gzip.compress(to_lines(BOOKS).encode()), "gzip"),
-        ]:
-            with self.subTest(named):
-                self.fails("upsert", stdin=content, saying=named)
         self.assert_unchanged()
 
 

@@ -39,7 +39,7 @@ class DoubtfulInput(Case):
         self.assert_holds(BOOKS)
 
     def test_unreadable(self):
-        self.file("table", "id,title\nx,y\n")
+        self.file("table", 'id,title\nx,"cut off')
         for flags in ([], ["--skip-bad"]):
             for second in ("absent", self.root, "table"):
                 with self.subTest(second, flags=flags):

@@ -24,7 +24,8 @@ BAD_UPDATES = [
     ({"id": "top", "i64s": [1, "2"]}, "wrong_type", '"i64s"'),
     ({"id": "top", "bool": 1}, "wrong_type", '"bool"'),
     ({"id": "top", "bytes": "not base64"}, "wrong_type", '"bytes"'),
-    ({"id": "top", "body": 5}, "wrong_type", '"body"'),
+    ({"id": "top", "keyword": 5}, "wrong_type", '"keyword"'),
+    ({"id": "top", "body": {"a": 5}}, "wrong_type", '"body"'),
     ({"id": "bottom", "i64": 0, "date": "2023-02-29"}, "wrong_type", '"date"'),
     ({"id": "bottom", "keyword": {"$inc": 1}}, "wrong_type", '"keyword"'),
     ({"id": "bottom", "date": {"$inc": 1}}, "wrong_type", '"date"'),
@@ -120,7 +121,6 @@ class Documents(Case):
         done = self.varve("update", first, "-", stdin='{"id": "a", "year": {"$inc": 1}}')
         self.assertEqual(done.stdout, "committed 2 operations, generation 3\n")
         self.assertEqual(self.json("get", "a"), BOOKS[0] | {"year": 2})
-        self.fails("update", stdin="id,year\na,3\n", saying="CSV")
 
     def test_other_fields_rebuild_the_document_with_its_earlier_updates(self):
         self.create(BOOKS)

@@ -9,15 +9,15 @@ import subprocess
 from support import BOOKS, DEADLINE_SECONDS, VARVE, VARVED, Case, main, prose, to_lines
 
 VERBS = (
-    "create schema upsert add update delete undelete apply get export search status top metrics "
-    "watch merge compact purge cancel pause resume backup verify list drop"
+    "create schema infer upsert add update delete undelete apply get export search status top "
+    "metrics watch merge compact purge cancel pause resume backup verify list drop"
 )
 
 
 class Usage(Case):
     def test_every_verb_has_help_with_an_example(self):
         overview = self.run_program([VARVE, "--help"]).stdout
-        self.assertEqual(re.findall(r"^  (\w+) (?:INDEX|ROOT)", overview, re.M), VERBS.split())
+        self.assertEqual(re.findall(r"^  (\w+) (?:INDEX|ROOT|\[F)", overview, re.M), VERBS.split())
         for verb in VERBS.split():
             with self.subTest(verb):
                 text = self.run_program([VARVE, verb, "--help"]).stdout
@@ -61,6 +61,9 @@ class Usage(Case):
             ("upsert root/books --prune --commit-interval 5", "--prune cannot"),
             ("add root/books --checkpoint a=1 --commit-every 5", "--checkpoint cannot"),
             ("add root/books --checkpoint a=1 --commit-interval 5", "--checkpoint cannot"),
+            ("upsert root/books --format xlsx", "xlsx"),
+            ("upsert root/books --delimiter ab", "one ASCII character"),
+            ("add root/books --key id", "--key"),
             ("add root/books --prune", "--prune"),
             ("update root/books --keep year", "--keep"),
             ("upsert root/books --keep=", "--keep"),

@@ -80,7 +80,7 @@ START_TEST(rejections_have_a_kind_and_a_field)
         {"{\"id\":null}", "missing_key", "field \"id\""},
         {"{\"id\":\"\"}", "invalid_key", "field \"id\""},
         {"{\"id\":1,\"id\":2}", "wrong_type", "several values"},
-        {"{\"id\":1,\"secret\":5}", "wrong_type", "field \"secret\""},
+        {"{\"id\":1,\"secret\":{}}", "wrong_type", "field \"secret\""},
         {"{\"id\":1,\"tags\":[[\"a\"]]}", "wrong_type", "field \"tags\""},
         {"{\"id\":1,\"meta\":{\"year\":\"x\"}}", "wrong_type", "field \"meta.year\""},
         {"{\"id\":1,\"meta\":[{\"year\":1},{\"year\":2}]}", "wrong_type", "several values"},

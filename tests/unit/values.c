@@ -67,7 +67,7 @@ START_TEST(misfits_are_refused)
         {FIELD_F64, "-1e999", "out of range for f64"},
         {FIELD_BOOL, "1", "expected true or false"},
         {FIELD_TEXT, "{}", "found an object"},
-        {FIELD_KEYWORD, "7", "expected a string"},
+        {FIELD_KEYWORD, "{}", "expected a string"},
         {FIELD_DATE, "1700000000", "expected a string"},
         {FIELD_BYTES, "\"Z\"", "not base64"},
         {FIELD_BYTES, "\"Zg=\"", "not base64"},

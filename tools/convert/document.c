@@ -4,7 +4,8 @@
 #include "io/schema/value.h"
 #include "tools/convert/scalars.h"
 #include "tools/infer/survey.h"
-#include "tools/input/text.h"
+#include "tools/input/dates.h"
+#include "tools/input/words.h"
 
 struct visit {
     struct converter *converter;
@@ -19,6 +20,10 @@ static varve_status respell(struct visit *visit, struct json *value, varve_error
 {
     struct converter *converter = visit->converter;
     if (value->type != JSON_STRING || date_parse(value->text, &(int64_t){0}))
+        return VARVE_OK;
+    /* The daemon rejects what is no date at all. */
+    struct date readings[READINGS];
+    if (date_read(value->text, readings) == FITS_NEITHER && !means_missing(value->text))
         return VARVE_OK;
     struct binding binding = {.name = visit->field->name, .id = member_id(visit->field->name)};
     buffer_reset(&converter->out);

@@ -61,6 +61,12 @@ static varve_status check_columns(const struct converter *converter, varve_error
                     "header was misread, give --header-line N or --delimiter. It has %s",
                     file, line, QUOTED(target->key->name),
                     count > 0 ? (const char *)strangers.data : "only other fields");
+    if (count == converter->records->table.width)
+        return fail(err, VARVE_INVALID,
+                    "%s:%" PRIu64
+                    ": the index has none of the columns %s; if the header was misread, "
+                    "give --header-line N or --delimiter",
+                    file, line, (const char *)strangers.data);
     if (converter->intent == INTENT_OPERATION && !converter->operation)
         return fail(err, VARVE_INVALID,
                     "%s:%" PRIu64 ": a table of operations needs a column " OPERATION_COLUMN

@@ -73,8 +73,11 @@ static enum role choose_string(const struct column *column)
 static enum role choose_scalar(const struct column *column)
 {
     uint64_t filled = column->values - column->markers;
-    bool is_titled = column->hints.kind == HINT_TITLE;
-    if (filled > 0 && column->dates == filled && !is_titled)
+    enum hint hint = column->hints.kind;
+    bool is_titled = hint == HINT_TITLE;
+    /* The version 2024.1.5 is no date. */
+    bool may_be_date = !is_titled && hint != HINT_CODE && hint != HINT_TYPED_CODE;
+    if (filled > 0 && column->dates == filled && may_be_date)
         return ROLE_DATE;
     if (filled == 0 || column->has_json_markers || is_titled)
         return choose_string(column);

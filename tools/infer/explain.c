@@ -70,14 +70,19 @@ static void explain_key(const struct key_choice *key)
 {
     if (key->column && key->column->repeat.spot.file)
         explain_repeat(key->column, "later records replace earlier ones with the same key");
+    if (key->repeating && (!key->column || key->repeating->hints.kind == HINT_OWN_ID))
+        explain_repeat(key->repeating, "it is not the key");
     if (key->column)
         return;
-    if (key->repeating)
-        explain_repeat(key->repeating, "it is not the key");
-    print_message("varve: with no key in the input, each record gets one from its position and "
-                  "content. A second load of the same input changes nothing, but an edited or "
-                  "moved record is added beside the old one, unless you give --prune. To name a "
-                  "key, drop the index and load it with --key FIELD");
+    if (key->unfit)
+        print_message("varve: column %s is not the key, which needs one string, or one integer in "
+                      "plain digits, in each record",
+                      QUOTED(key->unfit->name));
+    print_message(
+        "varve: each record's key is generated from its position and content (--key FIELD "
+        "names one).");
+    print_message("  A second load of the same input adds nothing, but an edited or moved record");
+    print_message("  is added beside its old version, unless you give --prune.");
 }
 
 /* The value that keeps a column of numbers or dates from being one, or NULL. */

@@ -9,8 +9,8 @@ static const struct {
     {HINT_SOME_ID, "id ids uuid guid"},
     {HINT_TYPED_CODE, "isbn issn ean upc gtin asin sku mpn doi barcode"},
     {HINT_CODE, "code zip zipcode postcode plz phone telephone tel fax mobile version iban ssn"},
-    {HINT_TITLE, "title headline subject heading"},
-    {HINT_NAME, "name names author authors director artist artists actor actors cast composer"},
+    {HINT_TITLE, "title headline"},
+    {HINT_NAME, "name names author authors director artist artists actor actors cast subject"},
     {HINT_PROSE, "description body text content summary abstract overview synopsis plot note notes "
                  "comment comments review message bio"},
     {HINT_CATEGORY, "category categories genre genres tag tags type kind status state color colour "

@@ -74,6 +74,8 @@ varve_status choose_key(const struct survey *survey, struct key_choice *choice, 
         bool repeats = column->repeat.spot.file && rank != RANK_GENERATED;
         if (repeats && rank != RANK_UNFIT && !choice->repeating)
             choice->repeating = column;
+        if (rank == RANK_UNFIT && column->hints.kind == HINT_OWN_ID && !column->parent)
+            choice->unfit = column;
         if (!repeats && rank < best) {
             best = rank;
             choice->column = column;

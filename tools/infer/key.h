@@ -8,6 +8,8 @@ struct key_choice {
     const struct column *column;
     /* One that has the name of a key, but repeats a value; or NULL. */
     const struct column *repeating;
+    /* One that is called `id` or the like, but whose values cannot be keys; or NULL. */
+    const struct column *unfit;
 };
 
 varve_status choose_key(const struct survey *survey, struct key_choice *choice, varve_error *err);
