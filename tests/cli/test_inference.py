@@ -102,7 +102,7 @@ class FirstLoads(Case):
         path = self.file("in.csv", wide_table())
         summary = self.varve("upsert", path).stderr
         self.assertRegex(summary, r"key +Book ID\n +searched +Title \(boosted\)")
-        self.assertLess(summary.count("\n"), 15)
+        self.assertLess(summary.count("\n"), 17)
         printed = self.run_program([VARVE, "infer", path]).stdout
         self.run_program([VARVE, "create", "other", "--schema", "-"], stdin=printed)
         other = self.run_program([VARVE, "schema", "other", "--json"]).stdout

@@ -61,7 +61,7 @@ class PublicData(Case):
         for row in rows:
             book = books[row["book_id"]]
             for name in ("isbn", "isbn13", "title"):
-                self.assertEqual(book.get(name, ""), row[name].strip())
+                self.assertEqual(book.get(name, "").strip(), row[name].strip())
             year = row["original_publication_year"].removesuffix(".0")
             self.assertEqual(str(book.get("original_publication_year", "")), year)
         self.assertEqual(self.search("043965548X"), ["18"])

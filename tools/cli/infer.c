@@ -17,7 +17,7 @@ varve_status run_infer(struct command *command, varve_error *err)
                     &inputs, err));
     TRY(inference_run(&inference, &inputs, command->values[OPTION_KEY], err));
     if (!command_has(command, OPTION_SKIP_BAD))
-        TRY(error_copy(err, &inference.survey.first_fault));
+        TRY(error_copy(err, &inference.census.first_fault));
     TRY(parsed_read(&schema, buffer_contents(&inference.schema), err));
     explain_surprises(&inference, SIZE_MAX);
     return print_schema(command, schema.root, err);
@@ -47,7 +47,7 @@ varve_status create_by_inference(struct batch *batch, struct inputs *inputs, var
         return status == VARVE_EXISTS ? VARVE_OK : status;
     explain_fields(&inference, command->path);
     explain_surprises(&inference, MOST_SURPRISES);
-    /* A key that was chosen for being unique must not lose a record, so where the survey could not
+    /* A key that was chosen for being unique must not lose a record, so where the census could not
      * keep every value, the daemon looks for repeats. */
     const struct column *key = inference.key.column;
     if (key && key->distinct.has_overflowed && !command_has(command, OPTION_KEY))

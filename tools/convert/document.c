@@ -3,7 +3,7 @@
 #include "io/schema/date.h"
 #include "io/schema/value.h"
 #include "tools/convert/scalars.h"
-#include "tools/infer/survey.h"
+#include "tools/infer/census.h"
 #include "tools/input/dates.h"
 #include "tools/input/words.h"
 

@@ -5,7 +5,7 @@
 #include "io/base/hash.h"
 #include "io/json/write.h"
 #include "tools/cli/print.h"
-#include "tools/infer/survey.h"
+#include "tools/infer/census.h"
 #include "tools/input/dates.h"
 #include "tools/input/numbers.h"
 #include "tools/input/words.h"
@@ -35,8 +35,8 @@ static varve_status look_ahead(const struct converter *converter, varve_error *e
     struct input *input = converter->records->input;
     if (!input->can_reread || input->notations.is_complete)
         return VARVE_OK;
-    SCOPED(survey) survey = {.key = "", .has_operations = converter->intent == INTENT_OPERATION};
-    return survey_input(&survey, input, err);
+    SCOPED(census) census = {.key = "", .has_operations = converter->intent == INTENT_OPERATION};
+    return census_input(&census, input, err);
 }
 
 static varve_status decide(struct converter *converter, const struct binding *binding,

@@ -1,7 +1,7 @@
 #include "tools/infer/choice.h"
 
 #include "io/base/limits.h"
-#include "tools/infer/survey.h"
+#include "tools/infer/census.h"
 #include "tools/input/text.h"
 
 #define MOST_CATEGORIES 100

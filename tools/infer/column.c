@@ -98,7 +98,7 @@ varve_status column_add_cell(struct column *column, struct bytes cell, struct sp
     struct number numbers[READINGS];
     enum fit fit = number_read(cell, numbers);
     if (fit != FITS_NEITHER) {
-        /* An ambiguous one is counted as whole; the survey mends that once it is decided. */
+        /* An ambiguous one is counted as whole; the census mends that once it is decided. */
         bool is_second = fit == FITS_BOTH ? !numbers[0].is_whole : fit == FITS_SECOND;
         add_number(column, &numbers[is_second], cell, spot);
         for (size_t i = 0; fit == FITS_BOTH && i < READINGS; i++)

@@ -30,8 +30,8 @@ static void explain_group(const struct inference *inference, const struct group 
 {
     SCOPED(buffer) list = {0};
     size_t unlisted = 0;
-    for (size_t i = 0; i < COLUMN_COUNT(&inference->survey); i++) {
-        const struct column *column = COLUMNS(&inference->survey)[i];
+    for (size_t i = 0; i < COLUMN_COUNT(&inference->census); i++) {
+        const struct column *column = COLUMNS(&inference->census)[i];
         if (!(group->roles & 1U << inference->roles[i]))
             continue;
         if (list.size > 0 && (unlisted > 0 || list.size + column->name.size > MOST_LIST_BYTES)) {
@@ -53,7 +53,7 @@ void explain_fields(const struct inference *inference, const char *index)
 {
     const struct column *key = inference->key.column;
     print_message("varve: inferred a schema from %s; `varve schema %s` shows it",
-                  spell_count(inference->survey.records, "record").text, index);
+                  spell_count(inference->census.records, "record").text, index);
     print_row("key", key ? key->name : bytes_of(GENERATED_KEY " (generated)"));
     for (size_t i = 0; i < COUNT_OF(groups); i++)
         explain_group(inference, &groups[i]);
@@ -123,10 +123,10 @@ static void write_surprise(struct buffer *note, const struct column *column, enu
 }
 
 /* Such as an API's reply, {"data":[...]}. */
-static void explain_wrapper(const struct survey *survey)
+static void explain_wrapper(const struct census *census)
 {
-    for (size_t i = 0; survey->records == 1 && i < COLUMN_COUNT(survey); i++) {
-        const struct column *column = COLUMNS(survey)[i];
+    for (size_t i = 0; census->records == 1 && i < COLUMN_COUNT(census); i++) {
+        const struct column *column = COLUMNS(census)[i];
         if (column->parent || !column->is_multi || !column->has_objects)
             continue;
         print_message("varve: the input is one record; if the records are those in %s, pipe it "
@@ -138,14 +138,14 @@ static void explain_wrapper(const struct survey *survey)
 
 void explain_surprises(const struct inference *inference, size_t most)
 {
-    const struct survey *survey = &inference->survey;
+    const struct census *census = &inference->census;
     explain_key(&inference->key);
     if (!inference->key.column)
-        explain_wrapper(survey);
+        explain_wrapper(census);
     size_t count = 0;
-    for (size_t i = 0; i < COLUMN_COUNT(survey); i++) {
+    for (size_t i = 0; i < COLUMN_COUNT(census); i++) {
         SCOPED(buffer) note = {0};
-        write_surprise(&note, COLUMNS(survey)[i], inference->roles[i]);
+        write_surprise(&note, COLUMNS(census)[i], inference->roles[i]);
         if (note.size > 0 && ++count <= most)
             print_message("varve: %.*s", (int)note.size, (const char *)note.data);
     }

@@ -16,24 +16,24 @@ static const char *const type_names[] = {
 
 void inference_clear(struct inference *inference)
 {
-    survey_clear(&inference->survey);
+    census_clear(&inference->census);
     free(inference->roles);
     buffer_clear(&inference->schema);
 }
 
-static varve_status survey_inputs(struct survey *survey, struct inputs *inputs, varve_error *err)
+static varve_status census_inputs(struct census *census, struct inputs *inputs, varve_error *err)
 {
-    survey->total_bytes = inputs_size(inputs);
-    if (survey->total_bytes > 0)
+    census->total_bytes = inputs_size(inputs);
+    if (census->total_bytes > 0)
         meter_start("inferring", METER_BYTES);
     for (size_t i = 0; i < inputs->count; i++)
-        TRY(survey_input(survey, &inputs->items[i], err));
+        TRY(census_input(census, &inputs->items[i], err));
     meter_erase();
-    if (survey->records > 0)
+    if (census->records > 0)
         return VARVE_OK;
-    TRY(error_copy(err, &survey->first_fault));
+    TRY(error_copy(err, &census->first_fault));
     return fail(err, VARVE_INVALID, "%s: there are no records to infer a schema from",
-                survey->spot.file);
+                census->spot.file);
 }
 
 static varve_status check_unambiguous(const struct column *column, enum role role, varve_error *err)
@@ -46,13 +46,13 @@ static varve_status check_unambiguous(const struct column *column, enum role rol
 
 static varve_status choose_roles(struct inference *inference, varve_error *err)
 {
-    const struct survey *survey = &inference->survey;
-    inference->roles = calloc(COLUMN_COUNT(survey) + 1, sizeof *inference->roles);
+    const struct census *census = &inference->census;
+    inference->roles = calloc(COLUMN_COUNT(census) + 1, sizeof *inference->roles);
     if (!inference->roles)
         return fail_memory(err);
     size_t fields = 1;
-    for (size_t i = 0; i < COLUMN_COUNT(survey); i++) {
-        const struct column *column = COLUMNS(survey)[i];
+    for (size_t i = 0; i < COLUMN_COUNT(census); i++) {
+        const struct column *column = COLUMNS(census)[i];
         bool is_key = inference->key.column ? column == inference->key.column
                                             : bytes_are(column->name, GENERATED_KEY);
         enum role role = is_key ? ROLE_KEY : choose_role(column);
@@ -76,8 +76,8 @@ static int title_merit(const struct column *column)
 static void choose_boosted(struct inference *inference)
 {
     int best = 0;
-    for (size_t i = 0; i < COLUMN_COUNT(&inference->survey); i++) {
-        const struct column *column = COLUMNS(&inference->survey)[i];
+    for (size_t i = 0; i < COLUMN_COUNT(&inference->census); i++) {
+        const struct column *column = COLUMNS(&inference->census)[i];
         bool is_text = inference->roles[i] == ROLE_LABEL || inference->roles[i] == ROLE_PROSE;
         if (is_text && title_merit(column) > best) {
             best = title_merit(column);
@@ -120,10 +120,10 @@ static void write_schema(struct inference *inference)
     buffer_text(out, ",\"fields\":{");
     if (!key)
         buffer_text(out, "\"" GENERATED_KEY "\":{\"type\":\"keyword\"}");
-    for (size_t i = 0; i < COLUMN_COUNT(&inference->survey); i++) {
+    for (size_t i = 0; i < COLUMN_COUNT(&inference->census); i++) {
         enum role role = inference->roles[i];
         if (role < ROLE_UNINDEXED && (role != ROLE_KEY || key))
-            write_field(inference, COLUMNS(&inference->survey)[i], role);
+            write_field(inference, COLUMNS(&inference->census)[i], role);
     }
     buffer_text(out, "}}");
 }
@@ -131,9 +131,9 @@ static void write_schema(struct inference *inference)
 varve_status inference_run(struct inference *inference, struct inputs *inputs, const char *key,
                            varve_error *err)
 {
-    inference->survey.key = key;
-    TRY(survey_inputs(&inference->survey, inputs, err));
-    TRY(choose_key(&inference->survey, &inference->key, err));
+    inference->census.key = key;
+    TRY(census_inputs(&inference->census, inputs, err));
+    TRY(choose_key(&inference->census, &inference->key, err));
     TRY(choose_roles(inference, err));
     choose_boosted(inference);
     write_schema(inference);

@@ -5,9 +5,9 @@
 #include "tools/infer/key.h"
 
 struct inference {
-    struct survey survey;
+    struct census census;
     struct key_choice key;
-    /* For each of the survey's columns. */
+    /* For each of the census's columns. */
     enum role *roles;
     /* The one whose matches count for more, or NULL. */
     const struct column *boosted;
@@ -15,7 +15,7 @@ struct inference {
     struct buffer schema;
 };
 
-/* `key` may be NULL. Records that cannot be read are left out, and noted in the survey. */
+/* `key` may be NULL. Records that cannot be read are left out, and noted in the census. */
 varve_status inference_run(struct inference *inference, struct inputs *inputs, const char *key,
                            varve_error *err);
 void inference_clear(struct inference *inference);

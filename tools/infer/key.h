@@ -1,7 +1,7 @@
 /* Finds the column that is obviously the key, if one is. */
 #pragma once
 
-#include "tools/infer/survey.h"
+#include "tools/infer/census.h"
 
 struct key_choice {
     /* NULL if a key has to be generated. */
@@ -12,4 +12,4 @@ struct key_choice {
     const struct column *unfit;
 };
 
-varve_status choose_key(const struct survey *survey, struct key_choice *choice, varve_error *err);
+varve_status choose_key(const struct census *census, struct key_choice *choice, varve_error *err);

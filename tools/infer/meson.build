@@ -1,4 +1,5 @@
 cli_sources += files(
+  'census.c',
   'choice.c',
   'column.c',
   'distinct.c',
@@ -6,6 +7,5 @@ cli_sources += files(
   'hints.c',
   'inference.c',
   'key.c',
-  'survey.c',
   'wording.c',
 )

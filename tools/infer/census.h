@@ -5,11 +5,11 @@
 #include "tools/infer/column.h"
 #include "tools/input/records.h"
 
-#define MOST_SURVEYED_COLUMNS 4096
+#define MOST_COUNTED_COLUMNS 4096
 /* An object with more names than this is a map, whose names are data. */
 #define MOST_NESTED_MEMBERS 100
 
-struct survey {
+struct census {
     /* The caller may set these. The first is what --key names. */
     const char *key;
     /* Each JSON record wraps its document, as in {"upsert":DOCUMENT}. */
@@ -31,12 +31,12 @@ struct survey {
     struct arena arena;
 };
 
-#define COLUMNS(survey) BUFFER_ITEMS(&(survey)->columns, struct column *)
-#define COLUMN_COUNT(survey) BUFFER_COUNT(&(survey)->columns, struct column *)
+#define COLUMNS(census) BUFFER_ITEMS(&(census)->columns, struct column *)
+#define COLUMN_COUNT(census) BUFFER_COUNT(&(census)->columns, struct column *)
 
 /* A pipe is spooled first. */
-varve_status survey_input(struct survey *survey, struct input *input, varve_error *err);
-void survey_clear(struct survey *survey);
+varve_status census_input(struct census *census, struct input *input, varve_error *err);
+void census_clear(struct census *census);
 
 /* How notations name a JSON member. */
 uint64_t member_id(struct bytes path);
