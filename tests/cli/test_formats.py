@@ -61,6 +61,7 @@ SAVED = [
     (".csv", lambda d: "sep=;\n" + table(d, delimiter=";")),
     (".csv", lambda d: table(d, delimiter="|")),
     (".csv", lambda d: table(d, quoting=csv.QUOTE_ALL)),
+    (".csv", lambda d: table(d).replace(",False", " ,\tFalse ").replace(",Caf", ", Caf")),
     (".csv", lambda d: table(d, lineterminator=",,\n")),
     (".csv", lambda d: table(d, lineterminator="\r\n\r\n  \r\n,,,\r\n")),
     (".csv", lambda d: table(d, [" ID ", "Title\u00a0", "Unit  Price", "SOLD"])),
@@ -115,7 +116,7 @@ class Saved(WithDaemon):
             files.append(self.file(f"in{number}{ending}", write(documents(f"k{number}"))))
         done = self.varve("upsert", *files)
         self.assert_holds(expected)
-        self.assertIn("in12.csv:3: this is taken as the header", done.stderr)
+        self.assertIn("in13.csv:3: this is taken as the header", done.stderr)
         self.assertNotIn("in0.csv", done.stderr)
 
     def test_standard_input_and_encodings(self):

@@ -83,9 +83,45 @@ static varve_status check_memory(struct rows *rows, varve_error *err)
     return failed ? fail_memory(err) : VARVE_OK;
 }
 
+static bool is_padding(uint8_t byte)
+{
+    return byte == ' ' || byte == '\t';
+}
+
+/* As libcsv ends a cell that has no quotes. */
+static void end_bare_cell(struct rows *rows, struct bytes cell)
+{
+    while (cell.size > 0 && is_padding(cell.data[0]))
+        cell = bytes_from(cell, 1);
+    while (cell.size > 0 && is_padding(cell.data[cell.size - 1]))
+        cell.size--;
+    end_cell(cell.size > 0 ? (void *)cell.data : NULL, cell.size, rows);
+}
+
+/* libcsv takes a byte at a time, which is most of the cost of reading long cells. A whole line with
+ * no quote has nothing in it to parse. False if this is not one. */
+static bool split_bare_line(struct rows *rows, struct bytes line)
+{
+    if (rows_are_in_quotes(rows) || holds(line, (char)csv_get_quote(&rows->parser)))
+        return false;
+    if (!take_suffix(&line, "\r\n") && !take_suffix(&line, "\n"))
+        return false;
+    uint8_t delimiter = csv_get_delim(&rows->parser);
+    for (const uint8_t *end = NULL; (end = memchr(line.data, delimiter, line.size));) {
+        size_t size = (size_t)(end - line.data);
+        end_bare_cell(rows, bytes_at(line.data, size));
+        line = bytes_from(line, size + 1);
+    }
+    end_bare_cell(rows, line);
+    end_row('\n', rows);
+    return true;
+}
+
 varve_status rows_feed(struct rows *rows, struct bytes line, varve_error *err)
 {
     forget_row(rows);
+    if (split_bare_line(rows, line))
+        return check_memory(rows, err);
     for (;;) {
         line = bytes_from(line, parse(rows, line));
         TRY(check_memory(rows, err));
