@@ -91,6 +91,7 @@ UNREADABLE = [
     ("in.csv", 'id,title\na,"b" c\nd,"e"\n', r'in\.csv:2: column "title": text follows'),
     ("in.csv", "a,12.5\nb,7\n", r"in\.csv:1: column 2: .*not a name.*--header-line"),
     ("in.csv", "code,title\na,b\n", r"in\.csv:1: no column is the index's key, \"id\""),
+    ("in", "Sorry, not found\n", r"in:1: no column is the index's key"),
     ("in.csv.gz", gzip.compress(b"id,title\na,b\n")[:-4], r"in\.csv\.gz:3: .*cut off"),
     ("in.csv.gz", gzip.compress(b"id,title\na,b\n")[:-8] + bytes(8), r"gz:3: .*damaged"),
     ("in.jsonl.zst", zstd(to_lines(documents()).encode())[:-3], r"in\.jsonl\.zst:\d: .*cut off"),
@@ -165,7 +166,13 @@ class Saved(WithDaemon):
             for n in range(2000)
         ]
         spoilt = [*records[:1900], {"id": "bad", "sold": "perhaps"}, *records[1900:]]
-        array = "[" + ",".join(json.dumps(r) + "\n" * (len(r) + int(n % 7 == 0)) for n, r in enumerate(spoilt)) + "]"
+        array = (
+            "["
+            + ",".join(
+                json.dumps(r) + "\n" * (len(r) + int(n % 7 == 0)) for n, r in enumerate(spoilt)
+            )
+            + "]"
+        )
         for text in (table(spoilt, lineterminator="\r\n"), array):
             path = self.file("in", gzip.compress(text.encode("utf-16"), 1))
             result = self.json("upsert", path, "--skip-bad", "--encoding", "utf-16")

@@ -2,6 +2,7 @@
 
 #include "tools/cli/handles.h"
 #include "tools/cli/input_flags.h"
+#include "tools/cli/print.h"
 #include "tools/cli/schema.h"
 #include "tools/cli/verbs.h"
 #include "tools/infer/explain.h"
@@ -36,6 +37,18 @@ static varve_status refuse_feed(const struct command *command, const struct inpu
     return VARVE_OK;
 }
 
+/* A key that was chosen for being unique must not lose a record, so where the census could not keep
+ * every value, the daemon looks for repeats. */
+static void guard_key(struct batch *batch, const struct column *key)
+{
+    if (!key || !key->distinct.has_overflowed || command_has(batch->command, OPTION_KEY))
+        return;
+    batch->send = varve_client_add;
+    print_message("varve: this load rejects a repeated %s; with --key, later records replace "
+                  "earlier ones",
+                  QUOTED(key->name));
+}
+
 varve_status create_by_inference(struct batch *batch, struct inputs *inputs, varve_error *err)
 {
     const struct command *command = batch->command;
@@ -47,10 +60,6 @@ varve_status create_by_inference(struct batch *batch, struct inputs *inputs, var
         return status == VARVE_EXISTS ? VARVE_OK : status;
     explain_fields(&inference, command->path);
     explain_surprises(&inference, MOST_SURPRISES);
-    /* A key that was chosen for being unique must not lose a record, so where the census could not
-     * keep every value, the daemon looks for repeats. */
-    const struct column *key = inference.key.column;
-    if (key && key->distinct.has_overflowed && !command_has(command, OPTION_KEY))
-        batch->send = varve_client_add;
+    guard_key(batch, inference.key.column);
     return VARVE_OK;
 }

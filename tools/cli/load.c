@@ -79,7 +79,7 @@ static varve_status load_input(struct load *load, struct input *input, varve_err
         meter_update(load->done_bytes + records_read_bytes(&records), load->total_bytes);
         TRY(next_record(load, &records, &record, err));
     }
-    converter_finish(&converter);
+    TRY(converter_finish(&converter, err));
     load->done_bytes += records_read_bytes(&records);
     return VARVE_OK;
 }

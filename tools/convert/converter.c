@@ -4,6 +4,7 @@
 
 #include "tools/cli/print.h"
 #include "tools/convert/document.h"
+#include "tools/convert/header.h"
 #include "tools/convert/row.h"
 
 varve_status converter_run(struct converter *converter, const struct record *record,
@@ -19,13 +20,15 @@ varve_status converter_run(struct converter *converter, const struct record *rec
     return convert_document(converter, result, err);
 }
 
-void converter_finish(const struct converter *converter)
+varve_status converter_finish(struct converter *converter, varve_error *err)
 {
     const struct records *records = converter->records;
     if (records->table.totals_line > 0)
         print_message("varve: %s:%" PRIu64 ": the last row looks like totals, but is taken as a "
                       "record; remove it if it is none",
                       records->input->name, records->table.totals_line);
+    /* A stray line must not pass for the header of a table with no rows. */
+    return records->table.headings && !converter->bindings ? bind_header(converter, err) : VARVE_OK;
 }
 
 void converter_clear(struct converter *converter)

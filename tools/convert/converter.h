@@ -48,6 +48,6 @@ struct converter {
 varve_status converter_run(struct converter *converter, const struct record *record,
                            struct bytes *result, varve_error *err);
 
-/* Remarks on what could only be seen at the end. */
-void converter_finish(const struct converter *converter);
+/* Deals with what could only be seen at the end. */
+varve_status converter_finish(struct converter *converter, varve_error *err);
 void converter_clear(struct converter *converter);

@@ -77,7 +77,9 @@ def load_once(bench: Bench, schema: Path, path: Path) -> float:
     return took_ns / NS_PER_SECOND
 
 
-def compare(bench: Bench, name: str, records: list[Record], rounds: int) -> tuple[list[str], Target]:
+def compare(
+    bench: Bench, name: str, records: list[Record], rounds: int
+) -> tuple[list[str], Target]:
     table = write_table(bench.work / "inferred.csv", records)
     compact = (json.dumps(record, separators=(",", ":")) for record in records)
     lines = write_lines(bench.work / "declared.jsonl", compact)
@@ -107,7 +109,8 @@ def measure(bench: Bench) -> list[Target]:
     print_section(
         TITLE,
         "`varve upsert` of a CSV file into a missing index, against `varve create` with the schema"
-        f" that it infers and `varve upsert` of the same rows as JSON Lines; the median of {rounds}.",
+        f" that it infers and `varve upsert` of the same rows as JSON Lines; the median of"
+        f" {rounds}.",
     )
     header = ["Rows", "MB of CSV", "CSV, s", "Range", "JSON Lines, s", "Range", "Ratio"]
     print_table(header, [row for row, _ in outcomes])
