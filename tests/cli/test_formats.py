@@ -70,6 +70,7 @@ SAVED = [
     (".csv", lambda d: "Stock, by title, 2024\n\n" + table(d)),
     (".csv", lambda d: "Exported;2024-01-31\nBy;Ann\n" + table(d, delimiter=";")),
     (".tsv", lambda d: table(d, delimiter="\t")),
+    (".tsv", lambda d: table(d, delimiter=";")),
     (".txt", lambda d: "Stock list\n" + table(d, delimiter="\t")),
     (".csv.gz", lambda d: in_two_parts(gzip.compress, table(d))),
     (".csv.zst", lambda d: in_two_parts(zstd, table(d))),

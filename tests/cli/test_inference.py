@@ -86,6 +86,7 @@ class Choices(Case):
         for text, flags, key, note in [
             ("sku,ID\na,1\nb,2\n", [], "ID", ""),
             ("title,sku\na,1\nb,2\n", [], "sku", ""),
+            ("title,sku\na,1\nb,\n", [], "_key", '"sku" is not the key'),
             ("title,author_id,book_id\na,1,1\nb,2,2\n", [], "book_id", ""),
             ("title,author_id\na,1\nb,2\n", [], "_key", "--prune"),
             ("book_id,stars\n1,5\n1,4\n", [], "_key", 'books.csv:3: column "book_id" repeats "1"'),

@@ -74,7 +74,7 @@ varve_status choose_key(const struct census *census, struct key_choice *choice, 
         bool repeats = column->repeat.spot.file && rank != RANK_GENERATED;
         if (repeats && rank != RANK_UNFIT && !choice->repeating)
             choice->repeating = column;
-        if (rank == RANK_UNFIT && column->hints.kind == HINT_OWN_ID && !column->parent)
+        if (rank == RANK_UNFIT && column->hints.names_a_key && !column->parent)
             choice->unfit = column;
         if (!repeats && rank < best) {
             best = rank;

@@ -8,7 +8,7 @@ struct key_choice {
     const struct column *column;
     /* One that has the name of a key, but repeats a value; or NULL. */
     const struct column *repeating;
-    /* One that is called `id` or the like, but whose values cannot be keys; or NULL. */
+    /* One that is called `id`, `sku` or the like, but whose values cannot be keys; or NULL. */
     const struct column *unfit;
 };
 

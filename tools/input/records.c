@@ -32,7 +32,10 @@ static varve_status start(struct records *records, varve_error *err)
         TRY(input_open_stream(input, stream, err));
     }
     struct layout layout = input->options->layout;
-    if (!layout.delimiter && records->format != FORMAT_CSV)
+    /* A spreadsheet keeps a file's name, whatever it is saved as. */
+    bool is_misnamed =
+        input->options->format == FORMAT_UNKNOWN && !holds(stream_window(stream), '\t');
+    if (!layout.delimiter && records->format != FORMAT_CSV && !is_misnamed)
         layout.delimiter = '\t';
     records->table = (struct table){.layout = layout,
                                     .is_header_given = layout.header_line > 0,
