@@ -98,6 +98,9 @@ endif
 
 subdir('docs/man')
 
+# After the programs, since the package brings them.
+subdir('tools/python')
+
 check = dependency('check', required: get_option('tests'))
 if check.found()
   subdir('tests')

@@ -50,3 +50,6 @@ if get_option('b_sanitize') == 'none'
   subdir('package')
 endif
 subdir('typescript')
+if python_headers.found()
+  subdir('python')
+endif

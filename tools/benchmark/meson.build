@@ -32,6 +32,13 @@ bench_programs = [
     build_by_default: false,
   ),
   executable(
+    'bench-from-c',
+    bench_commands,
+    'drivers/varve/from_c.c',
+    dependencies: [io_base, varve_reader],
+    build_by_default: false,
+  ),
+  executable(
     'bench-first-answer',
     'drivers/varve/first_answer.c',
     include_directories: includes,

@@ -1,0 +1,38 @@
+"""What a writer's calls return."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Rejection:
+    """Why one operation was refused. `index` is its position in the input, from zero."""
+
+    index: int
+    code: str
+    error: str
+
+
+@dataclass(frozen=True, slots=True)
+class DocumentMutationResult:
+    """Every item of a batch is either accepted or has an error."""
+
+    accepted_count: int
+    errors: list[Rejection]
+
+
+@dataclass(frozen=True, slots=True)
+class CommitResult:
+    """A transaction that is durable, and visible to every reader."""
+
+    #: The generation that holds the changes; without any, the one that was newest.
+    generation: int
+    #: Operations, not rows. The `unchanged` upserts are among them.
+    accepted_count: int
+    unchanged: int
+    #: Documents that were deleted by a filter, and by `prune`.
+    matched: int
+    pruned: int
+    #: Its checkpoint had been reached already, so it changed nothing.
+    skipped: bool
+    #: The operations that were left out, by their positions in the whole transaction.
+    errors: list[Rejection]
