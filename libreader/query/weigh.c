@@ -11,6 +11,8 @@
 #define TIER_STEP 0.1F
 /* The rest is left for rounding. */
 #define SHARE_OF_STEP 0.9
+#define MOST_ROWS_OF_RARE_VARIANT 1000
+#define SHARE_OF_SLOPE 0.25F
 
 struct field_totals {
     uint64_t rows;
@@ -172,15 +174,16 @@ static void measure_room(const struct query *query, struct tier_room *room)
         measure_room(child, room);
 }
 
-/* Where some word matches exactly, its score favours short rows already. Variants then score alike
- * in every row, which makes their bounds tight. */
+/* Where some word matches exactly, its score favours short rows already. Common variants then score
+ * alike in every row, which makes their bounds tight; for rare ones, length still counts a little.
+ */
 static void scale_within_tiers(struct query *query, bool is_within, float factor,
                                bool has_exact_word)
 {
     if (is_within)
         query->bm25.weight *= factor;
     if (query->kind == QUERY_VARIANTS && has_exact_word)
-        query->bm25.slope = 0;
+        query->bm25.slope *= query->likely_rows > MOST_ROWS_OF_RARE_VARIANT ? 0 : SHARE_OF_SLOPE;
     for (struct query *child = query->first_child; child; child = child->next)
         scale_within_tiers(child, is_within || query->kind == QUERY_TIERS, factor, has_exact_word);
 }
