@@ -145,7 +145,8 @@ static void fold_fully(struct buffer *out, struct bytes word)
     /* A few letters are equivalent to nothing but an accent. */
     if (out->size == 0)
         buffer_bytes(out, word);
-    if (!is_ascii(buffer_contents(out)))
+    /* Hangul is typed a letter at a time, so a syllable is left in its letters, for prefixes. */
+    if (!is_ascii(buffer_contents(out)) && !starts_with_hangul(buffer_contents(out)))
         recompose(out);
 }
 

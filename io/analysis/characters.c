@@ -7,9 +7,10 @@
 
 const uint8_t ascii_classes[256] = {
     ['a' ... 'z'] = CLASS_LETTER, ['A' ... 'Z'] = CLASS_LETTER, ['0' ... '9'] = CLASS_DIGIT,
-    ['\''] = CLASS_APOSTROPHE,    ['.'] = CLASS_FULL_STOP,      [','] = CLASS_COMMA,
-    ['-'] = CLASS_HYPHEN,         ['_'] = CLASS_HYPHEN,         ['/'] = CLASS_SLASH,
-    ['&'] = CLASS_SLASH,          ['+'] = CLASS_PLUS,           ['#'] = CLASS_HASH,
+    ['\''] = CLASS_APOSTROPHE,    ['`'] = CLASS_APOSTROPHE,     ['*'] = CLASS_SLASH,
+    ['.'] = CLASS_FULL_STOP,      [','] = CLASS_COMMA,          ['-'] = CLASS_HYPHEN,
+    ['_'] = CLASS_HYPHEN,         ['/'] = CLASS_SLASH,          ['&'] = CLASS_SLASH,
+    ['+'] = CLASS_PLUS,           ['#'] = CLASS_HASH,
 };
 
 struct class_range {
@@ -101,4 +102,13 @@ struct character character_beyond_ascii(struct bytes text)
     ucs4_t character = 0;
     int size = u8_mbtouc(&character, text.data, text.size);
     return (struct character){class_beyond_ascii(character), (unsigned)size};
+}
+
+bool starts_with_hangul(struct bytes text)
+{
+    ucs4_t first = 0;
+    if (text.size > 0)
+        u8_mbtouc(&first, text.data, text.size);
+    return (first >= 0x1100 && first <= 0x11FF) || (first >= 0x3131 && first <= 0x318E) ||
+           (first >= 0xAC00 && first <= 0xD7A3);
 }

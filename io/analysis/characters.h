@@ -20,7 +20,7 @@ enum character_class {
     CLASS_COMMA,
     /* Also the underscore. */
     CLASS_HYPHEN,
-    /* It joins words, but not numbers: a slash, an ampersand, a middle dot. */
+    /* It joins words, but not numbers: a slash, an ampersand, a star, a middle dot. */
     CLASS_SLASH,
     CLASS_PLUS,
     CLASS_HASH,
@@ -51,3 +51,6 @@ static inline bool is_alphanumeric(enum character_class class)
 {
     return class == CLASS_LETTER || class == CLASS_DIGIT;
 }
+
+/* A syllable of it, or a letter. */
+bool starts_with_hangul(struct bytes text);

@@ -108,6 +108,15 @@ static void add_cores(struct word_splitter *splitter, const struct scan *scan)
     }
 }
 
+/* "v1.2" is also "1.2". */
+static void add_version(struct word_splitter *splitter, struct span word)
+{
+    struct bytes text = text_of(splitter, word);
+    if ((text.data[0] | 0x20) == 'v' && character_at(text, 1).class == CLASS_DIGIT &&
+        memchr(text.data, '.', text.size))
+        add_form(splitter, WORD_CORE, word.start + 1, word.end);
+}
+
 static void add_symbol(struct word_splitter *splitter, const struct scan *scan,
                        struct character symbol)
 {
@@ -164,6 +173,8 @@ static void add_forms(struct word_splitter *splitter, const struct scan *scan)
     splitter->next_form = 0;
     if (scan->first_apostrophe.end > 0)
         add_cores(splitter, scan);
+    else if (scan->last == CLASS_DIGIT)
+        add_version(splitter, scan->word);
     if (scan->last == CLASS_LETTER && next.class >= CLASS_PLUS)
         add_symbol(splitter, scan, next);
     if (splitter->joined_count++ == 0)

@@ -8,6 +8,7 @@
 #define LEAST_LEAD_BYTES 40
 /* How far a cut may move to fall between words. */
 #define CUT_SLACK_BYTES 24
+#define MOST_RANGES_WEIGHED 1000
 
 struct field_state {
     bool is_open;
@@ -108,7 +109,7 @@ static varve_status add_highlight(struct highlighter *highlighter, const struct 
     const varve_range *ranges = BUFFER_ITEMS(&highlighter->ranges, varve_range);
     size_t count = BUFFER_COUNT(&highlighter->ranges, varve_range);
     size_t end = 0;
-    size_t best = best_stretch(text, ranges, count, &end);
+    size_t best = best_stretch(text, ranges, LESSER(count, MOST_RANGES_WEIGHED), &end);
     varve_range snippet = snippet_around(text, (varve_range){ranges[best].start, end});
     /* If there are too many, those of the snippet are kept. */
     size_t first = 0;
@@ -150,8 +151,9 @@ static varve_status visit_value(void *context, const struct scalar *scalar, varv
     if (state->sought.terms.size == 0 || scalar_is_null(scalar) ||
         BUFFER_COUNT(&highlighter->found, varve_highlight) == MAX_HIT_HIGHLIGHTS)
         return VARVE_OK;
-    TRY(deadline_check(&plan->deadline, err));
-    TRY(sought_mark(&state->sought, scalar->item.bytes, &highlighter->ranges, err));
+
+    TRY(sought_mark(&state->sought, scalar->item.bytes, &plan->deadline, &highlighter->ranges,
+                    err));
     return highlighter->ranges.size > 0
                ? add_highlight(highlighter, field, state->ordinal, scalar->item.bytes, err)
                : VARVE_OK;

@@ -1,5 +1,7 @@
 #include "libreader/highlight/marks.h"
 
+#define TOKENS_BETWEEN_LOOKS 64
+
 struct sought_term {
     struct bytes text;
     bool is_prefix;
@@ -47,10 +49,35 @@ static void gather(struct sought *sought, const struct query *query)
     }
 }
 
-static int compare_terms(const void *a, const void *b)
+static int compare_texts(const void *a, const void *b)
 {
     return bytes_compare(((const struct sought_term *)a)->text,
                          ((const struct sought_term *)b)->text);
+}
+
+static int compare_terms(const void *left, const void *right)
+{
+    const struct sought_term *a = left;
+    const struct sought_term *b = right;
+    uint32_t length = a->phrase ? a->phrase->term_count : 0;
+    int order = compare_texts(a, b);
+    order = order != 0 ? order : ORDER(a->is_prefix, b->is_prefix);
+    order = order != 0 ? order : ORDER(length, b->phrase ? b->phrase->term_count : 0);
+    for (uint32_t i = 1; order == 0 && i < length; i++)
+        order = bytes_compare(a->phrase->terms[i].text, b->phrase->terms[i].text);
+    return order;
+}
+
+/* A word that is typed a thousand times is sought once. */
+static void sort_distinct(struct sought *sought)
+{
+    struct sought_term *terms = TERMS(sought);
+    buffer_sort(&sought->terms, sizeof *terms, compare_terms);
+    size_t kept = 0;
+    for (size_t i = 0; i < TERM_COUNT(sought); i++)
+        if (kept == 0 || compare_terms(&terms[kept - 1], &terms[i]) != 0)
+            terms[kept++] = terms[i];
+    sought->terms.size = kept * sizeof *terms;
 }
 
 varve_status sought_open(struct sought *sought, const struct query *query,
@@ -59,7 +86,7 @@ varve_status sought_open(struct sought *sought, const struct query *query,
     sought->field = field;
     gather(sought, query);
     TRY(buffer_check(&sought->terms, err));
-    buffer_sort(&sought->terms, sizeof(struct sought_term), compare_terms);
+    sort_distinct(sought);
     return sought->terms.size > 0 ? analyzer_open(&sought->analyzer, field->stemmer, err)
                                   : VARVE_OK;
 }
@@ -113,7 +140,7 @@ static size_t match_end(const struct sought *sought, struct bytes text, const st
 {
     const struct sought_term *terms = TERMS(sought);
     const struct sought_term *term = bsearch(&(struct sought_term){.text = text}, terms,
-                                             TERM_COUNT(sought), sizeof *terms, compare_terms);
+                                             TERM_COUNT(sought), sizeof *terms, compare_texts);
     while (term && term > terms && bytes_equal(term[-1].text, text))
         term--;
     size_t longest = 0;
@@ -139,8 +166,8 @@ static void add_range(struct buffer *ranges, varve_range range)
     BUFFER_PUSH(ranges, range);
 }
 
-varve_status sought_mark(struct sought *sought, struct bytes text, struct buffer *ranges,
-                         varve_error *err)
+varve_status sought_mark(struct sought *sought, struct bytes text, const struct deadline *deadline,
+                         struct buffer *ranges, varve_error *err)
 {
     SCOPED(tokens) tokens = {0};
     buffer_reset(ranges);
@@ -148,6 +175,8 @@ varve_status sought_mark(struct sought *sought, struct bytes text, struct buffer
     const struct token *list = BUFFER_ITEMS(&tokens.list, struct token);
     size_t count = BUFFER_COUNT(&tokens.list, struct token);
     for (size_t i = 0; i < count; i++) {
+        if (i % TOKENS_BETWEEN_LOOKS == 0)
+            TRY(deadline_check(deadline, err));
         struct bytes term = list[i].term;
         size_t end = match_end(sought, term, &list[i], list + count);
         for (uint32_t size = 1; sought->has_prefixes && end == 0 && size < term.size; size++)

@@ -21,5 +21,5 @@ varve_status sought_open(struct sought *sought, const struct query *query,
 void sought_clear(struct sought *sought);
 
 /* Fills `ranges` with varve_range: ascending, and not touching each other. */
-varve_status sought_mark(struct sought *sought, struct bytes text, struct buffer *ranges,
-                         varve_error *err);
+varve_status sought_mark(struct sought *sought, struct bytes text, const struct deadline *deadline,
+                         struct buffer *ranges, varve_error *err);

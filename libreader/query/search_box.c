@@ -2,6 +2,7 @@
  * punctuation, so nothing here can fail to parse. */
 #include <unistr.h>
 
+#include "io/analysis/characters.h"
 #include "libreader/query/loose.h"
 
 /* Phones and word processors turn a typed quote into one of the others. */
@@ -74,10 +75,18 @@ static bool is_unfinished(const struct box *box, struct words words)
            span_until(rest, leading_quote) == rest.size;
 }
 
+/* An input method shows each syllable while it is still being typed. */
+static bool ends_in_unfinished_syllable(const struct box *box, struct words words)
+{
+    return words.count > 0 && starts_with_hangul(words.list[words.count - 1].text) &&
+           is_unfinished(box, words);
+}
+
 static void add_word(struct box *box, struct words words, enum occur occur)
 {
-    bool is_spaced = words.count > 0 && words.list->kind == WORD_PLAIN;
-    if (!is_loose(box) || !is_spaced || occur == OCCUR_MUST_NOT) {
+    bool can_be_loose = (words.count > 0 && words.list->kind == WORD_PLAIN) ||
+                        ends_in_unfinished_syllable(box, words);
+    if (!is_loose(box) || !can_be_loose || occur == OCCUR_MUST_NOT) {
         add_exact(box, query_word(box->builder, NULL, words), occur);
         return;
     }
@@ -97,6 +106,10 @@ static struct query *pair_at(struct box *box, struct words run, size_t first)
  * pair that matches. */
 static void add_pairs(struct box *box, struct words run)
 {
+    if (ends_in_unfinished_syllable(box, run)) {
+        add_word(box, (struct words){.list = run.list + run.count - 2, .count = 2}, box->usual);
+        run.count--;
+    }
     for (size_t i = 0; i < run.count && !query_builder_failed(box->builder); i++) {
         struct query *either = query_new(box->builder, QUERY_BOOLEAN);
         if (box->usual == OCCUR_MUST && i > 0)

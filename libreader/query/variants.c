@@ -9,7 +9,7 @@
 #define FEWEST_CHARACTERS_FOR_TYPO_IN_START 5
 /* A shorter start has no ending yet. */
 #define FEWEST_BYTES_BEFORE_ENDING 3
-#define LONGEST_ENDING_BYTES 5
+#define LONGEST_ENDING_BYTES 8
 
 /* So many completions are looked at, to judge how common the word will be. */
 #define COMPLETIONS_WEIGHED 64
@@ -105,28 +105,43 @@ static void try_word(struct variants *variants, struct bytes word, enum tier tie
     if (query_builder_failed(builder) ||
         analyzer_stem(&builder->analyzer, &stem, &builder->error) != VARVE_OK ||
         bytes_equal(stem, word) || bytes_equal(stem, variants->stem) ||
-        bytes_start_with(stem, variants->folded))
+        (tier == TIER_COMPLETED && bytes_start_with(stem, variants->folded)))
         return;
     uint32_t rows = rows_with(variants, stem);
     if (rows > 0)
         add_variant(variants, (struct variant){{.text = stem}, tier, rows});
 }
 
-/* "runni" may become "running", which is indexed as "run". The stemmer has the last word, so an
- * ending from another language does no harm. */
+/* "runni" may become "running", which is indexed as "run". So each ending that the word has begun
+ * is finished. The stemmer has the last word, so one from another language does no harm. */
 static void try_endings(struct variants *variants)
 {
     static const char *const endings[] = {
-        "a",  "d",  "e",  "g",  "l",   "m",   "n",   "o",   "r",   "s",    "t",  "y",
-        "al", "ce", "ed", "en", "er",  "es",  "le",  "ly",  "ng",  "nt",   "on", "ss",
-        "te", "ty", "ve", "ze", "ent", "ess", "ing", "ion", "ity", "tion",
+        "ability", "able",  "ably",    "ally",   "alism",   "ality",   "ance",  "ancy",
+        "ant",     "ate",   "ating",   "ation",  "ative",   "ator",    "edly",  "ement",
+        "ence",    "ency",  "ently",   "fully",  "fulness", "ibility", "ible",  "ibly",
+        "ical",    "icate", "ication", "icity",  "ies",     "ility",   "ingly", "ion",
+        "ism",     "ities", "ity",     "ive",    "ively",   "iveness", "ivity", "ization",
+        "ize",     "izing", "less",    "lessly", "ly",      "ment",    "ness",  "ogical",
+        "ogy",     "ously", "ousness", "ing",    "ent",     "ful",     "ous",   "al",
+        "ed",      "er",    "ic",      "acion",  "ando",    "iendo",   "mente", "ieren",
+        "heit",    "keit",  "lich",    "ung",    "ait",     "eur",     "euse",  "ique",
     };
+    struct bytes typed = variants->folded;
     uint8_t word[MAX_TERM_BYTES + LONGEST_ENDING_BYTES];
-    size_t size = variants->folded.size;
-    memcpy(word, variants->folded.data, size);
-    for (size_t i = 0; i < COUNT_OF(endings) && size >= FEWEST_BYTES_BEFORE_ENDING; i++) {
-        memcpy(word + size, endings[i], strlen(endings[i]));
-        try_word(variants, bytes_at(word, size + strlen(endings[i])), TIER_COMPLETED);
+    if (typed.size < FEWEST_BYTES_BEFORE_ENDING)
+        return;
+    memcpy(word, typed.data, typed.size);
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        struct bytes ending = bytes_of(endings[i]);
+        /* A consonant that is doubled, as in "runn", comes before any letter of the ending. */
+        for (size_t begun = !bytes_are(ending, "ing"); begun < LESSER(ending.size, typed.size);
+             begun++) {
+            if (memcmp(typed.data + typed.size - begun, ending.data, begun) != 0)
+                continue;
+            memcpy(word + typed.size, ending.data + begun, ending.size - begun);
+            try_word(variants, bytes_at(word, typed.size + ending.size - begun), TIER_COMPLETED);
+        }
     }
 }
 
@@ -141,23 +156,23 @@ static void try_edit(struct variants *variants, size_t at, size_t removed, struc
     try_word(variants, bytes_at(word, typed.size - removed + added.size), TIER_ONE_TYPO);
 }
 
-/* "runnign" is far from "run", but one typo from "running". It keeps to endings in ASCII. */
-static void try_corrected_endings(struct variants *variants)
+/* "runnign" is far from "run", but one typo from "running"; and any typo may change what the
+ * stemmer takes off. So every word one typo away is tried, as far as the letters are ASCII. */
+static void try_corrections(struct variants *variants)
 {
     struct bytes typed = variants->folded;
-    size_t at = typed.size;
-    for (unsigned left = LONGEST_ENDING_BYTES;
-         left > 0 && at > FEWEST_BYTES_BEFORE_ENDING && typed.data[at - 1] < 0x80; left--)
-        at--;
-    for (; at <= typed.size; at++) {
+    for (size_t at = 0; at <= typed.size; at++) {
+        bool has_letter = at < typed.size && typed.data[at] < 0x80;
+        if (at < typed.size && !has_letter)
+            continue;
         for (const char *letter = "abcdefghijklmnopqrstuvwxyz"; *letter; letter++) {
             try_edit(variants, at, 0, bytes_at(letter, 1));
-            if (at < typed.size)
+            if (has_letter)
                 try_edit(variants, at, 1, bytes_at(letter, 1));
         }
-        if (at < typed.size)
+        if (has_letter)
             try_edit(variants, at, 1, bytes_of(""));
-        if (at + 1 < typed.size)
+        if (at + 1 < typed.size && typed.data[at + 1] < 0x80)
             try_edit(variants, at, 2, bytes_at((uint8_t[]){typed.data[at + 1], typed.data[at]}, 2));
     }
 }
@@ -266,10 +281,12 @@ static void guess_by_stems(struct variants *variants, struct looseness looseness
     if (!variants->field->stemmer || variants->folded.size > MAX_TYPO_WORD_CHARACTERS ||
         rows_with(variants, variants->stem) > 0)
         return;
+    if (looseness.is_unfinished && rows_with_commonest_completion(variants) > 0)
+        return;
     looseness.is_unfinished = false;
     if (!bytes_equal(variants->stem, variants->folded))
         search_dictionaries(variants, variants->stem, looseness);
-    try_corrected_endings(variants);
+    try_corrections(variants);
 }
 
 void query_add_misspellings(struct query_builder *builder, struct query *const groups[TIER_COUNT],

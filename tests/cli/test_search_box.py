@@ -55,6 +55,7 @@ class Words(Typed):
         ("서울에서", ["서울", unicodedata.normalize("NFD", "서울")]),
         ("コーヒー", ["コーヒー", "ｺｰﾋｰ"]),
         ("C++", ["c++"]),
+        ("won`t v1.2.3 M*A*S*H", ["won't", "1.2.3", "v1.2.3", "mash"]),
     )
 
     def test_each_spelling_finds_its_row_and_no_other(self):
@@ -136,6 +137,32 @@ class Loosely(Typed):
         self.assert_finds(
             {"runnign": ["running"], "hapiness": ["happiness"], "studeis": ["studies"]}, typos=True
         )
+
+    def test_any_one_typo_finds_a_stemmed_word(self):
+        words = [
+            "communication",
+            "preparation",
+            "availability",
+            "together",
+            "beautiful",
+            "sensibility",
+        ]
+        self.load(words, "body")
+        expected = {}
+        for word in words:
+            for at in range(1, len(word) - 1):
+                expected[word[:at] + word[at + 1 :]] = [word]
+                expected[word[:at] + word[at + 1] + word[at] + word[at + 2 :]] = [word]
+        self.assert_finds(expected, typos=True)
+        self.assert_finds(
+            {word[:size]: [word] for word in words for size in range(1, len(word))}, prefix=True
+        )
+
+    def test_korean_is_found_in_the_middle_of_a_syllable(self):
+        self.load(["한국어", "서울"])
+        typed = ["ㅎ", "하", "한", "한ㄱ", "한구", "한국", "한국ㅇ", "한국어"]
+        self.assert_finds({text: ["한국어"] for text in typed}, prefix=True, match="all")
+        self.assert_finds({"한구": []})
 
     def test_short_stems_of_other_words_are_no_typos(self):
         self.load(["very", "Verne"], "body")
@@ -227,6 +254,14 @@ class Highlights(Typed):
             self.assertTrue(body.encode().startswith(snippet, highlight["snippet_start"]))
             self.assertEqual(marked(body, highlight)[-2:], ["red", "foxes"])
             self.assertEqual(highlight["value_bytes"], len(body.encode()))
+
+    def test_a_repeated_word_is_sought_once(self):
+        """Sought once for each repeat, this would outlast the test."""
+        self.create([{"id": "a", "title": "a " * 400000}], SCHEMA)
+        (reply,) = self.answers(
+            [{"query": "title:(" + "a " * 16000 + ")", "highlight": True, "fields": []}]
+        )
+        self.assertEqual(len(reply["hits"][0]["highlights"][0]["ranges"]), 100)
 
     def test_a_terminal_gets_colour_and_no_control_characters(self):
         self.create([{"id": "a", "title": "the \x1b[2J fox"}], SCHEMA)

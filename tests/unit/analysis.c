@@ -37,11 +37,11 @@ static const char *const texts[][2] = {
     {"ABC-123 snake_case U.S.A. AT&T", "abc 123=abc123 snake case=snakecase u s a=usa at t=att"},
     {"std::map note: (x a,b a--b", "std map note x a b a b"},
     {"3.14 1,000.50 1,5 1/2 10-12", "3.14 1 000.50=1000.50 1 5 1 2 10 12"},
-    {"555-1234 v1.2-beta", "555 1234=5551234 v1.2 beta=v1.2beta"},
+    {"555-1234 v1.2-beta", "555 1234=5551234 v1.2=1.2 beta=v1.2beta"},
     {"C++ C# C#m a+b 5++", "c=c++ c=c# c m a b 5"},
     {"a/b/c/d/e/f/g", "a b c d e f g"},
     {"用户身份api验证", "用 户 身 份 api 验 证"},
-    {"서울에 ｶﾞｽ がす", "서 울 에 ガ ス が す"},
+    {"서울에 ｶﾞｽ がす", "\u1109\u1165 \u110B\u116E\u11AF \u110B\u1166 ガ ス が す"},
     {"ไม้ 5㎏ Foo™ ٣٤", "ไ ม้ 5kg foo 34"},
     {"hy\u00ADphen a\u200Bb \u0301x \U0001F600", "hyphen a b x"},
     {"a\xFF"
