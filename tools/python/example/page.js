@@ -9,7 +9,9 @@ let pending = null;
 async function fetchText(url, signal) {
   const response = await fetch(url, { signal });
   const text = await response.text();
-  if (!response.ok) throw new Error(text);
+  if (!response.ok) {
+    throw new Error(text);
+  }
   return text;
 }
 
@@ -26,7 +28,9 @@ function show(html, marksNewHits) {
     hit.classList.toggle("new", marksNewHits && !known.has(hit.dataset.key));
   }
   for (const box of form.querySelectorAll("main input")) {
-    if (box.name === name && box.value === value) box.focus({ preventScroll: true });
+    if (box.name === name && box.value === value) {
+      box.focus({ preventScroll: true });
+    }
   }
 }
 
@@ -35,15 +39,21 @@ async function ask({ marksNewHits = false } = {}) {
   pending?.abort();
   const request = (pending = new AbortController());
   const question = new URLSearchParams(new FormData(form));
-  if (limit) question.set("limit", limit);
+  if (limit) {
+    question.set("limit", limit);
+  }
   try {
     show(await fetchText(`answer?${question}`, request.signal), marksNewHits);
     history.replaceState(null, "", `?${question}`);
     report(null);
   } catch (error) {
-    if (!request.signal.aborted) report(error);
+    if (!request.signal.aborted) {
+      report(error);
+    }
   }
-  if (pending === request) pending = null;
+  if (pending === request) {
+    pending = null;
+  }
 }
 
 async function poll() {
@@ -51,7 +61,9 @@ async function poll() {
     try {
       const generation = await fetchText("generation");
       const isStale = generation !== form.querySelector("main").dataset.generation;
-      if (!pending && (isStale || !trouble.hidden)) await ask({ marksNewHits: isStale });
+      if (!pending && (isStale || !trouble.hidden)) {
+        await ask({ marksNewHits: isStale });
+      }
     } catch (error) {
       report(error);
     }
