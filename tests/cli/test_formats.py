@@ -69,6 +69,11 @@ SAVED = [
     (".csv", lambda d: "Stock list,,,\n,,,\n" + table(d)),
     (".csv", lambda d: "Stock, by title, 2024\n\n" + table(d)),
     (".csv", lambda d: "Exported;2024-01-31\nBy;Ann\n" + table(d, delimiter=";")),
+    (".csv", lambda d: "Report:,Stock\nBy:,Ann\n\n" + table(d)),
+    (".csv", lambda d: "Report,Stock\n\n" + table(d)),
+    (".csv", lambda d: "Book,,Sale,\n" + table(d)),
+    (".csv", lambda d: "# A note\n" * 6 + table(d)),
+    (".csv", lambda d: table(d).replace("\n", "\n\n", 1)),
     (".tsv", lambda d: table(d, delimiter="\t")),
     (".tsv", lambda d: table(d, delimiter=";")),
     (".txt", lambda d: "Stock list\n" + table(d, delimiter="\t")),
@@ -81,6 +86,25 @@ SAVED = [
     (".json", lambda d: "\ufeff" + json.dumps(d, indent=2).replace("\n", "\r\n")),
     (".json", lambda d: "\n".join(json.dumps(each, indent=1) for each in d)),
     ("", lambda d: zstd(json.dumps(d).encode())),
+]
+
+STRAY_QUOTES = 'id\ttitle\n1\t"Weird Al\n2\tdef\n3\t12"\n4\tx\n'
+
+# A file, and the two lines that could be its header.
+TWO_HEADERS = [
+    ("name,city\nAnn,Paris,France,EU\nBob,Rome,Italy,EU\n", 1, 2),
+    ("name,city,,\nAnn,Paris,France,EU\nBob,Rome,Italy,EU\n", 1, 2),
+    ("name,city\n\nAnn,Paris,France,EU\nBob,Rome,Italy,EU\n", 1, 3),
+    ("name,note,,,\nBob,ho,,,\nAnn,hi,x,y,z\nEd,hu,,,\n", 1, 3),
+    ("name,age\nAnn,3\nBob,4\n\nid,title,unit_price\na,x,1\nb,y,2\n", 1, 5),
+    ("name\nLee, Ann\nRoy, Di\n", 1, 2),
+    ("Export of 3 books, by Ann\n\ntitle,author\nDune,Herbert\nEmma,Austen\n", 1, 3),
+    ("Export of 3 books, by Ann\nwork,writer\nDune,Herbert\nEmma,Austen\n", 1, 2),
+    ("Books\nExported by Ann, May\n\ntitle,author\nDune,Herbert\nEmma,Austen\n", 1, 4),
+    ("Report,Sales,,\n\nregion,2022,2023,2024\nNorth,1,2,3\n", 1, 3),
+    ("My books\n\nwork\nDune\nEmma\n", 1, 3),
+    ("My books\ntitle\nDune\nEmma\n", 1, 2),
+    ("My books\nby Ann\n\ntitle\nDune\nEmma\n", 1, 4),
 ]
 
 # A file, and what its one message must say.
@@ -99,6 +123,7 @@ UNREADABLE = [
     ("in.json", '[{"id": "a"},\n{"id": "b"}', r"in\.json:2: .*never closed"),
     ("in.json", '[{"id": "a"},\n{"id": "b', r"in\.json:2: .*never ends"),
     ("in.json", '[{"id": "a"}\n{"id": "b"}]', r"in\.json:2: .*comma"),
+    ("in.tsv", STRAY_QUOTES, r'in\.tsv:2: column "title": .*--format plain-tsv.*--format tsv'),
     ("in.xlsx", b"PK\x03\x04rest", r"spreadsheet.*CSV"),
 ]
 
@@ -118,7 +143,8 @@ class Saved(WithDaemon):
             files.append(self.file(f"in{number}{ending}", write(documents(f"k{number}"))))
         done = self.varve("upsert", *files)
         self.assert_holds(expected)
-        self.assertIn("in13.csv:3: this is taken as the header", done.stderr)
+        self.assertIn("in13.csv:3: this is taken as the header, and 1 line ", done.stderr)
+        self.assertIn("in15.csv:3: this is taken as the header, and 2 lines ", done.stderr)
         self.assertNotIn("in0.csv", done.stderr)
 
     def test_standard_input_and_encodings(self):
@@ -211,6 +237,53 @@ class Bad(WithDaemon):
     def test_a_header_is_not_mistaken_for_a_title_when_every_row_is_ragged(self):
         stdin = "id,title\na,Lee,Ann\nb,Roy,Di\n"
         self.fails("upsert", stdin=stdin, saying="stdin:2: column 3")
+
+    def test_a_header_in_doubt_stops_the_load(self):
+        for text, upper, lower in TWO_HEADERS:
+            with self.subTest(text):
+                saying = f"could be line {upper} or line {lower}; say which with --header-line"
+                self.fails("upsert", self.file("in.csv", text), "--skip-bad", saying=saying)
+        self.varve("upsert", "--header-line", "3", stdin="My books, by Ann\n\nid,title\na,Dune\n")
+        self.assert_holds([{"id": "a", "title": "Dune"}])
+
+    def test_a_fuller_row_is_not_taken_for_the_header(self):
+        self.file("padded.csv", "id,title,\na,p,\nb,q,\n,,\nc,r,\nd,s,lent\ne,u,\n")
+        self.file("ragged.csv", "Stock\nid,title\nf,p\ng,q\n\nh,r\nx,Eat, Pray\ni,s\n")
+        self.file("wide.csv", "id,title,,,\nj,p,,,\nk,q,,,\nl,r,x,y,z\nm,s,,,\n")
+        self.file("narrow.csv", "id\nn\no\np\nLee, Ann\n")
+        files = ["padded.csv", "ragged.csv", "wide.csv", "narrow.csv"]
+        errors = self.json("upsert", *files, "--skip-bad")["errors"]
+        places = [(error["file"], error["line"]) for error in errors]
+        self.assertEqual(places, [("ragged.csv", 7), ("narrow.csv", 5)])
+        found = from_lines(self.varve("export").stdout)
+        self.assertCountEqual([document["id"] for document in found], "abcdefghijklmnop")
+        self.assertIn({"id": "d", "title": "s", "column_3": "lent"}, found)
+
+    def test_the_format_settles_quotes_that_span_rows(self):
+        self.fails("upsert", stdin=STRAY_QUOTES, saying="--format plain-tsv")
+        self.varve("upsert", "--format", "tsv", stdin=STRAY_QUOTES)
+        self.assert_holds(
+            [{"id": "1", "title": "Weird Al\n2\tdef\n3\t12"}, {"id": "4", "title": "x"}]
+        )
+        self.varve("upsert", "--format", "plain-tsv", stdin=STRAY_QUOTES)
+        titles = enumerate(['"Weird Al', "def", '12"', "x"], 1)
+        self.assert_holds([{"id": str(n), "title": title} for n, title in titles])
+
+    def test_a_number_that_would_change_is_rejected(self):
+        stdin = "id,unit_price\na,007\nb,1e-400\nc,0.0e-400\nd,1e-300\ne,0.5\n"
+        zero, tiny = self.json("upsert", "--skip-bad", stdin=stdin)["errors"]
+        self.assertIn('"007" has a leading zero', zero["error"])
+        self.assertIn('"1e-400"', tiny["error"])
+        prices = {"c": 0, "d": 1e-300, "e": 0.5}
+        self.assert_holds([{"id": key, "unit_price": price} for key, price in prices.items()])
+
+    def test_a_mark_that_contradicts_the_encoding(self):
+        text = "\ufeffid,title\na,Café\n"
+        for actual in ("UTF-8", "UTF-16LE"):
+            saying = f"byte-order mark says {actual[:6]}"
+            self.fails("upsert", "--encoding", "latin1", stdin=text.encode(actual), saying=saying)
+        self.varve("upsert", "--encoding", "utf8", stdin=text)
+        self.assert_holds([{"id": "a", "title": "Café"}])
 
     def test_a_row_of_totals_is_pointed_out(self):
         done = self.varve("upsert", stdin="id,unit_price\na,1\nb,2\nTotal,3\n")

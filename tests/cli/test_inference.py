@@ -40,6 +40,9 @@ COLUMNS = [
     ("sex", ["F"] * 4, KEYWORD),
     ("added", ["01/02/2024", "", "", "25/12/2024"], {"type": "date"}),
     ("due", ["1/2/24", "1/3/24", "1/4/24", "1/5/24"], KEYWORD),
+    ("tags", ['["a","b"]', '["b"]', "[]", ""], KEYWORD | {"multi": True}),
+    ("cast", ['["Ann Lee","Di Roy"]', '["Di Roy"]', "", ""], LABEL | {"multi": True}),
+    ("status", ['["a"]', "[draft]", "", ""], KEYWORD),
     ("unused", [""] * 4, None),
 ]
 
@@ -82,6 +85,11 @@ class Choices(Case):
         self.upsert(records)
         self.assertEqual(self.search("ann", "--filter", "author.born:1950 AND tags:a"), ["1"])
 
+    def test_the_key_of_a_mongodb_export(self):
+        records = [{"_id": {"$oid": key}, "title": "Dune"} for key in ("65a1", "65a2")]
+        self.upsert(records)
+        self.assertEqual(self.json("get", "65a2"), records[1])
+
     def test_the_key(self):
         for text, flags, key, note in [
             ("sku,ID\na,1\nb,2\n", [], "ID", ""),
@@ -110,6 +118,7 @@ class FirstLoads(Case):
         self.assertEqual(self.json("schema"), json.loads(other))
         book = self.json("get", "1")
         self.assertEqual((book["copies"], book["added"]), (1234, "2024-02-01T00:00:00Z"))
+        self.assertEqual((book["tags"], book["cast"]), (["a", "b"], ["Ann Lee", "Di Roy"]))
         replies = self.answers({"text": text} for text in ("316015849", "example.com", "1776"))
         self.assertEqual([keys_of(reply) for reply in replies], [["3"], [], ["3"]])
 

@@ -89,9 +89,11 @@ varve_status bind_header(struct converter *converter, varve_error *err)
         return fail_memory(err);
     for (size_t i = 0; i < table->width; i++)
         TRY(bind_column(converter, i, err));
-    if (table->title_line > 0 && !table->is_header_given)
-        print_message("varve: %s:%" PRIu64 ": this is taken as the header, and what stands above "
-                      "it is left out; --header-line N names another line",
-                      converter->records->input->name, table->layout.header_line);
+    if (table->title_lines > 0 && !table->is_header_given)
+        print_message(
+            "varve: %s:%" PRIu64 ": this is taken as the header, and %" PRIu64
+            " %s left out; --header-line N names another line",
+            converter->records->input->name, table->layout.header_line, table->title_lines,
+            table->title_lines == 1 ? "line of text above it is" : "lines of text above it are");
     return check_columns(converter, err);
 }

@@ -94,6 +94,11 @@ varve_status write_number(struct converter *converter, struct binding *binding, 
         return write_missing(converter, binding, text, "a number; mend it, or leave it empty", err);
     TRY(settle(converter, binding, NUMBERS, text, &fit, err));
     const struct number *number = &numbers[reading_of(fit)];
+    if (number->has_leading_zero)
+        return fail(err, VARVE_REJECTED,
+                    "column %s: %s has a leading zero, which its field of numbers would lose; "
+                    "remove the zero, or load codes into a keyword field",
+                    QUOTED(binding->name), QUOTED(text));
     if (number->currency && binding->currencies && number->currency != binding->currencies)
         return fail(err, VARVE_REJECTED,
                     "column %s: %s is in another currency than the rows before it; give the "

@@ -38,7 +38,7 @@ static varve_status add_column(struct census *census, struct bytes name, struct 
     column->parent = parent;
     column->may_be_key =
         census->key ? names_match(name, bytes_of(census->key))
-                    : !parent && (column->hints.names_a_key || column->hints.kind == HINT_SOME_ID);
+                    : column->hints.names_a_key || (!parent && column->hints.kind == HINT_SOME_ID);
     if (parent)
         parent->children++;
     *slot = column;
@@ -174,6 +174,24 @@ static varve_status bind_header(struct census *census, struct pass *pass, varve_
     return VARVE_OK;
 }
 
+static varve_status add_cell(struct census *census, struct column *column, struct bytes cell,
+                             varve_error *err)
+{
+    TRY(column_add_cell(column, cell, census->spot, err));
+    if (cell.data[0] != '[' || cell.data[cell.size - 1] != ']')
+        return VARVE_OK;
+    const struct json *list = NULL;
+    varve_error cause;
+    varve_status status = json_parse(census->parser, cell, &list, &cause);
+    if (status != VARVE_OK)
+        return status == VARVE_NO_MEMORY ? fail_memory(err) : VARVE_OK;
+    JSON_EACH (item, list)
+        if (item->type != JSON_STRING)
+            return VARVE_OK;
+    column->lists++;
+    return VARVE_OK;
+}
+
 static varve_status add_row(struct census *census, struct pass *pass, const struct bytes *cells,
                             varve_error *err)
 {
@@ -185,7 +203,7 @@ static varve_status add_row(struct census *census, struct pass *pass, const stru
         if (cells[i].size > 0 && !pass->columns[i] && table->headings[i].is_unnamed)
             TRY(bind_column(census, pass, i, err));
         if (cells[i].size > 0 && pass->columns[i])
-            TRY(column_add_cell(pass->columns[i], cells[i], census->spot, err));
+            TRY(add_cell(census, pass->columns[i], cells[i], err));
     }
     return VARVE_OK;
 }

@@ -63,6 +63,8 @@ struct column {
     uint64_t exponents;
     uint64_t dates;
     uint64_t booleans;
+    /* Cells such as ["a","b"]. */
+    uint64_t lists;
     /* Such as n/a. */
     uint64_t markers;
     bool has_json_markers;
@@ -90,6 +92,11 @@ struct column {
     /* Why an ambiguous value cannot be read, or NULL. */
     const char *ambiguity[SUBJECTS];
 };
+
+static inline bool column_is_multi(const struct column *column)
+{
+    return column->is_multi || (column->lists > 0 && column->lists == column->values);
+}
 
 /* A cell that is not empty. */
 varve_status column_add_cell(struct column *column, struct bytes cell, struct spot spot,

@@ -127,7 +127,7 @@ static void explain_wrapper(const struct census *census)
 {
     for (size_t i = 0; census->records == 1 && i < COLUMN_COUNT(census); i++) {
         const struct column *column = COLUMNS(census)[i];
-        if (column->parent || !column->is_multi || !column->has_objects)
+        if (column->parent || !column_is_multi(column) || !column->has_objects)
             continue;
         print_message("varve: the input is one record; if the records are those in %s, pipe it "
                       "through jq '.[%s]'",

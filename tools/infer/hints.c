@@ -51,7 +51,7 @@ static enum hint kind_of_word(struct bytes word)
 
 struct hints hints_of(struct bytes name)
 {
-    if (is_among(name, "id _id objectid object_id " GENERATED_KEY))
+    if (is_among(name, "id _id objectid object_id _id.$oid " GENERATED_KEY))
         return (struct hints){HINT_OWN_ID, true, true};
     bool names_a_key = is_among(name, "sku uuid guid uid key slug code");
     struct bytes last = take_last_word(&name);

@@ -89,7 +89,7 @@ static void choose_boosted(struct inference *inference)
 /* A member of the objects in an array may have several values in the next record. */
 static bool is_multi(const struct column *column)
 {
-    while (column && !column->is_multi)
+    while (column && !column_is_multi(column))
         column = column->parent;
     return column != NULL;
 }

@@ -40,7 +40,7 @@ static bool is_complete(const struct census *census, const struct column *column
 
 static enum rank rank_of(const struct census *census, const struct column *column)
 {
-    bool is_fit = column->may_be_key && !column->is_multi && !column->has_objects &&
+    bool is_fit = column->may_be_key && !column_is_multi(column) && !column->has_objects &&
                   !column->has_unfit_key && is_complete(census, column);
     return is_fit ? rank_name(census, column) : RANK_UNFIT;
 }

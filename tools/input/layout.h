@@ -9,6 +9,8 @@
 struct layout {
     uint8_t delimiter;
     uint64_t header_line;
+    /* A later line that could as well be the header, or 0. */
+    uint64_t rival_line;
 };
 
 /* `sample` is the table's start, and a NUL follows it. Its last line counts only if it has an

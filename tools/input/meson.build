@@ -6,6 +6,7 @@ cli_sources += files(
   'lines.c',
   'notation.c',
   'numbers.c',
+  'outline.c',
   'records.c',
   'rows.c',
   'sniff.c',

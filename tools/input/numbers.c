@@ -84,6 +84,7 @@ static bool read_whole_part(struct bytes *text, const char *other_mark, struct n
     bool has_zero = text->size > 0 && text->data[0] == '0';
     while (text->size > 1 && text->data[0] == '0' && is_digit(text->data[1])) {
         number->may_be_code = true;
+        number->has_leading_zero = true;
         *text = bytes_from(*text, 1);
     }
     size_t start = number->size;
@@ -101,6 +102,14 @@ static bool read_whole_part(struct bytes *text, const char *other_mark, struct n
     return true;
 }
 
+/* Too large a number would be stored as infinity, and too small a one as 0. */
+static bool fits_double(const char *spelling)
+{
+    double value = decimal_to_double(spelling, NULL);
+    bool is_zero = spelling[strspn(spelling, "-0.")] == 'e';
+    return isfinite(value) && (value != 0 || is_zero);
+}
+
 static bool read_exponent(struct bytes *text, bool has_fraction, struct number *number)
 {
     number->has_exponent = take_prefix(text, "e") || take_prefix(text, "E");
@@ -114,7 +123,7 @@ static bool read_exponent(struct bytes *text, bool has_fraction, struct number *
     put(number, is_negative ? '-' : '+');
     size_t digits = copy_digits(text, number);
     number->spelling[number->size] = '\0';
-    return digits > 0 && (digits <= 2 || isfinite(decimal_to_double(number->spelling, NULL)));
+    return digits > 0 && (digits <= 2 || fits_double(number->spelling));
 }
 
 static bool read_with_mark(struct bytes text, const char *mark, const char *other_mark,

@@ -12,6 +12,7 @@ struct number {
     bool has_exponent;
     /* It may be a code that only looks like a number: 007, +4930123456, 12E3, (1). */
     bool may_be_code;
+    bool has_leading_zero;
     /* Of the part before the decimal mark, unless that overflows. */
     uint64_t magnitude;
     bool overflows;

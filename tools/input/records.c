@@ -40,6 +40,7 @@ static varve_status start(struct records *records, varve_error *err)
     records->table = (struct table){.layout = layout,
                                     .is_header_given = layout.header_line > 0,
                                     .has_quotes = records->format != FORMAT_PLAIN_TSV,
+                                    .is_quoting_given = input->options->format == FORMAT_TSV,
                                     .is_live = !input->can_reread};
     return VARVE_OK;
 }

@@ -186,11 +186,32 @@ static varve_status flush_converter(struct stream *stream, varve_error *err)
     return buffer_check(&stream->held, err);
 }
 
+/* An encoding such as Latin-1 accepts any bytes, so only the mark shows that it is wrong. */
+static varve_status check_mark(struct stream *stream, varve_error *err)
+{
+    struct bytes start = buffer_contents(&stream->unconverted);
+    const char *given = stream->encoding;
+    bool is_utf8 = strcasestr(given, "utf-8") || strcasestr(given, "utf8");
+    bool is_unicode =
+        strcasestr(given, "utf") || strcasestr(given, "ucs") || strcasestr(given, "unicode");
+    stream->is_mark_checked = true;
+    if (!is_utf8 && take_prefix(&start, BYTE_ORDER_MARK))
+        return fail_at_end(stream, "a byte-order mark says UTF-8; leave --encoding out", err);
+    if (!is_unicode && (take_prefix(&start, "\xFF\xFE") || take_prefix(&start, "\xFE\xFF")))
+        return fail_at_end(stream, "a byte-order mark says UTF-16; give --encoding UTF-16", err);
+    return VARVE_OK;
+}
+
 static varve_status read_text(struct stream *stream, varve_error *err)
 {
     if (!stream->encoding)
         return read_plain(stream, &stream->held, err);
     TRY(read_plain(stream, &stream->unconverted, err));
+    if (!stream->is_mark_checked) {
+        if (stream->unconverted.size < strlen(BYTE_ORDER_MARK) && !stream->is_drained)
+            return VARVE_OK;
+        TRY(check_mark(stream, err));
+    }
     TRY(convert(stream, err));
     return stream->is_drained ? flush_converter(stream, err) : VARVE_OK;
 }

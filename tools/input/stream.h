@@ -31,6 +31,7 @@ struct stream {
     struct decompressor *decompressor;
     const char *encoding;
     iconv_t converter;
+    bool is_mark_checked;
     struct buffer unconverted;
     struct buffer held;
     /* Where the window begins in `held`. */

@@ -36,6 +36,12 @@ static varve_status start(struct table *table, struct stream *stream, varve_erro
     while (!stream->ended && !has_sample(table, stream_window(stream)))
         TRY(stream_read_more(stream, err));
     TRY(layout_find(&table->layout, stream_window(stream), stream->ended, table->has_quotes, err));
+    const struct layout *layout = &table->layout;
+    if (layout->rival_line > 0)
+        return fail(err, VARVE_INVALID,
+                    "%s:%" PRIu64 ": the header could be line %" PRIu64 " or line %" PRIu64
+                    "; say which with --header-line N, and what stands above it is left out",
+                    stream->name, layout->header_line, layout->header_line, layout->rival_line);
     return rows_open(&table->rows, table->layout.delimiter, table->has_quotes, err);
 }
 
@@ -89,6 +95,36 @@ static varve_status take_line(struct table *table, struct stream *stream, struct
     return VARVE_OK;
 }
 
+static size_t count_tabs(struct bytes line)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < line.size; i++)
+        count += line.data[i] == '\t';
+    return count;
+}
+
+/* Many programs write TSV without quoting, so two stray quotes may seem to enclose rows. */
+static varve_status check_span(struct table *table, const struct stream *stream, struct bytes line,
+                               varve_error *err)
+{
+    bool is_first = table->line == stream->line;
+    if (table->layout.delimiter != '\t' || table->is_quoting_given ||
+        (is_first && !rows_are_in_quotes(&table->rows)) || trim(line).size == 0)
+        return VARVE_OK;
+    bool is_whole = count_tabs(line) + 1 == table->width;
+    if (is_first) {
+        table->begins_whole = is_whole;
+        table->open_column = CELL_COUNT(&table->rows);
+    }
+    if (is_first || !is_whole || !table->begins_whole)
+        return VARVE_OK;
+    return refuse(table, stream, table->open_column,
+                  "its quote takes in lines that look like rows of their own",
+                  "if quotes are ordinary characters here, give --format plain-tsv, or if they "
+                  "enclose cells, --format tsv",
+                  err);
+}
+
 static varve_status feed(struct table *table, struct stream *stream, struct bytes line,
                          varve_error *err)
 {
@@ -103,7 +139,7 @@ static varve_status feed(struct table *table, struct stream *stream, struct byte
     if (rows_feed(&table->rows, bytes_at(line.data, good), &cause) != VARVE_OK)
         return refuse_quote(table, stream, &cause, err);
     if (good == line.size)
-        return VARVE_OK;
+        return check_span(table, stream, line, err);
     table->line = stream->line;
     snprintf(cause.message, sizeof cause.message, "the byte 0x%02X is not UTF-8", line.data[good]);
     return refuse(table, stream, CELL_COUNT(&table->rows), cause.message, NAME_THE_ENCODING, err);
@@ -126,8 +162,7 @@ static varve_status read_line(struct table *table, struct stream *stream, varve_
     }
     if (stream->line >= table->layout.header_line)
         return feed(table, stream, line, err);
-    if (table->title_line == 0 && strspn((const char *)line.data, ",;| \t\r\n") < line.size)
-        table->title_line = stream->line;
+    table->title_lines += strspn((const char *)line.data, ",;| \t\r\n") < line.size;
     return VARVE_OK;
 }
 

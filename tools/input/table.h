@@ -17,6 +17,8 @@ struct table {
     struct layout layout;
     bool is_header_given;
     bool has_quotes;
+    /* The user has said that quotes enclose cells, even between tabs. */
+    bool is_quoting_given;
     /* The input may never end, so the layout is judged from the rows that have come. */
     bool is_live;
 
@@ -25,14 +27,17 @@ struct table {
     size_t width;
     /* Quotes do not tell an empty string from a missing value, since even the header has them. */
     bool quotes_everything;
-    /* The first line above the header that is not blank, or 0. */
-    uint64_t title_line;
+    /* How many lines above the header are not blank. */
+    uint64_t title_lines;
     /* The last row's line, if it begins with a word such as "Total"; else 0. */
     uint64_t totals_line;
     /* Where the row that was returned last begins. */
     uint64_t line;
 
     struct rows rows;
+    /* Of a row of several lines: its first has a cell for each column; and where its quote is. */
+    bool begins_whole;
+    size_t open_column;
     bool is_finished;
     bool follows_return;
     struct arena names;
