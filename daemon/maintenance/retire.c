@@ -7,7 +7,7 @@
 /* Pins that outlive the last commit are looked at ever more seldom, so an idle daemon sleeps. */
 #define SOONEST_RECHECK_US (100 * US_PER_MS)
 #define LATEST_RECHECK_US (10 * US_PER_SECOND)
-#define RECHECK_SHARE_OF_QUIET 4
+
 #define RETRY_US (5 * US_PER_SECOND)
 
 /* Remembered from one pass to the next, so that a long-held pin is resolved once. */
@@ -108,7 +108,7 @@ static void schedule_recheck(struct writer *writer)
     LOCKED(&writer->state_lock);
     struct upkeep *upkeep = &writer->upkeep;
     uint64_t now_us = monotonic_us();
-    uint64_t wait_us = (now_us - upkeep->changed_us) / RECHECK_SHARE_OF_QUIET;
+    uint64_t wait_us = now_us - upkeep->changed_us;
     wait_us = LESSER(GREATER(wait_us, SOONEST_RECHECK_US), LATEST_RECHECK_US);
     upkeep->retire_at_us = LESSER(upkeep->retire_at_us, now_us + wait_us);
 }
