@@ -30,6 +30,7 @@ io_json = declare_dependency(
     'io-json',
     'filter/from_json.c',
     'json/parse.cc',
+    'report/events.c',
     'report/prometheus.c',
     'report/totals.c',
     dependencies: [io_base, dependency('simdjson')],

@@ -11,14 +11,6 @@
     ((void)(index), (void)(duration), (void)(amount), (void)(name))
 #endif
 
-static const char *const event_names[EVENT_COUNT] = {
-    [EVENT_WAIT] = "wait",       [EVENT_STAGE] = "stage",   [EVENT_BUILD] = "build",
-    [EVENT_STALL] = "stall",     [EVENT_COMMIT] = "commit", [EVENT_SYNC] = "sync",
-    [EVENT_PUBLISH] = "publish", [EVENT_PINS] = "pins",     [EVENT_RETIRE] = "retire",
-    [EVENT_SEARCH] = "search",   [EVENT_MERGE] = "merge",   [EVENT_COMPACTION] = "compaction",
-    [EVENT_FOLD] = "fold",       [EVENT_EXPIRY] = "expiry", [EVENT_EVACUATION] = "evacuation",
-};
-
 static const char *const mishap_names[MISHAP_COUNT] = {
     [MISHAP_FAILED_COMMIT] = "failed_commits",
     [MISHAP_REJECTED_OPERATION] = "rejected_operations",
@@ -89,7 +81,7 @@ void meters_record(struct meters *meters, enum event event, uint64_t started_us,
 
 void meters_reset(struct meters *meters)
 {
-    for (enum event event = 0; meters && event < EVENT_COUNT; event++) {
+    for (enum event event = 0; meters && event < EVENT_KINDS; event++) {
         struct tally *tally = &meters->tallies[event];
         tally->sum_us = 0;
         tally->amount = 0;
@@ -134,7 +126,7 @@ void meters_write_json(const struct meters *meters, struct buffer *out)
     for (enum mishap mishap = 0; mishap < MISHAP_COUNT; mishap++)
         json_write_number_member(out, mishap_names[mishap], meters->mishaps[mishap]);
     buffer_text(out, ",\"events\":{");
-    for (enum event event = 0; event < EVENT_COUNT; event++) {
+    for (enum event event = 0; event < EVENT_KINDS; event++) {
         json_write_name(out, bytes_of(event_names[event]));
         write_tally(&meters->tallies[event], out);
     }

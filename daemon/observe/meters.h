@@ -6,27 +6,7 @@
 
 #include "io/base/buffer.h"
 #include "io/base/clock.h"
-
-/* docs/monitoring.md says what each covers, and what its amount counts. */
-enum event {
-    EVENT_WAIT,
-    EVENT_STAGE,
-    EVENT_BUILD,
-    EVENT_STALL,
-    EVENT_COMMIT,
-    EVENT_SYNC,
-    EVENT_PUBLISH,
-    EVENT_PINS,
-    EVENT_RETIRE,
-    EVENT_SEARCH,
-    /* These share the probe `job`. */
-    EVENT_MERGE,
-    EVENT_COMPACTION,
-    EVENT_FOLD,
-    EVENT_EXPIRY,
-    EVENT_EVACUATION,
-    EVENT_COUNT,
-};
+#include "io/report/events.h"
 
 enum mishap {
     MISHAP_FAILED_COMMIT,
@@ -45,7 +25,7 @@ struct tally {
 
 struct meters {
     const char *index;
-    struct tally tallies[EVENT_COUNT];
+    struct tally tallies[EVENT_KINDS];
     _Atomic uint64_t mishaps[MISHAP_COUNT];
 };
 

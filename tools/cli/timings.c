@@ -2,14 +2,6 @@
 
 #include "io/report/totals.h"
 
-const char *const event_names[EVENT_KINDS] = {
-    [EVENT_COMMIT] = "commit",   [EVENT_WAIT] = "wait",     [EVENT_STAGE] = "stage",
-    [EVENT_BUILD] = "build",     [EVENT_STALL] = "stall",   [EVENT_SYNC] = "sync",
-    [EVENT_SEARCH] = "search",   [EVENT_MERGE] = "merge",   [EVENT_COMPACTION] = "compaction",
-    [EVENT_FOLD] = "fold",       [EVENT_EXPIRY] = "expiry", [EVENT_EVACUATION] = "evacuation",
-    [EVENT_PUBLISH] = "publish", [EVENT_PINS] = "pins",     [EVENT_RETIRE] = "retire",
-};
-
 static void read_timing(struct timing *timing, const struct json *event)
 {
     timing->sum_us = json_member_u64(event, "sum_us");

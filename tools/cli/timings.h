@@ -2,30 +2,9 @@
 #pragma once
 
 #include "io/json/tree.h"
+#include "io/report/events.h"
 
 #define MOST_BUCKETS 32
-
-/* In the order that people see them. */
-enum event {
-    EVENT_COMMIT,
-    EVENT_WAIT,
-    EVENT_STAGE,
-    EVENT_BUILD,
-    EVENT_STALL,
-    EVENT_SYNC,
-    EVENT_SEARCH,
-    EVENT_MERGE,
-    EVENT_COMPACTION,
-    EVENT_FOLD,
-    EVENT_EXPIRY,
-    EVENT_EVACUATION,
-    EVENT_PUBLISH,
-    EVENT_PINS,
-    EVENT_RETIRE,
-    EVENT_KINDS,
-};
-
-extern const char *const event_names[EVENT_KINDS];
 
 struct timing {
     uint64_t count;
