@@ -23,6 +23,8 @@ add_project_arguments(
   '-DVARVE_VERSION="@0@"'.format(meson.project_version()),
   # A score must not depend on whether SIMD or scalar code worked it out.
   '-ffp-contract=off',
+  # Nothing reads errno after a square root, which can then be one instruction.
+  '-fno-math-errno',
   # No library function can be replaced from outside, so calls between them may be inlined.
   '-fno-semantic-interposition',
   language: ['c', 'cpp'],

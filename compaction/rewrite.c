@@ -70,6 +70,8 @@ static varve_status check_layers(const struct rewrite *rewrite, const struct seg
         for (uint32_t i = 0; i < stack->overlay_count; i++)
             TRY(check_layer(rewrite, &stack->overlays[i]->artifact, err));
     }
+    for (uint32_t i = 0; state && !rewrite->only_field && i < state->new_codes_count; i++)
+        TRY(check_layer(rewrite, &state->new_codes[i].artifact, err));
     return VARVE_OK;
 }
 

@@ -6,6 +6,7 @@
 #include "compaction/budget.h"
 #include "compaction/read_ahead.h"
 #include "compaction/row_map.h"
+#include "io/base/progress.h"
 #include "io/base/tasks.h"
 #include "io/format/segment/writer.h"
 #include "libreader/view/columns.h"
@@ -24,13 +25,6 @@ struct rewrite_input {
 
     struct row_map map;
     struct read_ahead ahead;
-};
-
-/* Called now and then, by one thread at a time, with the bytes of input passed since the last call.
- * A failure ends the work. */
-struct progress {
-    varve_status (*advance)(void *context, uint64_t bytes, varve_error *err);
-    void *context;
 };
 
 struct rewrite {

@@ -2,14 +2,16 @@
 
 #include "compaction/relay.h"
 #include "compaction/rewriters/rewriter.h"
+#include "libreader/view/vectors.h"
 
 /* Below this, a second thread costs more than it saves. */
 #define SHARE_FROM_BYTES MIB
 
 static section_rewriter *const section_rewriters[REPRESENTATION_COUNT] = {
-    [REPRESENTATION_KEYS] = keys_rewrite,     [REPRESENTATION_STORE] = store_rewrite,
-    [REPRESENTATION_TEXT] = text_rewrite,     [REPRESENTATION_COLUMN] = column_rewrite,
-    [REPRESENTATION_VALUES] = values_rewrite, [REPRESENTATION_UPDATED] = updated_rewrite,
+    [REPRESENTATION_KEYS] = keys_rewrite,       [REPRESENTATION_STORE] = store_rewrite,
+    [REPRESENTATION_TEXT] = text_rewrite,       [REPRESENTATION_COLUMN] = column_rewrite,
+    [REPRESENTATION_VALUES] = values_rewrite,   [REPRESENTATION_UPDATED] = updated_rewrite,
+    [REPRESENTATION_VECTORS] = vectors_rewrite, [REPRESENTATION_CODES] = codes_rewrite,
 };
 
 struct section_work {
@@ -46,6 +48,8 @@ static void workload_clear(struct workload *workload)
 static const struct section *section_of(const struct rewrite_input *input,
                                         const struct field *field, enum representation kind)
 {
+    if (kind == REPRESENTATION_CODES && input->state)
+        return segment_state_codes(input->state, field);
     const struct column_stack *stack =
         input->state ? segment_state_stack(input->state, field->number) : NULL;
     return segment_section(stack && stack->folded ? stack->folded : input->segment, field, kind);
@@ -113,8 +117,7 @@ static varve_status advance(void *context, uint64_t bytes, varve_error *err)
     struct workload *workload = context;
     LOCKED(&workload->lock);
     TRY(error_copy(err, &workload->error));
-    const struct progress *progress = &workload->progress;
-    return progress->advance ? progress->advance(progress->context, bytes, err) : VARVE_OK;
+    return progress_advance(&workload->progress, bytes, err);
 }
 
 /* Those that are shared, or the others. With no `writer`, they go to the relay. */
@@ -125,6 +128,8 @@ static varve_status rewrite_some(struct workload *workload, struct rewrite *rewr
         const struct section_work *work = &SECTIONS(workload)[i];
         if (work->is_shared != are_shared)
             continue;
+        if (writer)
+            segment_writer_begin_section(writer, work->kind);
         TRY(rewrite_section(rewrite, work, writer ? &writer->output.sink : &workload->relay.sink,
                             err));
         if (writer)
@@ -144,6 +149,7 @@ static varve_status write_shared(struct workload *workload, struct rewrite *rewr
         const struct section_work *work = &SECTIONS(workload)[i];
         if (!work->is_shared)
             continue;
+        segment_writer_begin_section(writer, work->kind);
         TRY(relay_take_section(&workload->relay, &writer->output.sink, err));
         segment_writer_end_section(writer, work->field, work->kind);
     }

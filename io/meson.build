@@ -9,6 +9,7 @@ io_base = declare_dependency(
   link_with: static_library(
     'io-base',
     'base/arena.c',
+    'base/base64.c',
     'base/buffer.c',
     'base/denial.c',
     'base/error.c',
@@ -22,7 +23,7 @@ io_base = declare_dependency(
     dependencies: [unistring, xxhash],
   ),
   include_directories: includes,
-  dependencies: [threads, unistring],
+  dependencies: [threads, unistring, cc.find_library('m')],
 )
 
 io_json = declare_dependency(
@@ -40,9 +41,15 @@ io_json = declare_dependency(
 
 simd_variants = []
 if host_machine.cpu_family() == 'x86_64'
-  foreach name, flags : {'avx2': ['-mavx2'], 'avx512': ['-mavx512bw', '-mavx512vbmi']}
+  simd_flags = {
+    'avx2': ['-mavx2'],
+    'avx512': ['-mavx512bw', '-mavx512vbmi'],
+    'vectors/avx2': ['-mavx2', '-mf16c'],
+    'vectors/avx512': ['-mavx512bw', '-mavx512vbmi', '-mavx512vnni', '-mavx512vpopcntdq'],
+  }
+  foreach name, flags : simd_flags
     simd_variants += static_library(
-      'io-' + name,
+      'io-' + name.underscorify(),
       'simd/@0@.c'.format(name),
       c_args: flags,
       include_directories: includes,
@@ -61,12 +68,14 @@ io_read = declare_dependency(
     'analysis/characters.c',
     'analysis/speller.c',
     'analysis/words.c',
+    'base/shortlist.c',
     'file/directory.c',
     'file/hidden.c',
     'file/mapping.c',
     'file/posix.c',
     'file/volume.c',
     'format/blocks/row_blocks.c',
+    'format/codes/codes.c',
     'format/column/column.c',
     'format/document/document.c',
     'format/document/patch.c',
@@ -77,6 +86,9 @@ io_read = declare_dependency(
     'format/manifest/checkpoints.c',
     'format/manifest/manifest.c',
     'format/mask/mask.c',
+    'format/model/model.c',
+    'format/model/probe.c',
+    'format/model/rotation.c',
     'format/overlay/cursor.c',
     'format/overlay/numbers.c',
     'format/overlay/overlay.c',
@@ -91,17 +103,20 @@ io_read = declare_dependency(
     'format/text/verify.c',
     'format/updated/updated.c',
     'format/values/values.c',
+    'format/vectors/vectors.c',
     'schema/binary.c',
     'schema/column_value.c',
     'schema/date.c',
     'schema/schema.c',
     'schema/value.c',
+    'schema/vector.c',
     'simd/dispatch.c',
     'simd/portable.c',
+    'simd/vectors/portable.c',
     link_whole: simd_variants,
     dependencies: [io_base, zstd, stemmer],
   ),
-  dependencies: [io_base, cc.find_library('m')],
+  dependencies: io_base,
 )
 
 io_write = declare_dependency(
@@ -110,10 +125,15 @@ io_write = declare_dependency(
     'base/string_sort.c',
     'base/tasks.c',
     'file/uring.c',
+    'format/codes/build.c',
+    'format/codes/encoder.c',
+    'format/codes/writer.c',
     'format/column/writer.c',
     'format/document/encode.c',
+    'format/document/encode_vectors.c',
     'format/envelope/output.c',
     'format/keys/writer.c',
+    'format/model/points.c',
     'format/overlay/lookup.c',
     'format/overlay/writer.c',
     'format/segment/batch.c',
@@ -125,6 +145,7 @@ io_write = declare_dependency(
     'format/text/word_table.c',
     'format/text/writer.c',
     'format/values/writer.c',
+    'format/vectors/writer.c',
     'schema/parse.c',
     dependencies: [io_read, io_json, zstd, dependency('liburing')],
   ),

@@ -34,8 +34,7 @@ varve_status rewrite_updated_rows(const struct rewrite_input *input, bool stored
 
 varve_status rewrite_report(const struct rewrite *rewrite, uint64_t bytes, varve_error *err)
 {
-    const struct progress *progress = &rewrite->progress;
-    return progress->advance ? progress->advance(progress->context, bytes, err) : VARVE_OK;
+    return progress_advance(&rewrite->progress, bytes, err);
 }
 
 /* What lies in any other artifact was checked at the start. */

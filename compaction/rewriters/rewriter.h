@@ -15,6 +15,8 @@ section_rewriter text_rewrite;
 section_rewriter column_rewrite;
 section_rewriter values_rewrite;
 section_rewriter updated_rewrite;
+section_rewriter vectors_rewrite;
+section_rewriter codes_rewrite;
 
 /* Each of these gives a bitmap to be freed, or NULL if it would be empty. */
 

@@ -17,6 +17,12 @@ void edit_start(struct edit *edit, struct volume *volume, const struct view *hea
                                        .state = head->segments[i]};
         BUFFER_PUSH(&edit->segments, segment);
     }
+    for (uint32_t i = 0; head->models && i < head->models->count; i++) {
+        const struct model *model = &head->models->items[i];
+        struct manifest_model entry = {model->field, model->artifact.ref};
+        if (model->artifact.mapping)
+            BUFFER_PUSH(&edit->models, entry);
+    }
 }
 
 void edit_start_first(struct edit *edit, struct volume *volume, const struct artifact_ref *ref,
@@ -35,6 +41,7 @@ void edit_clear(struct edit *edit)
         free(draft);
     }
     buffer_clear(&edit->segments);
+    buffer_clear(&edit->models);
     buffer_clear(&edit->drafts);
     buffer_clear(&edit->own_drafts);
 }
@@ -128,9 +135,11 @@ static struct draft *new_own_draft(struct edit *edit)
     return draft;
 }
 
-/* A list has the data, the mask's layers, and then each column's. */
+/* A list has the data, the mask's layers, each column's, and then each field's codes. */
 static uint32_t stack_of(const struct layer *layer)
 {
+    if (layer->kind == ARTIFACT_CODES)
+        return 3 + SOFT_DELETE_FIELD + layer->field;
     return layer_is_of_column(layer) ? 2 + layer->field : layer->kind != ARTIFACT_SEGMENT;
 }
 
@@ -152,7 +161,7 @@ void edit_add_layer(struct edit *edit, uint64_t id, const struct layer *describe
     struct edit_layer layer = layer_from_draft(edit, *described, draft);
     size_t place = start_of_stack(segment, stack_of(described) + 1);
     buffer_insert(&segment->layers, place * sizeof layer, &layer, sizeof layer);
-    segment->entry.deleted_rows += layer_is_of_column(described) ? 0 : described->rows;
+    segment->entry.deleted_rows += layer_is_of_mask(described) ? described->rows : 0;
 }
 
 varve_status edit_delete_rows(struct edit *edit, uint64_t id, const struct buffer *rows,
@@ -197,6 +206,52 @@ void edit_replace_layers(struct edit *edit, uint64_t id, uint32_t first, uint32_
     LAYERS(segment)[place] = layer_from_draft(edit, *layer, draft);
     buffer_remove(&segment->layers, (place + 1) * sizeof(struct edit_layer),
                   (count - 1) * sizeof(struct edit_layer));
+}
+
+void edit_set_model(struct edit *edit, uint32_t field, struct draft *model)
+{
+    const struct manifest_model *models = BUFFER_ITEMS(&edit->models, struct manifest_model);
+    size_t count = BUFFER_COUNT(&edit->models, struct manifest_model);
+    size_t place = 0;
+    while (place < count && models[place].field < field)
+        place++;
+    struct manifest_model entry = {field, model->ref};
+    if (place < count && models[place].field == field)
+        buffer_remove(&edit->models, place * sizeof entry, sizeof entry);
+    buffer_insert(&edit->models, place * sizeof entry, &entry, sizeof entry);
+    BUFFER_PUSH(&edit->drafts, model);
+    edit->frees_files = true;
+}
+
+varve_status edit_set_codes(struct edit *edit, uint64_t id, uint32_t field, struct draft *codes,
+                            varve_error *err)
+{
+    struct edit_segment *segment = open_segment(edit, id);
+    struct draft *draft = codes ? codes : new_own_draft(edit);
+    if (!segment || !draft)
+        return fail_memory(err);
+    if (!codes)
+        TRY(draft_from_payload(edit->volume, ARTIFACT_CODES, &(struct buffer){0}, draft, err));
+    struct layer layer = {.kind = ARTIFACT_CODES, .field = field};
+    if (start_of_stack(segment, stack_of(&layer)) < start_of_stack(segment, stack_of(&layer) + 1))
+        edit_replace_layers(edit, id, 0, 1, &layer, draft);
+    else
+        edit_add_layer(edit, id, &layer, draft);
+    return VARVE_OK;
+}
+
+varve_status edit_drop_stale_codes(struct edit *edit, uint64_t id,
+                                   const struct models *encoded_with, const struct view *head,
+                                   varve_error *err)
+{
+    for (uint32_t i = 0; encoded_with && encoded_with != head->models && i < encoded_with->count;
+         i++) {
+        const struct model *then = &encoded_with->items[i];
+        const struct model *now = models_find(head->models, then->field);
+        if (!now || now->fingerprint != then->fingerprint)
+            TRY(edit_set_codes(edit, id, then->field, NULL, err));
+    }
+    return VARVE_OK;
 }
 
 struct move {

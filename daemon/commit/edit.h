@@ -26,6 +26,8 @@ struct edit {
     struct edit_layer schema;
     struct bytes schema_bytes;
     struct bytes checkpoints;
+    /* Of struct manifest_model. */
+    struct buffer models;
     /* Of struct edit_segment. */
     struct buffer segments;
     /* Of struct draft *: all that the edit names, and those of them that it made itself. */
@@ -74,6 +76,19 @@ varve_status edit_add_overlay(struct edit *edit, uint64_t id, struct overlay_wri
 /* Puts one layer in the place of `count` of those of its mask or column, beneath any newer ones. */
 void edit_replace_layers(struct edit *edit, uint64_t id, uint32_t first, uint32_t count,
                          const struct layer *layer, struct draft *draft);
+
+/* The model has a file of its own. The caller gives every segment codes that fit it, or none. */
+void edit_set_model(struct edit *edit, uint32_t field, struct draft *model);
+
+/* Replaces the segment's codes for the field. With NULL it has none, until they are made again. */
+varve_status edit_set_codes(struct edit *edit, uint64_t id, uint32_t field, struct draft *codes,
+                            varve_error *err);
+
+/* A new segment was `encoded_with` models that may since have been replaced; if so, its codes go.
+ */
+varve_status edit_drop_stale_codes(struct edit *edit, uint64_t id,
+                                   const struct models *encoded_with, const struct view *head,
+                                   varve_error *err);
 
 #define EVERY_JOURNAL 0
 

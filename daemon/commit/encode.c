@@ -66,6 +66,7 @@ varve_status edit_encode(const struct edit *edit, struct record_place place, str
                                  .time_us = wall_clock_us(),
                                  .next_number = atomic_load(&edit->volume->next_number),
                                  .checkpoints = edit->checkpoints};
+    buffer_concat(&manifest.models, &edit->models);
     struct edit_layer schema = edit->schema;
     if (place.offset == 0)
         schema.pending = edit->schema_bytes;

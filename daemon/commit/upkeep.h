@@ -11,7 +11,15 @@ enum chore {
     CHORE_EXPIRE,
     CHORE_EVACUATE,
     CHORE_REWRITE,
+    CHORE_TRAIN,
+    CHORE_ENCODE,
 };
+
+/* Such a chore may take long, so it can be watched and cancelled. */
+static inline bool chore_has_ticket(enum chore chore)
+{
+    return chore >= CHORE_REWRITE;
+}
 
 struct step {
     enum chore chore;
@@ -20,7 +28,19 @@ struct step {
     uint64_t started_us;
 };
 
-/* A job that can be watched and cancelled: a background rewrite, or all of a user's request. */
+/* The name that `status` gives it. */
+static inline const char *step_kind(const struct step *step)
+{
+    static const char *const names[] = {
+        [CHORE_RETIRE] = "retirement",   [CHORE_FOLD] = "fold",      [CHORE_EXPIRE] = "expiry",
+        [CHORE_EVACUATE] = "evacuation", [CHORE_TRAIN] = "training", [CHORE_ENCODE] = "encoding",
+    };
+    if (step->chore != CHORE_REWRITE)
+        return names[step->chore];
+    return step->plan.kind == REWRITE_MERGE ? "merge" : "compaction";
+}
+
+/* A job that can be watched and cancelled: a long chore, or all of a user's request. */
 struct ticket {
     uint64_t id;
     const char *kind;
@@ -38,7 +58,7 @@ struct ticket {
 /* Times are on the monotonic clock. */
 struct lane_state {
     struct step running;
-    /* In use while that step is a rewrite. */
+    /* In use while that step has one. */
     struct ticket ticket;
     /* After a cancelled rewrite, which would otherwise begin again at once. */
     uint64_t rests_until_us;
@@ -56,7 +76,7 @@ struct upkeep {
     struct buffer claimed;
     struct buffer setbacks;
     struct lane_state lanes[LANE_COUNT];
-    /* A merge, compaction or purge that a user asked for has its turn. */
+    /* A merge, compaction, purge or training that a user asked for has its turn. */
     bool request_runs;
     /* Oldest first. */
     struct ticket *tickets;
@@ -65,6 +85,8 @@ struct upkeep {
     /* On the monotonic clock; NEVER when there is nothing to retire. */
     uint64_t retire_at_us;
     uint64_t compact_at_us;
+    /* After a failure, training and encoding pause, so that merges get the lane. */
+    uint64_t train_at_us;
     uint64_t changed_us;
     /* On the wall clock: no soft delete is to become a real one before this. */
     uint64_t expire_at_us;

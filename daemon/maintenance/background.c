@@ -1,16 +1,19 @@
 #include "daemon/maintenance/background.h"
 
+#include "daemon/maintenance/encoding.h"
 #include "daemon/maintenance/evacuate.h"
 #include "daemon/maintenance/expiry.h"
 #include "daemon/maintenance/folds.h"
 #include "daemon/maintenance/job.h"
 #include "daemon/maintenance/retire.h"
 #include "daemon/maintenance/steering.h"
+#include "daemon/maintenance/training.h"
 #include "io/base/clock.h"
 
 #define FIRST_BACKOFF_US (100 * US_PER_MS)
 #define LONGEST_BACKOFF_US (60 * US_PER_SECOND)
 #define REST_AFTER_CANCEL_US (60 * US_PER_SECOND)
+#define REST_FROM_TRAINING_US (60 * US_PER_SECOND)
 /* Expiry goes by the wall clock, which may be set forward at any time. */
 #define LOOK_FOR_EXPIRY_US (60 * US_PER_SECOND)
 /* A throttled commit waits in proportion to what it adds, so a small one hardly notices. */
@@ -45,6 +48,17 @@ static bool choose_rewrite(const struct writer *writer, enum lane lane, uint64_t
            policy_choose(&policy, writer->head, lane, plan);
 }
 
+/* Searches are right without either, only slower, so they give way to whatever anyone waits for. */
+static enum chore choose_for_vectors(const struct writer *writer, uint64_t now_us)
+{
+    const struct upkeep *upkeep = &writer->upkeep;
+    if (now_us < upkeep->train_at_us || upkeep->request_runs || upkeep->waiting_commits > 0)
+        return CHORE_NONE;
+    if (field_due_for_training(writer->head) != NO_FIELD)
+        return CHORE_TRAIN;
+    return bytes_to_encode(writer) > 0 ? CHORE_ENCODE : CHORE_NONE;
+}
+
 /* Only what brings the head down from a limit at which a commit waits. */
 static enum chore choose_while_paused(const struct writer *writer, enum lane lane, uint64_t now_us,
                                       struct rewrite_plan *plan)
@@ -72,6 +86,9 @@ static enum chore choose(const struct writer *writer, enum lane lane, uint64_t n
     /* Before merges, which a busy writer never runs out of. */
     if (is_light && evacuation_is_due(writer->head))
         return CHORE_EVACUATE;
+    enum chore for_vectors = is_light ? CHORE_NONE : choose_for_vectors(writer, now_us);
+    if (for_vectors != CHORE_NONE)
+        return for_vectors;
     return choose_rewrite(writer, lane, now_us, plan) ? CHORE_REWRITE : CHORE_NONE;
 }
 
@@ -117,6 +134,7 @@ uint64_t background_next_look_us(struct writer *writer, uint64_t since_us)
     const struct upkeep *upkeep = &writer->upkeep;
     uint64_t soonest_us = upkeep->retire_at_us;
     look_at(upkeep->compact_at_us, since_us, &soonest_us);
+    look_at(upkeep->train_at_us, since_us, &soonest_us);
     for (enum lane lane = 0; lane < LANE_COUNT; lane++) {
         look_at(upkeep->lanes[lane].retry_at_us, since_us, &soonest_us);
         look_at(upkeep->lanes[lane].rests_until_us, since_us, &soonest_us);
@@ -129,10 +147,10 @@ uint64_t background_next_look_us(struct writer *writer, uint64_t since_us)
     return LESSER(soonest_us, monotonic_us() + LESSER(left_us, LOOK_FOR_EXPIRY_US));
 }
 
-static void begin_rewrite(struct writer *writer, struct ticket *ticket,
-                          const struct rewrite_plan *plan)
+static void begin_job(struct writer *writer, struct ticket *ticket, const struct step *step)
 {
-    ticket_add(writer, ticket, plan->kind == REWRITE_MERGE ? "merge" : "compaction");
+    const struct rewrite_plan *plan = &step->plan;
+    ticket_add(writer, ticket, step_kind(step));
     ticket->plan = *plan;
     for (uint32_t i = 0; i < plan->count; i++) {
         ids_add(&writer->upkeep.claimed, plan->segments[i]);
@@ -152,8 +170,8 @@ static bool begin_step(struct writer *writer, enum lane lane, struct step *step)
         atomic_exchange(is_compacting, true))
         return false;
     upkeep->lanes[lane].running = *step;
-    if (step->chore == CHORE_REWRITE)
-        begin_rewrite(writer, &upkeep->lanes[lane].ticket, &step->plan);
+    if (chore_has_ticket(step->chore))
+        begin_job(writer, &upkeep->lanes[lane].ticket, step);
     return true;
 }
 
@@ -203,7 +221,7 @@ static void end_step(struct writer *writer, enum lane lane, const varve_error *o
         ids_remove(&writer->upkeep.claimed, step->plan.segments[i]);
     if (step->plan.kind == REWRITE_COMPACTION)
         end_compaction(writer, outcome->status);
-    if (step->chore == CHORE_REWRITE)
+    if (chore_has_ticket(step->chore))
         ticket_remove(writer, &state->ticket);
     if (outcome->status == VARVE_CANCELLED) {
         state->rests_until_us = monotonic_us() + REST_AFTER_CANCEL_US;
@@ -215,6 +233,21 @@ static void end_step(struct writer *writer, enum lane lane, const varve_error *o
     }
     state->running.chore = CHORE_NONE;
     pthread_cond_broadcast(&writer->state_changed);
+}
+
+static varve_status run_vector_chore(struct writer *writer, enum chore chore, varve_error *err)
+{
+    struct training_job job = {.ticket = &writer->upkeep.lanes[LANE_HEAVY].ticket};
+    pthread_mutex_lock(&writer->state_lock);
+    job.field = field_due_for_training(writer->head);
+    pthread_mutex_unlock(&writer->state_lock);
+    if (chore == CHORE_TRAIN && job.field == NO_FIELD)
+        return VARVE_OK;
+    varve_status status = (chore == CHORE_TRAIN ? run_training : run_encoding)(writer, &job, err);
+    LOCKED(&writer->state_lock);
+    if (status != VARVE_OK || (chore == CHORE_TRAIN && !job.has_trained))
+        writer->upkeep.train_at_us = monotonic_us() + REST_FROM_TRAINING_US;
+    return status;
 }
 
 static varve_status run_step(struct writer *writer, enum lane lane, const struct step *step,
@@ -229,6 +262,9 @@ static varve_status run_step(struct writer *writer, enum lane lane, const struct
         return run_expiry(writer, err);
     case CHORE_EVACUATE:
         return run_evacuation(writer, err);
+    case CHORE_TRAIN:
+    case CHORE_ENCODE:
+        return run_vector_chore(writer, step->chore, err);
     default:
         return job_run(writer,
                        &(struct job){
@@ -243,7 +279,7 @@ static varve_status run_step(struct writer *writer, enum lane lane, const struct
     }
 }
 
-/* Rewrites and retirement measure themselves, since requests run them too. */
+/* Long chores and retirement measure themselves, since requests run them too. */
 static void measure_step(struct meters *meters, const struct step *step, varve_status status)
 {
     static const enum event events[] = {[CHORE_FOLD] = EVENT_FOLD,
@@ -251,7 +287,7 @@ static void measure_step(struct meters *meters, const struct step *step, varve_s
                                         [CHORE_EVACUATE] = EVENT_EVACUATION};
     if (status != VARVE_OK)
         meters_count(meters, MISHAP_FAILED_JOB, status != VARVE_CANCELLED);
-    else if (step->chore != CHORE_REWRITE && step->chore != CHORE_RETIRE)
+    else if (!chore_has_ticket(step->chore) && step->chore != CHORE_RETIRE)
         meters_record(meters, events[step->chore], step->started_us, 0);
 }
 

@@ -1,5 +1,5 @@
-/* Work that nobody asked for: retirement, folds, expiry, merges and compaction. Each lane does one
- * step at a time, and pauses for longer after each failure. */
+/* Work that nobody asked for: retirement, folds, expiry, merges, compaction and training. Each lane
+ * does one step at a time, and pauses for longer after each failure. */
 #pragma once
 
 #include "daemon/commit/writer.h"

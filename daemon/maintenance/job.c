@@ -1,6 +1,7 @@
 #include "daemon/maintenance/job.h"
 
 #include "compaction/carry_over.h"
+#include "daemon/maintenance/encoding.h"
 #include "daemon/maintenance/steering.h"
 #include "io/base/pause.h"
 
@@ -11,6 +12,7 @@ struct running_job {
     struct job *job;
     /* The inputs as they were at the start. Holding only these lets other files go meanwhile. */
     struct segment_state *states[MOST_REWRITE_INPUTS];
+    struct models *models;
     struct rewrite rewrite;
     varve_error error;
     uint64_t started_us;
@@ -24,6 +26,7 @@ static void running_job_clear(struct running_job *running)
     rewrite_clear(&running->rewrite);
     for (uint32_t i = 0; i < running->rewrite.input_count; i++)
         segment_state_unref(running->states[i]);
+    models_unref(running->models);
 }
 
 static bool is_awaited(const struct running_job *running)
@@ -57,14 +60,14 @@ static varve_status advance(void *context, uint64_t bytes, varve_error *err)
     running->job->ticket->done_bytes += bytes;
     keep_pace(running, bytes);
     TRY(ticket_check(running->writer, running->job->ticket, err));
-    const struct progress *progress = &running->job->progress;
-    return progress->advance ? progress->advance(progress->context, bytes, err) : VARVE_OK;
+    return progress_advance(&running->job->progress, bytes, err);
 }
 
 static varve_status capture_inputs(struct running_job *running, varve_error *err)
 {
     AUTO(view) *head = writer_head(running->writer);
     struct rewrite *rewrite = &running->rewrite;
+    running->models = models_ref(head->models);
     for (uint32_t i = 0; i < running->job->plan.count; i++) {
         struct segment_state *state = view_segment(head, running->job->plan.segments[i]);
         running->states[rewrite->input_count++] = segment_state_ref(state);
@@ -111,6 +114,7 @@ static varve_status add_output(struct running_job *running, const struct view *h
     EACH_FIELD (field, head->schema)
         if (has_updates && field_takes_overlays(head->schema, field))
             TRY(carry_over_field(running, head, field, edit, err));
+    TRY(edit_drop_stale_codes(edit, running->job->output, running->models, head, err));
     return edit_delete_rows(edit, running->job->output, &dead_rows, err);
 }
 
@@ -190,9 +194,18 @@ static void run_rewrite(void *argument)
     rewrite_run(&running->rewrite, &running->error);
 }
 
+static varve_status check_ticket(void *context, uint64_t bytes, varve_error *err)
+{
+    (void)bytes;
+    return advance(context, 0, err);
+}
+
 /* Only this part gives way to other threads. Commits wait for the lock that publication holds. */
 static varve_status build(struct running_job *running, varve_error *err)
 {
+    /* One input without codes would leave the whole output without. */
+    TRY(encode_missing(running->writer, &running->job->plan,
+                       &(struct progress){check_ticket, running}, err));
     TRY(capture_inputs(running, err));
     pause_at(PAUSE_REWRITE_STARTED);
     for (uint32_t i = 0; i < running->rewrite.input_count; i++)

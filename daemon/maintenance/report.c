@@ -16,19 +16,6 @@ struct report {
     struct buffer *out;
 };
 
-static const char *kind_of(const struct step *step)
-{
-    static const char *const names[] = {
-        [CHORE_RETIRE] = "retirement",
-        [CHORE_FOLD] = "fold",
-        [CHORE_EXPIRE] = "expiry",
-        [CHORE_EVACUATE] = "evacuation",
-    };
-    if (step->chore != CHORE_REWRITE)
-        return names[step->chore];
-    return step->plan.kind == REWRITE_MERGE ? "merge" : "compaction";
-}
-
 static void open_entry(const char *kind, const uint64_t *segments, uint32_t count,
                        struct buffer *out)
 {
@@ -45,7 +32,7 @@ static void open_entry(const char *kind, const uint64_t *segments, uint32_t coun
 
 static void open_step(const struct step *step, struct buffer *out)
 {
-    open_entry(kind_of(step), step->plan.segments, step->plan.count, out);
+    open_entry(step_kind(step), step->plan.segments, step->plan.count, out);
 }
 
 static void close_with_wait(const struct report *report, const char *name, uint64_t at_us)
@@ -77,7 +64,7 @@ static uint32_t write_running(const struct report *report)
     }
     for (enum lane lane = 0; lane < LANE_COUNT; lane++) {
         const struct step *step = &report->upkeep->lanes[lane].running;
-        if (step->chore == CHORE_NONE || step->chore == CHORE_REWRITE)
+        if (step->chore == CHORE_NONE || chore_has_ticket(step->chore))
             continue;
         open_step(step, out);
         close_with_age(report, step->started_us);

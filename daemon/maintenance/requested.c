@@ -4,6 +4,8 @@
 #include "daemon/maintenance/job.h"
 #include "daemon/maintenance/retire.h"
 #include "daemon/maintenance/steering.h"
+#include "daemon/maintenance/training.h"
+#include "libreader/query/suggest.h"
 
 struct claim {
     uint64_t id;
@@ -17,6 +19,7 @@ struct running_request {
     const struct rewrite_request *request;
     struct ticket *ticket;
     bool has_turn;
+    bool holds_heavy_lane;
     /* Of struct claim: what is still to be rewritten. */
     struct buffer claims;
 };
@@ -40,6 +43,8 @@ static void running_request_clear(struct running_request *running)
     release_first(running, CLAIM_COUNT(running));
     buffer_clear(&running->claims);
     LOCKED(&running->writer->state_lock);
+    if (running->holds_heavy_lane)
+        running->writer->upkeep.lanes[LANE_HEAVY].is_held_back = false;
     if (running->has_turn)
         running->writer->upkeep.request_runs = false;
     pthread_cond_broadcast(&running->writer->state_changed);
@@ -63,7 +68,7 @@ static varve_status hold_back_lanes(const struct running_request *running, varve
     for (int lane = LANE_HEAVY; lane >= LANE_LIGHT; lane--) {
         upkeep->lanes[lane].is_held_back = true;
         pthread_cond_broadcast(&running->writer->state_changed);
-        while (upkeep->lanes[lane].running.chore == CHORE_REWRITE)
+        while (chore_has_ticket(upkeep->lanes[lane].running.chore))
             TRY(await_change(running, err));
     }
     /* What is still claimed is being removed by a commit. */
@@ -237,4 +242,59 @@ varve_status run_rewrite_request(struct writer *writer, const struct rewrite_req
     SCOPED(open_request) open;
     open_request_start(&open, writer, request->merges ? "merge" : "compaction");
     return open_request_rewrite(&open, request, err);
+}
+
+static varve_status find_trainable(struct writer *writer, struct bytes name, uint32_t *number,
+                                   varve_error *err)
+{
+    AUTO(view) *head = writer_head(writer);
+    const char *path = writer->volume.directory.path;
+    const struct field *field = schema_find(head->schema, name);
+    if (!field)
+        return fail(err, VARVE_INVALID, "%s: the schema has no field %s%s", path, QUOTED(name),
+                    suggest_field(head->schema, name).text);
+    if (!field_is_vector(field))
+        return fail(err, VARVE_INVALID,
+                    "%s: field %s has the type %s, and only vectors are trained", path,
+                    QUOTED(name), field_types[field->type].name);
+    if (!vector_needs_training(&field->vector))
+        return fail(err, VARVE_INVALID, "%s: field %s has the method %s, which needs no training",
+                    path, QUOTED(name), vector_method_name(&field->vector));
+    *number = field->number;
+    return VARVE_OK;
+}
+
+/* A large merge would replace the segments that have just been encoded. */
+static varve_status take_heavy_lane(struct running_request *running, varve_error *err)
+{
+    struct writer *writer = running->writer;
+    LOCKED(&writer->state_lock);
+    TRY(wait_for_turn(running, err));
+    running->holds_heavy_lane = true;
+    writer->upkeep.lanes[LANE_HEAVY].is_held_back = true;
+    pthread_cond_broadcast(&writer->state_changed);
+    return VARVE_OK;
+}
+
+varve_status run_training_request(struct writer *writer, struct bytes field,
+                                  const struct rewrite_request *request, varve_error *err)
+{
+    struct training_job job = {.is_requested = true};
+    TRY(find_trainable(writer, field, &job.field, err));
+    SCOPED(open_request) open;
+    open_request_start(&open, writer, "training");
+    SCOPED(running_request) running = {
+        .writer = writer, .request = request, .ticket = &open.ticket};
+    job.ticket = &open.ticket;
+    job.progress = (struct progress){advance, &running};
+    TRY(advance(&running, 0, err));
+    TRY(take_heavy_lane(&running, err));
+    varve_status status = run_training(writer, &job, err);
+    if (status == VARVE_OK)
+        status = run_encoding(writer, &job, err);
+    meters_count(writer->settings.meters, MISHAP_FAILED_JOB,
+                 status != VARVE_OK && status != VARVE_CANCELLED && status != VARVE_INVALID);
+    if (status == VARVE_OK)
+        writer_retire(writer, NULL);
+    return status;
 }

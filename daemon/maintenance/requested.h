@@ -1,5 +1,6 @@
-/* The merges and compactions that users ask for. One runs at a time, on the segments that exist
- * once background rewrites have finished; commits and the upkeep of newer segments go on beside it.
+/* The merges, compactions and training that users ask for. One runs at a time, on the segments that
+ * exist once background rewrites have finished; commits and the upkeep of newer segments go on
+ * beside it.
  */
 #pragma once
 
@@ -22,6 +23,10 @@ struct rewrite_request {
 
 varve_status run_rewrite_request(struct writer *writer, const struct rewrite_request *request,
                                  varve_error *err);
+
+/* Trains the field afresh. Of the request, only `report` and `context` are used. */
+varve_status run_training_request(struct writer *writer, struct bytes field,
+                                  const struct rewrite_request *request, varve_error *err);
 
 /* For a request of several parts: it shows as one job from the start until it is cleared. */
 struct open_request {

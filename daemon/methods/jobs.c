@@ -1,4 +1,4 @@
-/* The methods that ask for rewrites, and that cancel and pause them. */
+/* The methods that ask for rewrites and training, and that cancel and pause them. */
 #include <inttypes.h>
 
 #include "daemon/maintenance/purge.h"
@@ -19,6 +19,15 @@ static varve_status report(void *context, const struct ticket *ticket, varve_err
     return reporter->connection->catalog->only_name ? check_client(context, err) : VARVE_OK;
 }
 
+static varve_status run_request(const struct connection *connection, struct writer *writer,
+                                const struct rewrite_request *request, varve_error *err)
+{
+    /* Only Train takes a field. */
+    const struct json *field = json_member(connection->parameters, "field");
+    return field ? run_training_request(writer, field->text, request, err)
+                 : run_rewrite_request(writer, request, err);
+}
+
 /* With a `purge`, that is done in place of the plain request. */
 static varve_status rewrite(struct connection *connection, struct rewrite_request request,
                             struct purge_request *purge, varve_error *err)
@@ -33,7 +42,7 @@ static varve_status rewrite(struct connection *connection, struct rewrite_reques
     if (purge)
         purge->rewrite = request;
     varve_status status =
-        purge ? run_purge(writer, purge, err) : run_rewrite_request(writer, &request, err);
+        purge ? run_purge(writer, purge, err) : run_request(connection, writer, &request, err);
     if (status == VARVE_OK)
         status = call_write_status(connection, index, writer, err);
     index_end_use(index);
@@ -77,6 +86,11 @@ static varve_status run_purge_method(struct connection *connection, varve_error 
     struct purge_request purge = {.timeout_us = has_end ? timeout_ms * US_PER_MS : NEVER,
                                   .keep_waiting = check_client};
     return rewrite(connection, (struct rewrite_request){0}, &purge, err);
+}
+
+static varve_status run_train(struct connection *connection, varve_error *err)
+{
+    return rewrite(connection, (struct rewrite_request){0}, NULL, err);
 }
 
 static varve_status run_cancel(struct connection *connection, varve_error *err)
@@ -135,6 +149,8 @@ static const struct json_rule compact_rules[] = {{"index", JSON_STRING, true},
                                                  {0}};
 static const struct json_rule purge_rules[] = {
     {"index", JSON_STRING, true}, {"timeout_ms", JSON_NUMBER, false}, {0}};
+static const struct json_rule train_rules[] = {
+    {"index", JSON_STRING, true}, {"field", JSON_STRING, true}, {0}};
 static const struct json_rule cancel_rules[] = {
     {"index", JSON_STRING, true}, {"job", JSON_NUMBER, false}, {0}};
 
@@ -142,6 +158,7 @@ const struct method job_methods[] = {
     {"io.varve.Merge", merge_rules, run_merge},
     {"io.varve.Compact", compact_rules, run_compact},
     {"io.varve.Purge", purge_rules, run_purge_method},
+    {"io.varve.Train", train_rules, run_train},
     {"io.varve.Cancel", cancel_rules, run_cancel},
     {"io.varve.Pause", index_rules, run_pause},
     {"io.varve.Resume", index_rules, run_resume},

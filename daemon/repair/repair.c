@@ -8,6 +8,7 @@
 #include "daemon/commit/recovery.h"
 #include "daemon/repair/survey.h"
 #include "io/json/write.h"
+#include "libreader/view/vectors.h"
 
 struct repair {
     struct writer *writer;
@@ -52,6 +53,10 @@ static varve_status set_files_aside(struct repair *repair, varve_error *err)
     for (uint32_t i = 0; i < writer->head->segment_count; i++)
         if (!is_damaged(repair, writer->head->segments[i]->entry.id))
             segment_state_each_artifact(writer->head->segments[i], add_own_file, &kept);
+    const struct models *models = writer->head->models;
+    for (uint32_t i = 0; models && i < models->count; i++)
+        if (models->items[i].artifact.mapping)
+            add_own_file(&models->items[i].artifact, &kept);
     TRY(buffer_check(&kept, err));
     int fd = writer->volume.directory.fd;
     for (size_t i = 0; i < BUFFER_COUNT(&writer->journal.files, struct file_id); i++) {
@@ -133,6 +138,21 @@ static varve_status write_loss(const struct repair *repair, const struct damaged
     return VARVE_OK;
 }
 
+/* No document is lost with them: searches are exact until the fields have been trained again. */
+static varve_status drop_models(const struct repair *repair, const struct view *head,
+                                struct edit *edit, varve_error *err)
+{
+    buffer_reset(&edit->models);
+    EACH_FIELD (field, head->schema) {
+        if (!codes_representation.applies(head->schema, field))
+            continue;
+        for (uint32_t i = 0; i < head->segment_count; i++)
+            if (!is_damaged(repair, head->segments[i]->entry.id))
+                TRY(edit_set_codes(edit, head->segments[i]->entry.id, field->number, NULL, err));
+    }
+    return VARVE_OK;
+}
+
 /* Whatever is live leaves the old journals, since any of them may be damaged. */
 static varve_status publish_survivors(struct repair *repair, varve_error *err)
 {
@@ -144,6 +164,8 @@ static varve_status publish_survivors(struct repair *repair, varve_error *err)
     edit.is_essential = true;
     for (size_t i = 0; i < DAMAGED_COUNT(repair); i++)
         edit_remove_segment(&edit, DAMAGED(repair)[i].entry.id);
+    if (repair->survey.model_fault.status != VARVE_OK)
+        TRY(drop_models(repair, head, &edit, err));
     edit_move_out_of(&edit, EVERY_JOURNAL, 0);
     TRY(writer_publish(writer, &edit, err));
     /* The loss must be told now, since no later repair can. Without a seal, recovery merely has a

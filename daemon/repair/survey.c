@@ -53,7 +53,9 @@ static varve_status open_head(struct survey *survey, struct writer *writer, varv
 {
     TRY(find_last_commit(survey, writer, err));
     TRY(view_open_partly(&writer->volume.directory, survey->last.generation, &survey->last.manifest,
-                         &survey->damaged, &writer->head, err));
+                         &survey->damaged, &survey->model_fault, &writer->head, err));
+    if (survey->model_fault.status != VARVE_OK)
+        add_fault(survey, &survey->model_fault);
     for (size_t i = 0; i < BUFFER_COUNT(&survey->damaged, struct damaged_segment); i++)
         add_fault(survey, &BUFFER_ITEMS(&survey->damaged, struct damaged_segment)[i].fault);
     return VARVE_OK;
@@ -85,7 +87,8 @@ varve_status survey_index(struct survey *survey, struct writer *writer,
                                         .view = writer->head,
                                         .problem = note_problem,
                                         .context = survey,
-                                        .progress = *progress};
+                                        .progress = *progress,
+                                        .model_fault = &survey->model_fault};
     if (verify_view(&verification, &cause) != VARVE_CORRUPT)
         TRY(error_copy(err, &cause));
     TRY(buffer_check(&survey->damaged, err));

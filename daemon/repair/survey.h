@@ -11,6 +11,8 @@ struct survey {
     struct buffer damaged;
     /* Of varve_error: every fault, those of the segments included. */
     struct buffer faults;
+    /* Set if a model or some codes are damaged. */
+    varve_error model_fault;
 };
 
 /* `writer` is only locked. It is left with a head that lacks the segments that cannot be opened.

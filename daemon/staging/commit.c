@@ -120,6 +120,7 @@ static varve_status publication_open(struct publication *publication,
         newer =
             edit_add_segment(edit, &spill->draft, spill->rows, transaction->base->schema, newer);
         row_edits_add_to(&spill->edits, edit, newer);
+        TRY(edit_drop_stale_codes(edit, newer, transaction->base->models, publication->head, err));
     }
     return VARVE_OK;
 }

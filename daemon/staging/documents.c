@@ -37,7 +37,7 @@ static varve_status add_document(struct transaction *transaction,
 {
     if (!transaction->spills || transaction->spills->is_closed) {
         struct spill *spill = NULL;
-        TRY(spill_new(transaction->writer, transaction->base->schema, &spill, err));
+        TRY(spill_new(transaction->writer, transaction->base, &spill, err));
         spill->older = transaction->spills;
         transaction->spills = spill;
     }

@@ -4,15 +4,17 @@
 
 #define FEWEST_SLOTS 16
 
-varve_status spill_new(struct writer *writer, struct schema *schema, struct spill **out,
+varve_status spill_new(struct writer *writer, const struct view *base, struct spill **out,
                        varve_error *err)
 {
     AUTO(spill) *spill = calloc(1, sizeof *spill);
     if (!spill)
         return fail_memory(err);
     spill->writer = writer;
-    if (schema)
-        TRY(batch_new(schema, &spill->batch, err));
+    if (base) {
+        TRY(batch_new(base->schema, &spill->batch, err));
+        spill->batch->models = base->models;
+    }
     *out = TAKE(spill);
     return VARVE_OK;
 }

@@ -31,8 +31,8 @@ struct spill {
     struct segment *segment;
 };
 
-/* With no schema it has no batch. */
-varve_status spill_new(struct writer *writer, struct schema *schema, struct spill **spill,
+/* With no base it has no batch. The base outlasts the spill. */
+varve_status spill_new(struct writer *writer, const struct view *base, struct spill **spill,
                        varve_error *err);
 /* Waits for its build, and removes its file unless that was published. */
 void spill_free(struct spill *spill);

@@ -171,6 +171,7 @@ varve_status updater_start(struct transaction *transaction, varve_error *err)
     buffer_reset(&updater->assignments);
     buffer_reset(&updater->values);
     arena_reset(&updater->arena);
+    updater->vectors = NULL;
     return VARVE_OK;
 }
 

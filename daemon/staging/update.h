@@ -35,6 +35,8 @@ struct updater {
     /* For a rebuild. */
     struct document_reader documents;
     struct patcher patcher;
+    /* By field number, for the vector fields that the update leaves alone. */
+    struct bytes *vectors;
     struct buffer json;
     struct json_parser *parser;
 };

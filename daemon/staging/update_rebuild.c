@@ -51,6 +51,35 @@ static varve_status refuse_to_lose(struct updater *updater, const struct field *
                           err);
 }
 
+/* The stored document has marks for its vectors, unless they are unstored. */
+static varve_status restore_vectors(struct updater *updater, const struct field *field,
+                                    varve_error *err)
+{
+    const struct schema *schema = updater->transaction->base->schema;
+    if (!updater->vectors)
+        updater->vectors =
+            arena_zeroed(&updater->arena, schema->field_count * sizeof *updater->vectors);
+    if (!updater->vectors)
+        return fail_memory(err);
+    struct bytes *vectors = &updater->vectors[field->number];
+    TRY(version_vectors(&updater->version, field, &updater->arena, vectors, err));
+    if (field->stored || vectors->size == 0)
+        return VARVE_OK;
+    struct vector_mark mark = {
+        field->number, 0, (uint32_t)(vectors->size / vector_bytes(&field->vector)), field->multi};
+    SCOPED(buffer) value = {0};
+    document_write_mark(&value, &mark);
+    patcher_apply(&updater->patcher,
+                  &(struct member_change){.path = field->name, .value = buffer_contents(&value)});
+    return buffer_check(&value, err);
+}
+
+static struct bytes find_vectors(const void *context, const struct field *field)
+{
+    const struct updater *updater = context;
+    return updater->vectors ? updater->vectors[field->number] : bytes_of("");
+}
+
 static varve_status restore_fields(struct updater *updater, varve_error *err)
 {
     const struct schema *schema = updater->transaction->base->schema;
@@ -60,6 +89,8 @@ static varve_status restore_fields(struct updater *updater, varve_error *err)
             continue;
         if (field_column(field) != COLUMN_NONE)
             TRY(restore_column(updater, field, err));
+        else if (field_is_vector(field))
+            TRY(restore_vectors(updater, field, err));
         else if (field->type == FIELD_TEXT && !field->stored)
             TRY(refuse_to_lose(updater, field, err));
     }
@@ -91,8 +122,9 @@ static varve_status encode_again(struct updater *updater, const char *const *wan
     struct transaction *transaction = updater->transaction;
     TRY(patcher_check_memory(&updater->patcher, err));
     buffer_reset(&updater->json);
+    struct vector_source vectors = {transaction->base->schema, find_vectors, updater};
     if (updater->patcher.damaged ||
-        !document_write_json(updater->patcher.document, wanted, &updater->json))
+        !document_write_json(updater->patcher.document, wanted, &vectors, &updater->json))
         return fail(err, VARVE_CORRUPT, "%s: damaged: the stored document %s is malformed",
                     transaction->writer->volume.directory.path, QUOTED(updater->key));
     TRY(buffer_check(&updater->json, err));

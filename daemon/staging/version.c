@@ -2,6 +2,7 @@
 
 #include "io/format/overlay/lookup.h"
 #include "io/format/text/chunks.h"
+#include "io/format/vectors/vectors.h"
 
 varve_status version_find(struct transaction *transaction, struct bytes key,
                           struct version *version, varve_error *err)
@@ -141,4 +142,42 @@ varve_status version_stored(const struct version *version, struct document_reade
     document_reader_reset(reader);
     return store_reader_get(&reader->store, segment_of(version)->store, version->match.row,
                             document, err);
+}
+
+static varve_status join_staged_vectors(const struct version *version, const struct field *field,
+                                        struct arena *arena, struct bytes *vectors,
+                                        varve_error *err)
+{
+    SCOPED(buffer) values = {0};
+    TRY(read_unchanged(version, field, &values, err));
+    size_t count = BUFFER_COUNT(&values, struct column_value);
+    size_t each = vector_bytes(&field->vector);
+    uint8_t *joined = arena_alloc(arena, count * each);
+    if (!joined)
+        return fail_memory(err);
+    for (size_t i = 0; i < count; i++)
+        memcpy(joined + i * each, BUFFER_ITEMS(&values, struct column_value)[i].string.data, each);
+    *vectors = bytes_at(joined, count * each);
+    return VARVE_OK;
+}
+
+varve_status version_vectors(const struct version *version, const struct field *field,
+                             struct arena *arena, struct bytes *vectors, varve_error *err)
+{
+    if (batch_of(version))
+        return join_staged_vectors(version, field, arena, vectors, err);
+    *vectors = bytes_of("");
+    const struct section *section =
+        segment_section(segment_of(version), field, REPRESENTATION_VECTORS);
+    if (!section)
+        return VARVE_OK;
+    /* They are about to be stored under a fresh checksum. */
+    uint32_t row = version->match.row;
+    const uint8_t *ends = vectors_of(section)->ends;
+    if (ends)
+        TRY(artifact_verify_part(section->artifact,
+                                 bytes_at(ends + (row - (row > 0)) * sizeof row, 2 * sizeof row),
+                                 err));
+    *vectors = vectors_between(vectors_of(section), row, row + 1);
+    return artifact_verify_part(section->artifact, *vectors, err);
 }

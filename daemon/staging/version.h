@@ -54,3 +54,8 @@ varve_status version_has_text(const struct version *version, const struct field 
 /* The stored document, without the staged changes. */
 varve_status version_stored(const struct version *version, struct document_reader *reader,
                             struct bytes *document, varve_error *err);
+
+/* Its vectors for the field, side by side. They last until something is staged, or the arena is
+ * reset. */
+varve_status version_vectors(const struct version *version, const struct field *field,
+                             struct arena *arena, struct bytes *vectors, varve_error *err);

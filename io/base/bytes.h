@@ -119,6 +119,13 @@ static inline uint32_t u32_at(const void *array, size_t index)
     return load_u32((const uint8_t *)array + index * sizeof(uint32_t));
 }
 
+static inline float f32_at(const void *array, size_t index)
+{
+    float value;
+    memcpy(&value, (const uint8_t *)array + index * sizeof value, sizeof value);
+    return value;
+}
+
 static inline uint64_t u64_at(const void *array, size_t index)
 {
     return load_u64((const uint8_t *)array + index * sizeof(uint64_t));

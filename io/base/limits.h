@@ -36,6 +36,14 @@
 #define MAX_CHECKPOINTS 256
 #define MAX_CHECKPOINT_NAME_BYTES 128
 
+/* Vectors */
+#define MAX_VECTOR_DIM 16384
+#define MAX_MODEL_LEAVES 65536
+#define FEWEST_TRAINING_VECTORS 32
+#define MAX_SEGMENT_VECTORS UINT32_MAX
+/* Of all the segments that one `near` searches, dead rows included. */
+#define MAX_NEAR_ROWS UINT32_MAX
+
 /* Queries */
 #define MAX_QUERY_BYTES (64 * KIB)
 /* A word or a prefix counts once for each field that it reaches. */

@@ -7,6 +7,10 @@ enum pause_point {
     PAUSE_REWRITE_STARTED,
     /* A rewrite's output is durable, and not yet published. */
     PAUSE_REWRITE_BUILT,
+    /* A new model is durable, and no segment is encoded with it. */
+    PAUSE_MODEL_TRAINED,
+    /* So are the segments' codes, and nothing is published yet. */
+    PAUSE_CODES_BUILT,
     /* Some folds are built, and not yet published. */
     PAUSE_FOLDS_BUILT,
     /* A record is durable, and not yet in the ring. */

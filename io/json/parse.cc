@@ -1,5 +1,6 @@
 // The bridge to simdjson, and the only C++ in Varve. The On Demand interface checks only what is
 // visited, so this visits everything; it is used because it gives each number's own spelling.
+#include <charconv>
 #include <new>
 #include <simdjson.h>
 
@@ -8,6 +9,8 @@
 extern "C" {
 #include "io/base/arena.h"
 #include "io/base/limits.h"
+#include "io/json/tree.h"
+#include "io/json/write.h"
 }
 
 namespace ondemand = simdjson::ondemand;
@@ -270,4 +273,19 @@ varve_status json_validate(json_parser *parser, bytes text, varve_error *err)
         return VARVE_OK;
     const json *root = nullptr;
     return json_parse(parser, text, &root, err);
+}
+
+varve_status json_to_floats(const json *array, float *values, varve_error *err)
+{
+    size_t index = 0;
+    for (const json *item = array->first; item; item = item->next, index++) {
+        if (item->type != JSON_NUMBER)
+            return fail(err, VARVE_INVALID, "the vector's value at index %zu is %s, not a number",
+                        index, json_type_name(item->type));
+        const char *text = reinterpret_cast<const char *>(item->text.data);
+        // Out of range, it does not say in which direction.
+        if (std::from_chars(text, text + item->text.size, values[index]).ec != std::errc())
+            values[index] = static_cast<float>(decimal_to_double(text, nullptr));
+    }
+    return VARVE_OK;
 }

@@ -14,6 +14,18 @@ enum {
     ALL_FLAGS = 63,
 };
 
+static void encode_vector_type(const struct field *field, struct buffer *out)
+{
+    const struct vector_type *type = &field->vector;
+    buffer_varint(out, type->dim);
+    buffer_varint(out, type->metric);
+    buffer_varint(out, type->encoding);
+    buffer_varint(out, type->method);
+    buffer_varint(out, type->leaves);
+    buffer_varint(out, type->train_after);
+    buffer_sized(out, field->chunks_of);
+}
+
 void field_encode(const struct field *field, struct buffer *out)
 {
     buffer_sized(out, field->name);
@@ -23,6 +35,8 @@ void field_encode(const struct field *field, struct buffer *out)
                            (field->column ? FLAG_COLUMN : 0) | (field->was_added ? FLAG_ADDED : 0) |
                            (field->chunked ? FLAG_CHUNKED : 0));
     buffer_varint(out, field->max_overlays);
+    if (field_is_vector(field))
+        encode_vector_type(field, out);
     if (field->type != FIELD_TEXT)
         return;
     buffer_varint(out, field->analyzer_version);
@@ -40,6 +54,23 @@ void schema_encode(const struct schema *schema, struct buffer *out)
         field_encode(&schema->fields[i], out);
 }
 
+static varve_status decode_vector_type(struct cursor *in, struct arena *arena, struct field *field,
+                                       varve_error *err)
+{
+    struct vector_type *type = &field->vector;
+    bool is_binary = field->type == FIELD_BINARY;
+    type->dim = cursor_count(in, MAX_VECTOR_DIM);
+    type->metric = (enum vector_metric)cursor_count(in, METRIC_HAMMING);
+    type->encoding = (enum vector_encoding)cursor_count(in, ENCODING_BITS);
+    type->method = (enum vector_method)cursor_count(in, is_binary ? METHOD_SCANN : METHOD_TQ);
+    type->leaves = cursor_count(in, MAX_MODEL_LEAVES);
+    type->train_after = cursor_count(in, UINT32_MAX);
+    if (is_binary != (type->metric == METRIC_HAMMING) || is_binary != vector_is_binary(type))
+        cursor_fail(in);
+    field->chunks_of = arena_copy(arena, cursor_sized(in));
+    return field->chunks_of.data ? VARVE_OK : fail_memory(err);
+}
+
 static varve_status decode_field(struct cursor *in, struct arena *arena, struct field *field,
                                  varve_error *err)
 {
@@ -55,6 +86,8 @@ static varve_status decode_field(struct cursor *in, struct arena *arena, struct 
     field->was_added = flags & FLAG_ADDED;
     field->chunked = flags & FLAG_CHUNKED;
     field->max_overlays = cursor_count(in, UINT32_MAX);
+    if (field_is_vector(field))
+        return decode_vector_type(in, arena, field, err);
     if (field->type != FIELD_TEXT)
         return VARVE_OK;
     field->analyzer_version = cursor_count(in, UINT32_MAX);

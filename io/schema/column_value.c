@@ -2,26 +2,13 @@
 
 #include <inttypes.h>
 
+#include "io/base/base64.h"
 #include "io/json/write.h"
 #include "io/schema/date.h"
-#include "io/schema/value.h"
 
 bool field_has_string_values(const struct field *field)
 {
     return field_column(field) == COLUMN_STRINGS || field->type == FIELD_DATE;
-}
-
-static void write_base64(struct bytes bytes, struct buffer *out)
-{
-    for (size_t at = 0; at < bytes.size; at += 3) {
-        size_t count = LESSER(bytes.size - at, 3);
-        uint32_t bits = 0;
-        for (size_t i = 0; i < count; i++)
-            bits |= (uint32_t)bytes.data[at + i] << (16 - 8 * i);
-        for (size_t i = 0; i < 4; i++)
-            buffer_u8(out,
-                      (uint8_t)(i <= count ? BASE64_ALPHABET[bits >> (18 - 6 * i) & 63] : '='));
-    }
 }
 
 void column_value_spell(const struct field *field, struct column_value value, struct buffer *out)
@@ -43,7 +30,7 @@ void column_value_spell(const struct field *field, struct column_value value, st
         date_write(out, number_as_signed(value.number));
         break;
     case FIELD_BYTES:
-        write_base64(value.string, out);
+        base64_write(value.string, out);
         break;
     default:
         buffer_bytes(out, value.string);

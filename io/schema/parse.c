@@ -41,6 +41,26 @@ static const struct json_rule column_rules[] = {
     {"max_overlays", JSON_NUMBER, false},
     {0},
 };
+static const struct json_rule dense_rules[] = {
+    COMMON_RULES,
+    {"dim", JSON_NUMBER, true},
+    {"metric", JSON_STRING, false},
+    {"encoding", JSON_STRING, false},
+    {"method", JSON_STRING, false},
+    {"chunks_of", JSON_STRING, false},
+    {"leaves", JSON_NUMBER, false},
+    {"train_after", JSON_NUMBER, false},
+    {0},
+};
+static const struct json_rule binary_rules[] = {
+    COMMON_RULES,
+    {"dim", JSON_NUMBER, true},
+    {"method", JSON_STRING, false},
+    {"chunks_of", JSON_STRING, false},
+    {"leaves", JSON_NUMBER, false},
+    {"train_after", JSON_NUMBER, false},
+    {0},
+};
 static const struct json_rule stored_only_rules[] = {COMMON_RULES, {0}};
 
 /* Finds `name` among `choices`, which end with NULL. */
@@ -104,17 +124,77 @@ static varve_status parse_text_options(const struct json *json, const char *what
     return VARVE_OK;
 }
 
+/* An absent member leaves `*number` as it is. */
+static varve_status parse_count(const struct json *json, const char *what, const char *name,
+                                uint32_t most, uint32_t *number, varve_error *err)
+{
+    const struct json *given = json_member(json, name);
+    uint64_t value = *number;
+    if (given && !json_to_u64(given, most, &value))
+        return fail(err, VARVE_INVALID, "%s: \"%s\" must be a whole number from 0 to %" PRIu32,
+                    what, name, most);
+    *number = (uint32_t)value;
+    return VARVE_OK;
+}
+
 static varve_status parse_column_options(const struct json *json, const char *what,
                                          struct field *field, varve_error *err)
 {
     TRY(json_check(json, column_rules, what, err));
-    const struct json *given = json_member(json, "max_overlays");
-    uint64_t max_overlays = DEFAULT_MAX_OVERLAYS;
-    if (given && !json_to_u64(given, MOST_MAX_OVERLAYS, &max_overlays))
-        return fail(err, VARVE_INVALID, "%s: \"max_overlays\" must be a whole number from 0 to %d",
-                    what, MOST_MAX_OVERLAYS);
-    field->max_overlays = (uint32_t)max_overlays;
+    return parse_count(json, what, "max_overlays", MOST_MAX_OVERLAYS, &field->max_overlays, err);
+}
+
+/* An absent member leaves `*chosen` as it is. */
+static varve_status parse_choice(const struct json *json, const char *what, const char *name,
+                                 const char *const *choices, size_t *chosen, varve_error *err)
+{
+    const struct json *given = json_member(json, name);
+    return given ? choose(given->text, choices, what, name, chosen, err) : VARVE_OK;
+}
+
+static varve_status parse_training(const struct json *json, const char *what,
+                                   struct vector_type *type, varve_error *err)
+{
+    if (vector_needs_training(type)) {
+        type->train_after = DEFAULT_TRAIN_AFTER;
+        TRY(parse_count(json, what, "train_after", UINT32_MAX, &type->train_after, err));
+        return parse_count(json, what, "leaves", MAX_MODEL_LEAVES, &type->leaves, err);
+    }
+    if (json_member(json, "leaves") || json_member(json, "train_after"))
+        return fail(
+            err, VARVE_INVALID,
+            "%s: the method %s needs no training, so it has no \"leaves\" or \"train_after\"", what,
+            vector_method_name(type));
     return VARVE_OK;
+}
+
+static varve_status parse_vector_options(const struct json *json, const char *what,
+                                         struct arena *arena, struct field *field, varve_error *err)
+{
+    bool is_binary = field->type == FIELD_BINARY;
+    TRY(json_check(json, is_binary ? binary_rules : dense_rules, what, err));
+    size_t metric = is_binary ? METRIC_HAMMING : METRIC_COSINE;
+    size_t encoding = is_binary ? ENCODING_BITS : ENCODING_F32;
+    size_t method = is_binary ? METHOD_FLAT : METHOD_IVF;
+    TRY(parse_choice(json, what, "metric", metric_names, &metric, err));
+    TRY(parse_choice(json, what, "encoding", encoding_names, &encoding, err));
+    TRY(parse_choice(json, what, "method", is_binary ? binary_method_names : dense_method_names,
+                     &method, err));
+    /* Anything but a whole number stays 0, which schema_finish refuses with the rule. */
+    uint64_t dim = 0;
+    bool has_dim = json_to_u64(json_member(json, "dim"), UINT32_MAX, &dim);
+    field->vector = (struct vector_type){.dim = has_dim ? (uint32_t)dim : 0,
+                                         .metric = (enum vector_metric)metric,
+                                         .encoding = (enum vector_encoding)encoding,
+                                         .method = (enum vector_method)method};
+    TRY(parse_training(json, what, &field->vector, err));
+
+    const struct json *chunks_of = json_member(json, "chunks_of");
+    if (chunks_of && chunks_of->text.size == 0)
+        return fail(err, VARVE_INVALID, "%s: \"chunks_of\" is empty", what);
+    field->multi = flag_or(json, "multi", chunks_of != NULL);
+    field->chunks_of = arena_copy(arena, json_member_text(json, "chunks_of"));
+    return field->chunks_of.data ? VARVE_OK : fail_memory(err);
 }
 
 static varve_status parse_field(const struct json *json, struct arena *arena, struct field *field,
@@ -131,6 +211,8 @@ static varve_status parse_field(const struct json *json, struct arena *arena, st
     field->max_overlays = DEFAULT_MAX_OVERLAYS;
     if (field->type == FIELD_TEXT)
         return parse_text_options(json, what, field, err);
+    if (field_is_vector(field))
+        return parse_vector_options(json, what, arena, field, err);
     if (field_types[field->type].column != COLUMN_NONE)
         return parse_column_options(json, what, field, err);
     return json_check(json, stored_only_rules, what, err);
@@ -153,15 +235,8 @@ static varve_status find_role(const struct json *json, const struct schema *sche
 static varve_status parse_retention(const struct json *json, struct schema *schema,
                                     varve_error *err)
 {
-    const struct json *given = json_member(json, "soft_delete_retention_seconds");
-    uint64_t seconds = schema->retention_seconds;
-    if (given && !json_to_u64(given, UINT32_MAX, &seconds))
-        return fail(
-            err, VARVE_INVALID,
-            "schema: \"soft_delete_retention_seconds\" must be a whole number from 0 to %" PRIu32,
-            UINT32_MAX);
-    schema->retention_seconds = (uint32_t)seconds;
-    return VARVE_OK;
+    return parse_count(json, "schema", "soft_delete_retention_seconds", UINT32_MAX,
+                       &schema->retention_seconds, err);
 }
 
 varve_status schema_parse(const struct json *json, struct schema **out, varve_error *err)
@@ -188,11 +263,13 @@ static varve_status copy_field(const struct field *old, struct arena *arena, str
     field->name = arena_copy(arena, old->name);
     field->stemmer =
         old->stemmer ? (const char *)arena_copy(arena, bytes_of(old->stemmer)).data : NULL;
-    return field->name.data && (field->stemmer || !old->stemmer) ? VARVE_OK : fail_memory(err);
+    field->chunks_of = arena_copy(arena, old->chunks_of);
+    bool is_whole = field->name.data && field->chunks_of.data && (field->stemmer || !old->stemmer);
+    return is_whole ? VARVE_OK : fail_memory(err);
 }
 
-/* A field that exists may be given again, so that a whole schema can be. Only its max_overlays may
- * differ. */
+/* A field that exists may be given again, so that a whole schema can be. Only what steers
+ * maintenance may differ. */
 static varve_status restate_field(const struct json *json, struct arena *arena, struct field *field,
                                   varve_error *err)
 {
@@ -200,7 +277,13 @@ static varve_status restate_field(const struct json *json, struct arena *arena, 
     TRY(parse_field(json, arena, &given, err));
     if (json_member(json, "max_overlays"))
         field->max_overlays = given.max_overlays;
+    if (json_member(json, "leaves"))
+        field->vector.leaves = given.vector.leaves;
+    if (json_member(json, "train_after"))
+        field->vector.train_after = given.vector.train_after;
     given.max_overlays = field->max_overlays;
+    given.vector.leaves = field->vector.leaves;
+    given.vector.train_after = field->vector.train_after;
     given.analyzer_version = field->analyzer_version;
     SCOPED(buffer) before = {0};
     SCOPED(buffer) after = {0};
@@ -208,9 +291,9 @@ static varve_status restate_field(const struct json *json, struct arena *arena, 
     field_encode(&given, &after);
     if (bytes_equal(buffer_contents(&before), buffer_contents(&after)))
         return before.failed || after.failed ? fail_memory(err) : VARVE_OK;
-    return fail(err, VARVE_INVALID,
-                "schema: field %s exists already, and only its \"max_overlays\" can change",
-                QUOTED(field->name));
+    return fail(err, VARVE_INVALID, "schema: field %s exists already, and only its %s can change",
+                QUOTED(field->name),
+                field_is_vector(field) ? "\"leaves\" and \"train_after\"" : "\"max_overlays\"");
 }
 
 static varve_status check_role(const struct json *json, const struct schema *schema,

@@ -4,11 +4,12 @@
 #include "io/json/write.h"
 
 const struct field_type_info field_types[FIELD_TYPE_COUNT] = {
-    [FIELD_TEXT] = {"text", COLUMN_NONE},    [FIELD_KEYWORD] = {"keyword", COLUMN_STRINGS},
-    [FIELD_I64] = {"i64", COLUMN_NUMBERS},   [FIELD_U64] = {"u64", COLUMN_NUMBERS},
-    [FIELD_F64] = {"f64", COLUMN_NUMBERS},   [FIELD_BOOL] = {"bool", COLUMN_NUMBERS},
-    [FIELD_DATE] = {"date", COLUMN_NUMBERS}, [FIELD_BYTES] = {"bytes", COLUMN_STRINGS},
-    [FIELD_JSON] = {"json", COLUMN_NONE},
+    [FIELD_TEXT] = {"text", COLUMN_NONE},     [FIELD_KEYWORD] = {"keyword", COLUMN_STRINGS},
+    [FIELD_I64] = {"i64", COLUMN_NUMBERS},    [FIELD_U64] = {"u64", COLUMN_NUMBERS},
+    [FIELD_F64] = {"f64", COLUMN_NUMBERS},    [FIELD_BOOL] = {"bool", COLUMN_NUMBERS},
+    [FIELD_DATE] = {"date", COLUMN_NUMBERS},  [FIELD_BYTES] = {"bytes", COLUMN_STRINGS},
+    [FIELD_JSON] = {"json", COLUMN_NONE},     [FIELD_DENSE] = {"dense", COLUMN_NONE},
+    [FIELD_BINARY] = {"binary", COLUMN_NONE},
 };
 
 varve_status schema_new(uint32_t field_count, struct schema **out, varve_error *err)
@@ -91,6 +92,30 @@ static varve_status check_chunked(const struct field *field, varve_error *err)
                 QUOTED(field->name));
 }
 
+static varve_status check_vector(const struct schema *schema, const struct field *field,
+                                 varve_error *err)
+{
+    if (!field_is_vector(field))
+        return VARVE_OK;
+    uint32_t dim = field->vector.dim;
+    if (dim == 0 || dim > MAX_VECTOR_DIM || (field->type == FIELD_BINARY && dim % 8 != 0))
+        return fail(err, VARVE_INVALID, "schema: field %s: \"dim\" must be %s to %d",
+                    QUOTED(field->name),
+                    field->type == FIELD_BINARY ? "a multiple of 8, up" : "from 1", MAX_VECTOR_DIM);
+    if (field->chunks_of.size == 0)
+        return VARVE_OK;
+    const struct field *chunked = schema_find(schema, field->chunks_of);
+    if (!chunked || !chunked->chunked)
+        return fail(err, VARVE_INVALID,
+                    "schema: field %s: \"chunks_of\" names %s, which is not a text field with "
+                    "\"chunked\": true",
+                    QUOTED(field->name), QUOTED(field->chunks_of));
+    if (!field->multi)
+        return fail(err, VARVE_INVALID, "schema: field %s: a field with \"chunks_of\" is multi",
+                    QUOTED(field->name));
+    return VARVE_OK;
+}
+
 varve_status schema_finish(struct schema *schema, varve_error *err)
 {
     qsort(schema->by_name, schema->field_count, sizeof(const struct field *), compare_names);
@@ -98,6 +123,7 @@ varve_status schema_finish(struct schema *schema, varve_error *err)
     for (uint32_t i = 0; i < schema->field_count; i++) {
         TRY(check_stored(schema, &schema->fields[i], err));
         TRY(check_chunked(&schema->fields[i], err));
+        TRY(check_vector(schema, &schema->fields[i], err));
     }
     const struct field *key = &schema->fields[schema->key];
     if (key->type != FIELD_KEYWORD || key->multi || !key->stored)
@@ -149,6 +175,23 @@ bool schema_has_name_starting(const struct schema *schema, struct bytes prefix)
     return field && bytes_start_with(field->name, prefix);
 }
 
+static void write_vector_json(const struct field *field, struct buffer *out)
+{
+    const struct vector_type *type = &field->vector;
+    json_write_number_member(out, "dim", type->dim);
+    if (field->type == FIELD_DENSE) {
+        json_write_text_member(out, "metric", metric_names[type->metric]);
+        json_write_text_member(out, "encoding", encoding_names[type->encoding]);
+    }
+    json_write_text_member(out, "method", vector_method_name(type));
+    if (vector_needs_training(type)) {
+        json_write_number_member(out, "leaves", type->leaves);
+        json_write_number_member(out, "train_after", type->train_after);
+    }
+    if (field->chunks_of.size > 0)
+        json_write_text_member(out, "chunks_of", (const char *)field->chunks_of.data);
+}
+
 static void write_field_json(const struct field *field, struct buffer *out)
 {
     json_write_name(out, field->name);
@@ -164,6 +207,8 @@ static void write_field_json(const struct field *field, struct buffer *out)
         json_write_name(out, bytes_of("boost"));
         json_write_float(out, field->boost);
     }
+    if (field_is_vector(field))
+        write_vector_json(field, out);
     if (field_types[field->type].column != COLUMN_NONE)
         json_write_number_member(out, "max_overlays", field->max_overlays);
     buffer_u8(out, '}');

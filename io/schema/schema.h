@@ -6,6 +6,7 @@
 #include "io/base/arena.h"
 #include "io/base/buffer.h"
 #include "io/base/limits.h"
+#include "io/schema/vector.h"
 
 #define NO_FIELD UINT32_MAX
 #define DEFAULT_MAX_OVERLAYS 16
@@ -24,6 +25,8 @@ enum field_type {
     FIELD_DATE,
     FIELD_BYTES,
     FIELD_JSON,
+    FIELD_DENSE,
+    FIELD_BINARY,
     FIELD_TYPE_COUNT,
 };
 
@@ -60,6 +63,10 @@ struct field {
     float boost;
     const char *stemmer;
     uint32_t analyzer_version;
+    /* Dense and binary only. */
+    struct vector_type vector;
+    /* Unless empty, the name of the chunked field whose chunks its vectors stand for. */
+    struct bytes chunks_of;
 };
 
 struct schema {
@@ -126,6 +133,11 @@ static inline const char *field_name(const struct field *field)
 static inline bool field_may_be_in_documents(const struct field *field)
 {
     return field->stored || field->was_added;
+}
+
+static inline bool field_is_vector(const struct field *field)
+{
+    return field->type == FIELD_DENSE || field->type == FIELD_BINARY;
 }
 
 static inline enum column_kind field_column(const struct field *field)

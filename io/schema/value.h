@@ -4,8 +4,6 @@
 #include "io/json/tree.h"
 #include "io/schema/column_value.h"
 
-#define BASE64_ALPHABET "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
-
 struct typed_value {
     /* A string's bytes, or eight bytes that sort as the number does when read as a u64. */
     struct bytes indexed;

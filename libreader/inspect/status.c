@@ -4,6 +4,7 @@
 #include "io/json/write.h"
 #include "libreader/inspect/disk_use.h"
 #include "libreader/view/columns.h"
+#include "libreader/view/vectors.h"
 
 varve_status pin_add_files(const struct directory *directory, const struct live_pin *pin,
                            const struct view *head, struct buffer *files, varve_error *err)
@@ -66,6 +67,38 @@ static varve_status write_soft_deletes(const struct view *view, struct buffer *o
     }
     json_write_number_member(out, "soft_deleted_rows", total);
     return VARVE_OK;
+}
+
+static void write_model(const struct model *model, struct buffer *out)
+{
+    if (!model || !model->artifact.mapping) {
+        buffer_text(out, ",\"model\":null");
+        return;
+    }
+    buffer_printf(out, ",\"model\":{\"fingerprint\":\"%016" PRIx64 "\"", model->fingerprint);
+    json_write_number_member(out, "leaves", model->header.leaves);
+    json_write_number_member(out, "probes", model->header.probes);
+    json_write_number_member(out, "trained_on", model->header.trained_on);
+    buffer_u8(out, '}');
+}
+
+static void write_vectors(const struct view *view, struct buffer *out)
+{
+    buffer_text(out, ",\"vectors\":[");
+    EACH_FIELD (field, view->schema) {
+        if (!field_is_vector(field))
+            continue;
+        struct vector_counts counts = view_count_vectors(view, field);
+        json_write_comma(out);
+        buffer_u8(out, '{');
+        json_write_text_member(out, "field", field_name(field));
+        json_write_text_member(out, "method", vector_method_name(&field->vector));
+        json_write_number_member(out, "vectors", counts.all);
+        json_write_number_member(out, "encoded", counts.encoded);
+        write_model(models_find(view->models, field->number), out);
+        buffer_u8(out, '}');
+    }
+    buffer_u8(out, ']');
 }
 
 static void write_checkpoints(const struct view *view, struct buffer *out)
@@ -163,6 +196,7 @@ varve_status status_write_json(const struct directory *directory, const struct v
     buffer_u8(out, '{');
     write_counts(view, out);
     TRY(write_soft_deletes(view, out, err));
+    write_vectors(view, out);
     write_checkpoints(view, out);
     SCOPED(buffer) pinned = {0};
     bool are_known = write_pins(directory, view, pins, &pinned, out);

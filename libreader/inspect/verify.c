@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "io/format/journal/record.h"
+#include "libreader/view/vectors.h"
 
 struct audit {
     const struct verification *task;
@@ -63,6 +64,16 @@ static varve_status check_keys(const struct verification *task, const struct seg
     return VARVE_OK;
 }
 
+static varve_status check_codes(struct audit *audit, const struct segment_state *state,
+                                varve_error *err)
+{
+    varve_error cause;
+    varve_status status = segment_state_verify_codes(state, &cause);
+    if (status == VARVE_CORRUPT && audit->task->model_fault)
+        *audit->task->model_fault = cause;
+    return note(audit, status, &cause, NULL, err);
+}
+
 static varve_status check_segments(struct audit *audit, varve_error *err)
 {
     const struct view *view = audit->task->view;
@@ -80,6 +91,9 @@ static varve_status check_segments(struct audit *audit, varve_error *err)
         if (status != VARVE_OK)
             files_add(&audit->damaged, data->mapping->file);
         TRY(note(audit, status, &cause, damaged, err));
+        /* Codes can be made again, so their faults do not condemn the segment. */
+        if (status == VARVE_OK)
+            TRY(check_codes(audit, view->segments[i], err));
         done += data->ref.size;
         TRY(progress_report(&audit->task->progress, done, total, err));
     }

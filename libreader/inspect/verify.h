@@ -14,6 +14,8 @@ struct verification {
     void (*problem)(void *context, const varve_error *fault, const struct segment_state *state);
     void *context;
     struct pass_progress progress;
+    /* Unless NULL, it is set to a fault that lies only in codes. */
+    varve_error *model_fault;
 };
 
 /* VARVE_CORRUPT, with the first fault, if there is any. */

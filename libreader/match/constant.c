@@ -2,6 +2,7 @@
 #include "libreader/match/constant.h"
 #include "io/base/bitmap.h"
 #include "io/format/text/chunks.h"
+#include "io/format/vectors/vectors.h"
 
 struct constant_matcher {
     struct matcher base;
@@ -109,4 +110,20 @@ struct matcher *has_text_matcher_new(struct match_context *context, const struct
         if (text_has_row(section, row))
             bitmap_set(bitmap, row);
     return constant_matcher_new(context, query, scored, bitmap, text->footer.present_rows);
+}
+
+struct matcher *has_vector_matcher_new(struct match_context *context, const struct query *query,
+                                       bool scored)
+{
+    const struct section *section =
+        segment_section(context->segment, query->field, REPRESENTATION_VECTORS);
+    if (section && !vectors_of(section)->ends)
+        return all_matcher_new(context, query, scored);
+    uint64_t *bitmap = section ? match_new_bitmap(context) : NULL;
+    if (!bitmap)
+        return NULL;
+    for (uint32_t row = 0; row < section->rows; row++)
+        if (vectors_between(vectors_of(section), row, row + 1).size > 0)
+            bitmap_set(bitmap, row);
+    return constant_matcher_new(context, query, scored, bitmap, vectors_of(section)->count);
 }

@@ -1,10 +1,15 @@
 #include "libreader/match/matcher.h"
 
 static matcher_maker *const matcher_makers[QUERY_KIND_COUNT] = {
-    [QUERY_ALL] = all_matcher_new,         [QUERY_HAS_TEXT] = has_text_matcher_new,
-    [QUERY_TERM] = term_matcher_new,       [QUERY_PHRASE] = phrase_matcher_new,
-    [QUERY_PREFIX] = prefix_matcher_new,   [QUERY_VARIANTS] = variants_matcher_new,
-    [QUERY_TIERS] = tiers_matcher_new,     [QUERY_COLUMN] = column_matcher_new,
+    [QUERY_ALL] = all_matcher_new,
+    [QUERY_HAS_TEXT] = has_text_matcher_new,
+    [QUERY_HAS_VECTOR] = has_vector_matcher_new,
+    [QUERY_TERM] = term_matcher_new,
+    [QUERY_PHRASE] = phrase_matcher_new,
+    [QUERY_PREFIX] = prefix_matcher_new,
+    [QUERY_VARIANTS] = variants_matcher_new,
+    [QUERY_TIERS] = tiers_matcher_new,
+    [QUERY_COLUMN] = column_matcher_new,
     [QUERY_BOOLEAN] = boolean_matcher_new,
 };
 

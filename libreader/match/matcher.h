@@ -76,6 +76,7 @@ matcher_maker chunk_matcher_new;
 matcher_maker chunked_matcher_new;
 matcher_maker all_matcher_new;
 matcher_maker has_text_matcher_new;
+matcher_maker has_vector_matcher_new;
 matcher_maker prefix_matcher_new;
 matcher_maker variants_matcher_new;
 matcher_maker tiers_matcher_new;

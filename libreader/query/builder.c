@@ -141,10 +141,11 @@ void query_count_costly(struct query_builder *builder)
                   MAX_QUERY_PREFIXES);
 }
 
-struct query *query_has_text(struct query_builder *builder, const struct field *field)
+struct query *query_has_value(struct query_builder *builder, const struct field *field)
 {
     query_count_costly(builder);
-    struct query *leaf = query_new(builder, QUERY_HAS_TEXT);
+    struct query *leaf =
+        query_new(builder, field_is_vector(field) ? QUERY_HAS_VECTOR : QUERY_HAS_TEXT);
     if (leaf)
         leaf->field = field;
     return leaf;

@@ -128,7 +128,13 @@ static struct query *parse_equality(struct parser *parser, const struct field *f
 struct query *parse_column_clause(struct parser *parser, const struct field *field)
 {
     struct query *query = NULL;
-    if (peek(parser) == '[' || peek(parser) == '{')
+    if (field_is_vector(field))
+        query = take(parser, '*') ? query_has_value(parser->builder, field)
+                                  : mistake(parser, parser->at,
+                                            "field %s holds vectors, which only \"near\" compares; "
+                                            "* finds the documents that have one",
+                                            QUOTED(field->name));
+    else if (peek(parser) == '[' || peek(parser) == '{')
         query = parse_range(parser, field);
     else if (sees_range(parser))
         query = parse_comparison(parser, field);

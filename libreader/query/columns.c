@@ -15,6 +15,9 @@ varve_status find_column(const struct schema *schema, struct bytes name, const s
         return fail(err, VARVE_INVALID,
                     "field %s is text; its exact values are kept only with \"column\": true",
                     QUOTED(name));
+    if (field_is_vector(*field))
+        return fail(err, VARVE_INVALID, "field %s holds vectors, which only \"near\" compares",
+                    QUOTED(name));
     if (field_column(*field) == COLUMN_NONE)
         return fail(err, VARVE_INVALID, "field %s has the type %s, which is only stored",
                     QUOTED(name), field_types[(*field)->type].name);
@@ -93,8 +96,9 @@ static varve_status read_leaf(struct query_builder *builder, const varve_filter 
                               struct query **query, varve_error *err)
 {
     const struct field *field = schema_find(builder->schema, tree->field);
-    if (tree->kind == FILTER_EXISTS && field && field->type == FIELD_TEXT) {
-        *query = query_has_text(builder, field);
+    if (tree->kind == FILTER_EXISTS && field &&
+        (field->type == FIELD_TEXT || field_is_vector(field))) {
+        *query = query_has_value(builder, field);
         return VARVE_OK;
     }
     TRY(find_column(builder->schema, tree->field, &field, err));

@@ -93,7 +93,7 @@ static struct query *parse_word(struct parser *parser, const struct field *field
         return (has_star ? query_prefix : query_word)(parser->builder, field,
                                                       query_split(parser->builder, word));
     if (has_star)
-        return field ? query_has_text(parser->builder, field)
+        return field ? query_has_value(parser->builder, field)
                      : query_new(parser->builder, QUERY_ALL);
     if (!peek(parser))
         return mistake(parser, start, "expected a word, a phrase or \"(\", but the query ends");

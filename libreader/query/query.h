@@ -13,6 +13,7 @@
 enum query_kind {
     QUERY_ALL,
     QUERY_HAS_TEXT,
+    QUERY_HAS_VECTOR,
     QUERY_TERM,
     QUERY_PHRASE,
     /* Any of its terms, some of which are prefixes, for a constant score. */
@@ -125,7 +126,8 @@ void *query_allocate(struct query_builder *builder, size_t size);
 /* For a leaf that may need a bitmap of every row, or a scan. */
 void query_count_costly(struct query_builder *builder);
 
-struct query *query_has_text(struct query_builder *builder, const struct field *field);
+/* For a text field or a vector field. */
+struct query *query_has_value(struct query_builder *builder, const struct field *field);
 
 /* The word as the field indexes it, or with no stem; empty on failure. It lies in the arena. */
 struct bytes query_analyse(struct query_builder *builder, const struct field *field,

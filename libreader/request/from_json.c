@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "io/base/base64.h"
 #include "io/filter/tree.h"
 
 void request_memory_reset(struct request_memory *memory)
@@ -30,27 +31,17 @@ static varve_status check_members(const struct json *json, varve_error *err)
         return fail(err, VARVE_INVALID, "request: \"filter\" must be a string or an object, not %s",
                     json_type_name(filter->type));
     const struct json_rule rules[] = {
-        {"text", JSON_STRING, false},
-        {"query", JSON_STRING, false},
-        {"plain", JSON_BOOL, false},
-        {"match", JSON_STRING, false},
-        {"prefix", JSON_BOOL, false},
-        {"typos", JSON_BOOL, false},
-        {"highlight", JSON_BOOL, false},
-        {"filter", filter ? filter->type : JSON_STRING, false},
-        {"soft_deleted", JSON_BOOL, false},
-        {"sort", JSON_ARRAY, false},
-        {"limit", JSON_NUMBER, false},
-        {"offset", JSON_NUMBER, false},
-        {"count", JSON_BOOL, false},
-        {"facets", JSON_ARRAY, false},
-        {"facet_limit", JSON_NUMBER, false},
-        {"stats", JSON_ARRAY, false},
-        {"fields", JSON_ARRAY, false},
-        {"search_fields", JSON_ARRAY, false},
-        {"exhaustive", JSON_BOOL, false},
-        {"timeout_ms", JSON_NUMBER, false},
-        {0},
+        {"text", JSON_STRING, false},        {"query", JSON_STRING, false},
+        {"plain", JSON_BOOL, false},         {"match", JSON_STRING, false},
+        {"prefix", JSON_BOOL, false},        {"typos", JSON_BOOL, false},
+        {"highlight", JSON_BOOL, false},     {"filter", filter ? filter->type : JSON_STRING, false},
+        {"soft_deleted", JSON_BOOL, false},  {"sort", JSON_ARRAY, false},
+        {"limit", JSON_NUMBER, false},       {"offset", JSON_NUMBER, false},
+        {"count", JSON_BOOL, false},         {"facets", JSON_ARRAY, false},
+        {"facet_limit", JSON_NUMBER, false}, {"stats", JSON_ARRAY, false},
+        {"fields", JSON_ARRAY, false},       {"search_fields", JSON_ARRAY, false},
+        {"exhaustive", JSON_BOOL, false},    {"timeout_ms", JSON_NUMBER, false},
+        {"near", JSON_ARRAY, false},         {0},
     };
     return json_check(json, rules, "request", err);
 }
@@ -148,6 +139,89 @@ static void read_flag(const struct json *json, const char *name, bool *flag)
         *flag = json_member_is_true(json, name);
 }
 
+static varve_status read_bits(struct bytes text, struct arena *arena, varve_near *near,
+                              varve_error *err)
+{
+    SCOPED(buffer) bits = {0};
+    if (!base64_read(text, &bits))
+        return fail(err, VARVE_INVALID, "near: %s is not base64", QUOTED(text));
+    TRY(buffer_check(&bits, err));
+    near->bits = arena_copy(arena, buffer_contents(&bits)).data;
+    near->byte_count = bits.size;
+    return near->bits ? VARVE_OK : fail_memory(err);
+}
+
+static varve_status read_values(const struct json *array, struct arena *arena, varve_near *near,
+                                varve_error *err)
+{
+    float *values = ARENA_ARRAY(arena, float, array->count);
+    if (!values)
+        return fail_memory(err);
+    near->values = values;
+    near->value_count = array->count;
+    varve_error cause;
+    if (json_to_floats(array, values, &cause) != VARVE_OK)
+        return fail(err, VARVE_INVALID, "near: %s", cause.message);
+    return VARVE_OK;
+}
+
+static varve_status read_combine(const struct json *json, varve_combine *combine, varve_error *err)
+{
+    static const char *const names[] = {
+        [VARVE_COMBINE_MAX] = "max", [VARVE_COMBINE_SUM] = "sum", [VARVE_COMBINE_AVG] = "avg"};
+    const struct json *given = json_member(json, "combine");
+    for (*combine = 0; *combine < COUNT_OF(names); ++*combine)
+        if (!given || bytes_are(given->text, names[*combine]))
+            return VARVE_OK;
+    return fail(err, VARVE_INVALID, "near: \"combine\" must be \"max\", \"sum\" or \"avg\", not %s",
+                QUOTED(given->text));
+}
+
+static varve_status read_one_near(const struct json *json, struct arena *arena, varve_near *near,
+                                  varve_error *err)
+{
+    const struct json *vector = json_member(json, "vector");
+    bool is_bits = vector && vector->type == JSON_STRING;
+    const struct json_rule rules[] = {
+        {"field", JSON_STRING, true},
+        {"vector", is_bits ? JSON_STRING : JSON_ARRAY, true},
+        {"probes", JSON_NUMBER, false},
+        {"rerank", JSON_NUMBER, false},
+        {"exact", JSON_BOOL, false},
+        {"combine", JSON_STRING, false},
+        {0},
+    };
+    TRY(json_check(json, rules, "near", err));
+    *near = (varve_near){.size = sizeof *near, .exact = json_member_is_true(json, "exact")};
+    TRY(read_exact(json_member(json, "field"), "field", arena, &near->field, err));
+    TRY(read_number(json, "probes", 0, &near->probes, err));
+    TRY(read_number(json, "rerank", 0, &near->rerank, err));
+    TRY(read_combine(json, &near->combine, err));
+    return is_bits ? read_bits(vector->text, arena, near, err)
+                   : read_values(vector, arena, near, err);
+}
+
+static varve_status read_near(const struct json *json, struct arena *arena,
+                              const varve_near *const **out, varve_error *err)
+{
+    const struct json *list = json_member(json, "near");
+    if (!list)
+        return VARVE_OK;
+    const varve_near **next =
+        arena_zeroed(arena, ((size_t)list->count + 1) * sizeof(const varve_near *));
+    if (!next)
+        return fail_memory(err);
+    *out = next;
+    JSON_EACH (item, list) {
+        varve_near *near = ARENA_NEW(arena, varve_near);
+        if (!near)
+            return fail_memory(err);
+        TRY(read_one_near(item, arena, near, err));
+        *next++ = near;
+    }
+    return VARVE_OK;
+}
+
 varve_status request_apply_json(const struct json *json, struct request_memory *memory,
                                 varve_request *request, varve_error *err)
 {
@@ -168,6 +242,7 @@ varve_status request_apply_json(const struct json *json, struct request_memory *
     TRY(read_names(json, "stats", arena, &request->stats, err));
     TRY(read_names(json, "fields", arena, &request->fields, err));
     TRY(read_names(json, "search_fields", arena, &request->search_fields, err));
+    TRY(read_near(json, arena, &request->near, err));
     read_flag(json, "plain", &request->plain);
     read_flag(json, "prefix", &request->prefix);
     read_flag(json, "typos", &request->typos);

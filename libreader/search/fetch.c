@@ -3,19 +3,37 @@
 #include "io/format/document/document.h"
 #include "io/format/keys/keys.h"
 #include "libreader/view/columns.h"
+#include "libreader/view/vectors.h"
+
+struct row_place {
+    const struct segment_state *state;
+    uint32_t row;
+};
+
+static struct bytes find_vectors(const void *context, const struct field *field)
+{
+    const struct row_place *place = context;
+    const struct section *section = segment_state_vectors(place->state, field);
+    return section ? vectors_between(vectors_of(section), place->row, place->row + 1)
+                   : bytes_of("");
+}
 
 varve_status fetch_document(struct document_reader *reader, const struct segment_state *state,
-                            uint32_t row, const char *const *wanted, struct buffer *out,
+                            uint32_t row, struct projection projection, struct buffer *out,
                             varve_error *err)
 {
-    if (wanted && !*wanted) {
+    if (projection.wanted && !*projection.wanted) {
         buffer_text(out, "{}");
         return VARVE_OK;
     }
     struct bytes document;
     TRY(document_reader_get(reader, state, row, &document, err));
-    return document_write_json(document, wanted, out) ? VARVE_OK
-                                                      : fail_section(err, state->segment->store);
+    struct vector_source vectors = {state->segment->schema, find_vectors,
+                                    &(struct row_place){state, row}};
+    return document_write_json(document, projection.wanted,
+                               projection.has_vectors ? &vectors : NULL, out)
+               ? VARVE_OK
+               : fail_section(err, state->segment->store);
 }
 
 varve_status fetch_scalars(struct document_reader *reader, const struct segment_state *state,
@@ -42,19 +60,19 @@ varve_status fetch_by_key(struct document_reader *reader, const struct directory
     if (visible && !bitmap_get(visible, found.row))
         return fail(err, VARVE_NOT_FOUND, "%s: the document with the key %s is soft-deleted",
                     directory->path, QUOTED(key));
-    return fetch_document(reader, found.state, found.row, NULL, out, err);
+    return fetch_document(reader, found.state, found.row, WHOLE_DOCUMENT, out, err);
 }
 
 varve_status fetch_hit(struct document_reader *reader, const struct segment_state *state,
-                       uint32_t row, const char *const *wanted, struct buffer *out, varve_hit *hit,
-                       varve_error *err)
+                       uint32_t row, struct projection projection, struct buffer *out,
+                       varve_hit *hit, varve_error *err)
 {
     struct key_entry entry;
     TRY(keys_get(state->segment->keys, row, &entry, err));
     buffer_bytes(out, entry.key);
     buffer_u8(out, '\0');
     size_t start = out->size;
-    TRY(fetch_document(reader, state, row, wanted, out, err));
+    TRY(fetch_document(reader, state, row, projection, out, err));
     hit->key_size = entry.key.size;
     hit->document_size = out->size - start;
     buffer_u8(out, '\0');

@@ -1,4 +1,4 @@
-/* Reads a row's key and document. `wanted` names members as a request's `fields` does. */
+/* Reads a row's key and document.  */
 #pragma once
 
 #include <varve/reader.h>
@@ -6,9 +6,17 @@
 #include "io/format/document/scalars.h"
 #include "libreader/view/document.h"
 
+struct projection {
+    /* It names members as a request's `fields` does. */
+    const char *const *wanted;
+    bool has_vectors;
+};
+
+#define WHOLE_DOCUMENT ((struct projection){NULL, true})
+
 /* Appends the document as JSON. */
 varve_status fetch_document(struct document_reader *reader, const struct segment_state *state,
-                            uint32_t row, const char *const *wanted, struct buffer *out,
+                            uint32_t row, struct projection projection, struct buffer *out,
                             varve_error *err);
 
 /* Visits the values of the document, once it is known to be sound. */
@@ -22,8 +30,8 @@ varve_status fetch_by_key(struct document_reader *reader, const struct directory
 
 /* Appends the key and the document, each with a NUL, and sets the hit's two sizes. */
 varve_status fetch_hit(struct document_reader *reader, const struct segment_state *state,
-                       uint32_t row, const char *const *wanted, struct buffer *out, varve_hit *hit,
-                       varve_error *err);
+                       uint32_t row, struct projection projection, struct buffer *out,
+                       varve_hit *hit, varve_error *err);
 
 /* Points the hit at its text, once that has stopped moving. Returns where the text ends. */
 static inline const char *hit_point_at(varve_hit *hit, const char *text)

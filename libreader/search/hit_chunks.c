@@ -12,8 +12,8 @@ static int compare_chunks(const void *left, const void *right)
                                 : ORDER(a->ordinal, b->ordinal);
 }
 
-static varve_status keep_best(struct buffer *found, struct arena *arena, struct hit_chunks *kept,
-                              varve_error *err)
+varve_status hit_chunks_keep_best(struct buffer *found, struct arena *arena,
+                                  struct hit_chunks *kept, varve_error *err)
 {
     TRY(buffer_check(found, err));
     buffer_sort(found, sizeof(struct scored_chunk), compare_chunks);
@@ -49,7 +49,7 @@ static varve_status name_in_segment(const struct plan *plan, uint32_t segment,
             break;
         buffer_reset(&found);
         chunk_scorer_score(scorer, entries[i].row, &found);
-        TRY(keep_best(&found, &results->arena, &results->chunks[i], err));
+        TRY(hit_chunks_keep_best(&found, &results->arena, &results->chunks[i], err));
     }
     return error_copy(err, &pass.error);
 }

@@ -76,6 +76,7 @@ static varve_status add_filters(struct plan *plan, struct query_builder *builder
     require(builder, both, filters);
     TRY(error_copy(err, &builder->error));
     filters->boost = 0;
+    plan->filters = filters;
     plan->scored = both;
     plan->unscored = matches_all ? filters : both;
     return VARVE_OK;
@@ -95,7 +96,11 @@ varve_status plan_open(struct plan *plan, const struct view *view, const varve_r
     TRY(query_builder_open(&builder, &scratch->query_arena, view, plan->request.search_fields,
                            err));
     builder.deadline = plan->deadline;
-    TRY(parse_main(&builder, &plan->request, &plan->scored, err));
+    TRY(near_query_open(&plan->request, view->schema, &scratch->query_arena, &plan->near, err));
+    if (plan->near)
+        plan->scored = query_has_value(&builder, plan->near->field);
+    else
+        TRY(parse_main(&builder, &plan->request, &plan->scored, err));
     TRY(error_copy(err, &builder.error));
     plan->unscored = plan->scored;
     if (plan->request.filter || plan->request.filter_tree)
@@ -241,23 +246,31 @@ static varve_status select_window(void *bitmap, const struct match_window *windo
     return VARVE_OK;
 }
 
+varve_status select_in_segment(const struct plan *plan, uint32_t segment, struct arena *arena,
+                               uint64_t **bitmap, varve_error *err)
+{
+    *bitmap =
+        arena_zeroed(arena, round_up(plan->view->segments[segment]->entry.rows, WINDOW_ROWS) / 8);
+    if (!*bitmap)
+        return fail_memory(err);
+    struct pass pass;
+    TRY(pass_start(&pass, plan, segment, err));
+    return plan->unscored ? pass_scan(&pass, plan, false, select_window, *bitmap, err) : VARVE_OK;
+}
+
 varve_status select_rows(const struct view *view, const varve_request *request,
                          const struct deadline *deadline, struct scratch *scratch,
                          struct selection *selection, varve_error *err)
 {
     struct plan plan;
     TRY(plan_open(&plan, view, request, deadline, scratch, err));
+    if (plan.near)
+        return fail(err, VARVE_INVALID,
+                    "\"near\" ranks documents, and cannot select them; search instead");
     selection->bitmaps = ARENA_ARRAY(&selection->arena, uint64_t *, view->segment_count);
-    for (uint32_t number = 0; selection->bitmaps && number < view->segment_count; number++) {
-        uint64_t *bitmap = arena_zeroed(
-            &selection->arena, round_up(view->segments[number]->entry.rows, WINDOW_ROWS) / 8);
-        if (!bitmap)
-            return fail_memory(err);
-        selection->bitmaps[number] = bitmap;
-        struct pass pass;
-        TRY(pass_start(&pass, &plan, number, err));
-        if (plan.unscored)
-            TRY(pass_scan(&pass, &plan, false, select_window, bitmap, err));
-    }
-    return selection->bitmaps ? VARVE_OK : fail_memory(err);
+    if (!selection->bitmaps)
+        return fail_memory(err);
+    for (uint32_t number = 0; number < view->segment_count; number++)
+        TRY(select_in_segment(&plan, number, &selection->arena, &selection->bitmaps[number], err));
+    return VARVE_OK;
 }

@@ -5,6 +5,7 @@
 
 #include "libreader/match/chunk_scorer.h"
 #include "libreader/match/matcher.h"
+#include "libreader/near/query.h"
 #include "libreader/query/weigh.h"
 #include "libreader/search/scratch.h"
 
@@ -16,6 +17,10 @@ struct plan {
     /* Both are NULL if nothing can match. The second matches the same rows, and may be quicker. */
     struct query *scored;
     struct query *unscored;
+    /* Unless NULL, the part of those that the filters make up. */
+    struct query *filters;
+    /* Unless NULL, it ranks the matches, which are the rows that have a vector. */
+    const struct near_query *near;
     /* How many leaves score chunks. */
     uint32_t chunk_leaves;
     struct exact_words exact;
@@ -68,6 +73,10 @@ typedef varve_status window_visitor(void *context, const struct match_window *wi
 /* Visits, in order, each window that has a match. */
 varve_status pass_scan(struct pass *pass, const struct plan *plan, bool scored,
                        window_visitor *visit, void *context, varve_error *err);
+
+/* A bitmap of the segment's rows that match `plan->unscored`. */
+varve_status select_in_segment(const struct plan *plan, uint32_t segment, struct arena *arena,
+                               uint64_t **bitmap, varve_error *err);
 
 /* For each segment, a bitmap of the rows that match. */
 struct selection {

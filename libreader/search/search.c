@@ -4,6 +4,7 @@
 #include "libreader/collect/sorter.h"
 #include "libreader/collect/top.h"
 #include "libreader/highlight/highlight.h"
+#include "libreader/near/near.h"
 #include "libreader/search/fetch.h"
 #include "libreader/search/hit_chunks.h"
 #include "libreader/search/notes.h"
@@ -125,6 +126,10 @@ static varve_status run(struct search *search, varve_error *err)
     bool visits_all =
         search->sorter || plan->request.count || summaries_read_columns(&search->summaries);
     bool is_full = search->top.capacity == 0 || search->sorter;
+    if (!is_full && plan->near) {
+        TRY(near_collect(plan, &search->top, err));
+        is_full = true;
+    }
     if (!is_full)
         TRY(try_exact_words(search, &is_full, err));
     for (uint32_t segment = 0; plan->scored && segment < plan->view->segment_count; segment++) {
@@ -133,7 +138,8 @@ static varve_status run(struct search *search, varve_error *err)
         if (visits_all)
             TRY(visit_all(search, segment, err));
     }
-    order_hits(search);
+    if (!plan->near)
+        order_hits(search);
     return VARVE_OK;
 }
 
@@ -141,6 +147,7 @@ static varve_status fetch_hits(const struct search *search, varve_results *resul
                                varve_error *err)
 {
     const struct plan *plan = &search->plan;
+    struct projection projection = {plan->request.fields, plan->request.fields != NULL};
     for (size_t i = 0; i < results->count; i++) {
         const struct top_entry *entry = &search->top.entries[plan->request.offset + i];
         TRY(deadline_check(&plan->deadline, err));
@@ -151,7 +158,7 @@ static varve_status fetch_hits(const struct search *search, varve_results *resul
                         search->most_hit_bytes / MIB);
         results->hits[i].score = top_entry_score(entry);
         TRY(fetch_hit(&plan->scratch->documents, plan->view->segments[entry->segment], entry->row,
-                      plan->request.fields, &results->text, &results->hits[i], err));
+                      projection, &results->text, &results->hits[i], err));
     }
     const char *text = (const char *)results->text.data;
     for (size_t i = 0; i < results->count; i++)
@@ -184,6 +191,8 @@ varve_status search_view(const struct view *view, const varve_request *given,
     TRY(fetch_hits(&search, results, err));
     if (count > 0 && search.plan.chunk_leaves > 0)
         TRY(name_hit_chunks(&search.plan, search.top.entries + request->offset, results, err));
+    if (count > 0 && search.plan.near && search.plan.near->field->multi)
+        TRY(near_name_chunks(&search.plan, search.top.entries + request->offset, results, err));
     if (count > 0 && request->highlight)
         TRY(highlight_hits(&search.plan, search.top.entries + request->offset,
                            search.most_hit_bytes, results, err));

@@ -27,7 +27,7 @@ varve_status walk_next(struct walk *walk, const varve_hit **hit, varve_error *er
     if (walk->segment == walk->view->segment_count)
         return VARVE_OK;
     buffer_reset(&walk->text);
-    TRY(fetch_hit(&walk->documents, walk->view->segments[walk->segment], walk->row, NULL,
+    TRY(fetch_hit(&walk->documents, walk->view->segments[walk->segment], walk->row, WHOLE_DOCUMENT,
                   &walk->text, &walk->hit, err));
     hit_point_at(&walk->hit, (const char *)walk->text.data);
     walk->row++;

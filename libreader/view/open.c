@@ -1,13 +1,6 @@
 /* Opens a generation, at a cost that follows what changed since the previous view. */
 #include "libreader/view/columns.h"
-
-struct opening {
-    const struct directory *directory;
-    const struct view *previous;
-    struct view *view;
-    /* Unless NULL, it takes the segments that are damaged. */
-    struct buffer *damaged;
-};
+#include "libreader/view/opening.h"
 
 struct mapping_search {
     struct file_id file;
@@ -41,15 +34,15 @@ static varve_status find_mapping(const struct opening *opening, struct file_id f
     return VARVE_OK;
 }
 
-static varve_status open_artifact(const struct opening *opening, const struct artifact_ref *ref,
-                                  enum artifact_kind kind, struct artifact *artifact,
-                                  varve_error *err)
+varve_status open_artifact(const struct opening *opening, const struct artifact_ref *ref,
+                           enum artifact_kind kind, struct artifact *artifact, varve_error *err)
 {
     AUTO(mapping) *mapping = NULL;
     TRY(find_mapping(opening, artifact_file(ref), &mapping, err));
     TRY(artifact_open(artifact, mapping, ref, &opening->directory->id, kind, err));
     bool is_bulk = kind == ARTIFACT_SEGMENT || kind == ARTIFACT_COLUMN ||
-                   (kind == ARTIFACT_COLUMN_OVERLAY && ref->size > ARTIFACT_PAGE_BYTES);
+                   ((kind == ARTIFACT_COLUMN_OVERLAY || kind == ARTIFACT_CODES) &&
+                    ref->size > ARTIFACT_PAGE_BYTES);
     return is_bulk ? VARVE_OK : artifact_verify(artifact, err);
 }
 
@@ -162,9 +155,19 @@ static varve_status open_column_layer(const struct opening *opening, const struc
     return VARVE_OK;
 }
 
+static varve_status open_layer(const struct opening *opening, const struct layer *layer,
+                               const struct segment_state *before, struct segment_state *state,
+                               varve_error *err)
+{
+    if (layer->kind == ARTIFACT_CODES)
+        return open_codes(opening, layer, state, err);
+    return (layer_is_of_column(layer) ? open_column_layer : open_mask)(opening, layer, before,
+                                                                       state, err);
+}
+
 static varve_status open_layers(const struct opening *opening, size_t column_layers,
-                                const struct segment_state *before, struct segment_state *state,
-                                varve_error *err)
+                                size_t code_layers, const struct segment_state *before,
+                                struct segment_state *state, varve_error *err)
 {
     const struct layer *layers = BUFFER_ITEMS(&state->layer_list, struct layer);
     if (column_layers > 0) {
@@ -173,11 +176,15 @@ static varve_status open_layers(const struct opening *opening, size_t column_lay
         if (!state->columns || !state->overlays)
             return fail_memory(err);
     }
+    if (code_layers > 0) {
+        state->new_codes = calloc(code_layers, sizeof *state->new_codes);
+        if (!state->new_codes)
+            return fail_memory(err);
+    }
     state->indexed_fields = layers[0].field;
     TRY(open_data(opening, &layers[0], before, state, err));
     for (size_t i = 1; i < BUFFER_COUNT(&state->layer_list, struct layer); i++)
-        TRY((layer_is_of_column(&layers[i]) ? open_column_layer : open_mask)(opening, &layers[i],
-                                                                             before, state, err));
+        TRY(open_layer(opening, &layers[i], before, state, err));
     struct column_source soft = segment_state_column(state, &opening->view->schema->soft_delete);
     state->has_soft_deletes = soft.base || soft.overlay_count > 0;
     return before && state->has_soft_deletes ? segment_state_inherit_visible(state, before, err)
@@ -194,11 +201,15 @@ static varve_status add_changed_segment(const struct opening *opening,
     TRY(layers_decode(&artifact, entry, &list, err));
     size_t count = BUFFER_COUNT(&list, struct layer);
     size_t column_layers = 0;
-    for (size_t i = 0; i < count; i++)
-        column_layers += layer_is_of_column(&BUFFER_ITEMS(&list, struct layer)[i]);
+    size_t code_layers = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct layer *layer = &BUFFER_ITEMS(&list, struct layer)[i];
+        column_layers += layer_is_of_column(layer);
+        code_layers += layer->kind == ARTIFACT_CODES;
+    }
 
-    struct segment_state *state =
-        calloc(1, sizeof *state + (count - 1 - column_layers) * sizeof(struct open_mask));
+    struct segment_state *state = calloc(
+        1, sizeof *state + (count - 1 - column_layers - code_layers) * sizeof(struct open_mask));
     if (!state)
         return fail_memory(err);
     state->refs = 1;
@@ -207,7 +218,7 @@ static varve_status add_changed_segment(const struct opening *opening,
     state->layer_list = list;
     list = (struct buffer){0};
     opening->view->segments[opening->view->segment_count++] = state;
-    return open_layers(opening, column_layers, before, state, err);
+    return open_layers(opening, column_layers, code_layers, before, state, err);
 }
 
 static varve_status add_segment(const struct opening *opening, const struct manifest_segment *entry,
@@ -262,6 +273,7 @@ static varve_status open_generation(struct opening opening, uint64_t generation,
     view->next_number = manifest.next_number;
     view->checkpoints = manifest.checkpoints;
     TRY(open_schema(&opening, &manifest.schema, err));
+    TRY(open_models(&opening, &manifest.models, err));
 
     size_t count = BUFFER_COUNT(&manifest.segments, struct manifest_segment);
     view->segments = calloc(count + 1, sizeof *view->segments);
@@ -270,6 +282,7 @@ static varve_status open_generation(struct opening opening, uint64_t generation,
     for (size_t i = 0; i < count; i++)
         TRY((opening.damaged ? add_segment_if_sound : add_segment)(
             &opening, &BUFFER_ITEMS(&manifest.segments, struct manifest_segment)[i], err));
+    TRY(check_codes(&opening, err));
     *out = TAKE(view);
     return VARVE_OK;
 }
@@ -284,8 +297,9 @@ varve_status view_open(const struct directory *directory, uint64_t generation,
 
 varve_status view_open_partly(const struct directory *directory, uint64_t generation,
                               const struct artifact_ref *manifest, struct buffer *damaged,
-                              struct view **view, varve_error *err)
+                              varve_error *model_fault, struct view **view, varve_error *err)
 {
-    return open_generation((struct opening){.directory = directory, .damaged = damaged}, generation,
-                           manifest, view, err);
+    return open_generation(
+        (struct opening){.directory = directory, .damaged = damaged, .model_fault = model_fault},
+        generation, manifest, view, err);
 }

@@ -10,6 +10,9 @@ void segment_state_unref(struct segment_state *state)
         segment_unref(state->columns[i].folded);
     for (uint32_t i = 0; i < state->overlay_count; i++)
         column_overlay_unref(state->overlays[i]);
+    for (uint32_t i = 0; i < state->new_codes_count; i++)
+        artifact_clear(&state->new_codes[i].artifact);
+    free(state->new_codes);
     free(state->columns);
     free(state->overlays);
     free(state->visible);
@@ -65,6 +68,7 @@ void view_unref(struct view *view)
     for (uint32_t i = 0; i < view->segment_count; i++)
         segment_state_unref(view->segments[i]);
     free(view->segments);
+    models_unref(view->models);
     schema_unref(view->schema);
     artifact_clear(&view->schema_artifact);
     artifact_clear(&view->manifest);
@@ -99,12 +103,16 @@ void segment_state_each_artifact(const struct segment_state *state, artifact_vis
             visit(&state->columns[i].folded->artifact, context);
     for (uint32_t i = 0; i < state->overlay_count; i++)
         visit(&state->overlays[i]->artifact, context);
+    for (uint32_t i = 0; i < state->new_codes_count; i++)
+        visit_if_open(&state->new_codes[i].artifact, visit, context);
 }
 
 void view_each_artifact(const struct view *view, artifact_visitor *visit, void *context)
 {
     visit_if_open(&view->manifest, visit, context);
     visit_if_open(&view->schema_artifact, visit, context);
+    for (uint32_t i = 0; view->models && i < view->models->count; i++)
+        visit_if_open(&view->models->items[i].artifact, visit, context);
     for (uint32_t i = 0; i < view->segment_count; i++)
         segment_state_each_artifact(view->segments[i], visit, context);
 }

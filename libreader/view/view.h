@@ -3,8 +3,10 @@
 #pragma once
 
 #include "io/base/bitmap.h"
+#include "io/format/codes/codes.h"
 #include "io/format/keys/keys.h"
 #include "io/format/mask/mask.h"
+#include "io/format/model/model.h"
 #include "io/format/overlay/overlay.h"
 
 struct open_mask {
@@ -23,6 +25,14 @@ struct column_stack {
     uint32_t overlay_count;
 };
 
+/* Codes that take the place of a segment's own. An empty artifact says that it has none for the
+ * present model, and is searched exactly. */
+struct new_codes {
+    struct artifact artifact;
+    struct section section;
+    struct codes codes;
+};
+
 /* A segment as one generation has it. */
 struct segment_state {
     atomic_uint refs;
@@ -38,6 +48,8 @@ struct segment_state {
     uint32_t column_count;
     struct column_overlay **overlays;
     uint32_t overlay_count;
+    struct new_codes *new_codes;
+    uint32_t new_codes_count;
     bool has_soft_deletes;
     /* The live rows less the soft-deleted ones; made when a search first needs it. */
     _Atomic(uint64_t *) visible;
@@ -56,6 +68,8 @@ struct view {
     struct bytes checkpoints;
     struct artifact schema_artifact;
     struct schema *schema;
+    /* NULL if no field has one. */
+    struct models *models;
     uint64_t live_rows;
     uint64_t physical_rows;
     uint32_t segment_count;
@@ -75,11 +89,11 @@ struct damaged_segment {
     struct segment_state *state;
 };
 
-/* The same, but a segment that cannot be opened is left out, and added to `damaged`. Only a repair
- * may use such a view. */
+/* The same, but a segment that cannot be opened is left out, and added to `damaged`. So is a model,
+ * or a segment's new codes, and `model_fault` is then set. Only a repair may use such a view. */
 varve_status view_open_partly(const struct directory *directory, uint64_t generation,
                               const struct artifact_ref *manifest, struct buffer *damaged,
-                              struct view **view, varve_error *err);
+                              varve_error *model_fault, struct view **view, varve_error *err);
 
 static inline struct view *view_ref(struct view *view)
 {

@@ -48,7 +48,7 @@ static void check_documents(const struct specimen *specimen, const struct fixtur
         buffer_reset(&text);
         buffer_reset(&values);
         EXPECT_OK(store_reader_get(&reader, specimen->segment->store, row, &stored, &error));
-        EXPECT(document_write_json(stored, NULL, &text), "row %u is malformed", row);
+        EXPECT(document_write_json(stored, NULL, NULL, &text), "row %u is malformed", row);
         EXPECT_OK(document_encode(&encoder, parsed(buffer_contents(&text)), &document, &error));
         for (size_t i = 0; i < document.value_count; i++)
             if (document.values[i].field == fixture->field->number)

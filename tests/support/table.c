@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "io/base/base64.h"
 #include "io/json/write.h"
 #include "io/schema/value.h"
 

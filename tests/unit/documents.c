@@ -31,7 +31,7 @@ static varve_status encode(struct bytes text)
 static void expect_projection(const char *const *wanted, const char *expected)
 {
     SCOPED(buffer) out = {0};
-    ck_assert(document_write_json(document.stored, wanted, &out));
+    ck_assert(document_write_json(document.stored, wanted, NULL, &out));
     EXPECT_TEXT(buffer_contents(&out), expected);
 }
 
@@ -149,8 +149,8 @@ START_TEST(damaged_documents_are_walked_safely)
         struct bytes bytes = bytes_at(flipped, size);
         SCOPED(buffer) out = {0};
         bool is_sound = document_is_sound(bytes);
-        EXPECT(document_write_json(bytes, NULL, &out) == is_sound &&
-                   document_write_json(bytes, wanted, &out) == is_sound,
+        EXPECT(document_write_json(bytes, NULL, NULL, &out) == is_sound &&
+                   document_write_json(bytes, wanted, NULL, &out) == is_sound,
                "bit %zu: writing and checking disagree", bit);
     }
 }

@@ -45,7 +45,8 @@ static void expect_document(struct bytes document, const char *expected)
 {
     SCOPED(buffer) found = {0};
     SCOPED(buffer) wanted = {0};
-    EXPECT(document_write_json(document, NULL, &found), "malformed, but expected %s", expected);
+    EXPECT(document_write_json(document, NULL, NULL, &found), "malformed, but expected %s",
+           expected);
     EXPECT(bytes_equal(buffer_contents(&found), with_quotes(expected, &wanted)),
            "found %.*s, expected %s", (int)found.size, found.data, expected);
 }

@@ -5,6 +5,7 @@
 struct walk {
     struct cursor in;
     const char *const *wanted;
+    const struct vector_source *vectors;
     struct buffer path;
     struct buffer *out;
 };
@@ -80,11 +81,64 @@ static bool walk_container(struct walk *walk, bool is_object, enum choice choice
     return wrote;
 }
 
+void document_write_mark(struct buffer *out, const struct vector_mark *mark)
+{
+    uint64_t numbers[] = {mark->field, mark->first, mark->count, mark->is_list};
+    size_t size = 0;
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        size += varint_bytes(numbers[i]);
+    buffer_varint(out, size << DOCUMENT_TAG_BITS | DOCUMENT_VECTORS);
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        buffer_varint(out, numbers[i]);
+}
+
+static bool read_mark(struct bytes bytes, struct vector_mark *mark)
+{
+    struct cursor in = cursor_over(bytes);
+    mark->field = cursor_count(&in, MAX_FIELDS - 1);
+    mark->first = cursor_count(&in, MAX_FIELD_VALUES);
+    mark->count = cursor_count(&in, MAX_FIELD_VALUES);
+    mark->is_list = cursor_count(&in, 1) == 1;
+    return cursor_finished(&in) && (mark->is_list || mark->count == 1);
+}
+
+static bool write_vectors(const struct vector_source *source, const struct vector_mark *mark,
+                          struct buffer *out)
+{
+    const struct field *field = schema_field(source->schema, mark->field);
+    if (!field || !field_is_vector(field))
+        return false;
+    struct bytes all = source->find(source->context, field);
+    size_t bytes = vector_bytes(&field->vector);
+    if (mark->first + mark->count > all.size / bytes)
+        return false;
+    buffer_text(out, mark->is_list ? "[" : "");
+    for (size_t i = mark->first; i < mark->first + mark->count; i++) {
+        if (!vector_is_sound(&field->vector, all.data + i * bytes))
+            return false;
+        buffer_text(out, i > mark->first ? "," : "");
+        vector_write_json(&field->vector, all.data + i * bytes, out);
+    }
+    buffer_text(out, mark->is_list ? "]" : "");
+    return true;
+}
+
+static bool walk_vectors(struct walk *walk, struct bytes bytes, enum choice choice)
+{
+    struct vector_mark mark;
+    bool writes = choice == WRITE && walk->vectors;
+    if (!read_mark(bytes, &mark) || (writes && !write_vectors(walk->vectors, &mark, walk->out)))
+        cursor_fail(&walk->in);
+    return writes;
+}
+
 static bool walk_value(struct walk *walk, struct document_item item, enum choice choice,
                        unsigned depth)
 {
     if (item.tag == DOCUMENT_ARRAY || item.tag == DOCUMENT_OBJECT)
         return walk_container(walk, item.tag == DOCUMENT_OBJECT, choice, depth + 1);
+    if (item.tag == DOCUMENT_VECTORS)
+        return walk_vectors(walk, item.bytes, choice);
     if (item.tag != DOCUMENT_STRING && item.tag != DOCUMENT_LITERAL)
         cursor_fail(&walk->in);
     else if (choice == WRITE && item.tag == DOCUMENT_STRING)
@@ -102,9 +156,11 @@ static bool walk_document(struct walk *walk, enum choice choice)
     return cursor_finished(&walk->in);
 }
 
-bool document_write_json(struct bytes document, const char *const *wanted, struct buffer *out)
+bool document_write_json(struct bytes document, const char *const *wanted,
+                         const struct vector_source *vectors, struct buffer *out)
 {
-    struct walk walk = {.in = cursor_over(document), .wanted = wanted, .out = out};
+    struct walk walk = {
+        .in = cursor_over(document), .wanted = wanted, .vectors = vectors, .out = out};
     bool sound = walk_document(&walk, wanted ? SELECT : WRITE);
     out->failed |= walk.path.failed;
     buffer_clear(&walk.path);

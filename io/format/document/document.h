@@ -5,6 +5,7 @@
 #include "io/base/buffer.h"
 #include "io/base/cursor.h"
 #include "io/base/limits.h"
+#include "io/schema/schema.h"
 
 #define DOCUMENT_TAG_BITS 3
 /* Canonical spellings can make a stored document longer than its JSON. */
@@ -22,6 +23,8 @@ enum document_tag {
     DOCUMENT_OBJECT,
     /* A member's name, before its value. */
     DOCUMENT_NAME,
+    /* It stands for vectors, which lie only in their field's own section: a struct vector_mark. */
+    DOCUMENT_VECTORS,
 };
 
 struct document_item {
@@ -44,8 +47,27 @@ static inline void document_write_item(struct buffer *out, enum document_tag tag
     buffer_bytes(out, bytes);
 }
 
-/* Writes the document as JSON. `wanted` ends with NULL and names members, with dots for nested
- * ones; NULL means all. False if the document is malformed. */
-bool document_write_json(struct bytes document, const char *const *wanted, struct buffer *out);
+/* Some of a row's vectors for one field. */
+struct vector_mark {
+    uint32_t field;
+    uint32_t first;
+    uint32_t count;
+    /* Otherwise it is a single vector. */
+    bool is_list;
+};
 
+void document_write_mark(struct buffer *out, const struct vector_mark *mark);
+
+struct vector_source {
+    const struct schema *schema;
+    /* All of the document's vectors for the field, side by side. */
+    struct bytes (*find)(const void *context, const struct field *field);
+    const void *context;
+};
+
+/* Writes the document as JSON. `wanted` ends with NULL and names members, with dots for nested
+ * ones; NULL means all. Without a source, vectors are left out. False if the document is malformed.
+ */
+bool document_write_json(struct bytes document, const char *const *wanted,
+                         const struct vector_source *vectors, struct buffer *out);
 bool document_is_sound(struct bytes document);

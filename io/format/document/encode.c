@@ -1,6 +1,7 @@
 #include "io/format/document/encode.h"
 
 #include "io/format/document/document.h"
+#include "io/format/document/encode_vectors.h"
 #include "io/schema/value.h"
 
 const char *rejection_name(enum rejection rejection)
@@ -33,6 +34,7 @@ void document_encoder_clear(struct document_encoder *encoder)
     buffer_clear(&encoder->stored);
     buffer_clear(&encoder->values);
     buffer_clear(&encoder->path);
+    buffer_clear(&encoder->chunked_vectors);
     arena_clear(&encoder->arena);
     free(TAKE(encoder->counts));
 }
@@ -75,8 +77,8 @@ static void store_scalar(struct document_encoder *encoder, const struct json *js
                         json->type == JSON_STRING ? DOCUMENT_STRING : DOCUMENT_LITERAL, spelling);
 }
 
-static varve_status count_value(struct document_encoder *encoder, const struct field *field,
-                                varve_error *err)
+varve_status encoder_count_value(struct document_encoder *encoder, const struct field *field,
+                                 varve_error *err)
 {
     uint32_t count = ++encoder->counts[field->number];
     if (count > 1 && !field->multi)
@@ -96,7 +98,7 @@ static varve_status encode_value(struct document_encoder *encoder, const struct 
         store_scalar(encoder, json, json->text);
         return VARVE_OK;
     }
-    TRY(count_value(encoder, field, err));
+    TRY(encoder_count_value(encoder, field, err));
     if (field->number == encoder->schema->key) {
         store_scalar(encoder, json, json->text);
         return convert_key(encoder, field, json, &encoder->entry.key, err);
@@ -120,6 +122,8 @@ static varve_status encode_value(struct document_encoder *encoder, const struct 
 static varve_status encode_field(struct document_encoder *encoder, const struct field *field,
                                  const struct json *json, varve_error *err)
 {
+    if (field_is_vector(field) && json->type != JSON_NULL)
+        return encode_vectors(encoder, field, json, err);
     if (json->type != JSON_ARRAY || !field->multi)
         return encode_value(encoder, field, json, err);
     store_mark(encoder, DOCUMENT_ARRAY);
@@ -127,7 +131,7 @@ static varve_status encode_field(struct document_encoder *encoder, const struct 
         /* A null holds its place as an empty chunk, so that ordinals are places in the array. */
         struct field_value empty = {field->number, bytes_of("")};
         if (field->chunked && item->type == JSON_NULL) {
-            TRY(count_value(encoder, field, err));
+            TRY(encoder_count_value(encoder, field, err));
             BUFFER_PUSH(&encoder->values, empty);
         }
         TRY(encode_value(encoder, field, item, err));
@@ -212,6 +216,7 @@ varve_status document_encode(struct document_encoder *encoder, const struct json
     buffer_reset(&encoder->stored);
     buffer_reset(&encoder->values);
     buffer_reset(&encoder->path);
+    buffer_reset(&encoder->chunked_vectors);
     arena_reset(&encoder->arena);
     memset(encoder->counts, 0, schema->field_count * sizeof *encoder->counts);
     TRY(encode_tree(encoder, json, true, err));
@@ -220,6 +225,7 @@ varve_status document_encode(struct document_encoder *encoder, const struct json
     if (!encoder->entry.key.data)
         return encoder_reject(encoder, REJECT_MISSING_KEY, &schema->fields[schema->key],
                               "the key is missing", err);
+    TRY(check_chunk_counts(encoder, err));
     *document = (struct encoded_document){
         .entry = encoder->entry,
         .stored = buffer_contents(&encoder->stored),

@@ -46,6 +46,8 @@ struct document_encoder {
     unsigned depth;
     /* For each field, how many values the document has given it. */
     uint32_t *counts;
+    /* Of uint32_t: the fields with "chunks_of" that it has given. */
+    struct buffer chunked_vectors;
     struct arena arena;
 };
 
@@ -72,3 +74,6 @@ varve_status document_encode_plain(struct document_encoder *encoder, const struc
 /* Gives VARVE_REJECTED, naming the field unless that is NULL. */
 varve_status encoder_reject(struct document_encoder *encoder, enum rejection rejection,
                             const struct field *field, const char *cause, varve_error *err);
+/* Counts one more value of the field, and rejects one too many. */
+varve_status encoder_count_value(struct document_encoder *encoder, const struct field *field,
+                                 varve_error *err);

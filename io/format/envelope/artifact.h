@@ -22,6 +22,8 @@ enum artifact_kind {
     ARTIFACT_MASK_OVERLAY,
     ARTIFACT_COLUMN,
     ARTIFACT_COLUMN_OVERLAY,
+    ARTIFACT_MODEL,
+    ARTIFACT_CODES,
 };
 
 struct artifact_header {

@@ -17,7 +17,25 @@ void manifest_encode(const struct manifest *manifest, struct buffer *out)
         artifact_ref_encode(&segment->layers, out);
     }
     buffer_sized(out, manifest->checkpoints);
-    out->failed |= manifest->segments.failed;
+    for (size_t i = 0; i < BUFFER_COUNT(&manifest->models, struct manifest_model); i++) {
+        const struct manifest_model *model =
+            &BUFFER_ITEMS(&manifest->models, struct manifest_model)[i];
+        buffer_varint(out, model->field);
+        artifact_ref_encode(&model->ref, out);
+    }
+    out->failed |= manifest->segments.failed || manifest->models.failed;
+}
+
+static void decode_models(struct cursor *in, struct buffer *models)
+{
+    for (uint32_t least = 0; cursor_left(in) > 0;) {
+        struct manifest_model model = {.field = cursor_count(in, MAX_FIELDS - 1)};
+        model.ref = artifact_ref_decode(in);
+        if (model.field < least || artifact_file(&model.ref).kind != FILE_ARTIFACT)
+            cursor_fail(in);
+        least = model.field + 1;
+        BUFFER_PUSH(models, model);
+    }
 }
 
 varve_status manifest_decode(const struct artifact *artifact, struct manifest *manifest,
@@ -38,9 +56,11 @@ varve_status manifest_decode(const struct artifact *artifact, struct manifest *m
         BUFFER_PUSH(&manifest->segments, segment);
     }
     manifest->checkpoints = cursor_sized(&in);
+    decode_models(&in, &manifest->models);
     if (!cursor_finished(&in) || manifest->generation == 0 ||
         !checkpoints_are_sound(manifest->checkpoints))
         return fail_damaged(err, artifact, "the manifest is malformed");
+    TRY(buffer_check(&manifest->models, err));
     return buffer_check(&manifest->segments, err);
 }
 
@@ -57,6 +77,10 @@ static bool may_follow(const struct layer *before, const struct layer *layer)
 {
     if (before->kind == 0)
         return layer->kind == ARTIFACT_SEGMENT;
+    if (before->kind == ARTIFACT_CODES)
+        return layer->kind == ARTIFACT_CODES && layer->field > before->field;
+    if (layer->kind == ARTIFACT_CODES)
+        return true;
     if (!layer_is_of_column(layer))
         return layer->kind == ARTIFACT_MASK
                    ? before->kind == ARTIFACT_SEGMENT
@@ -79,8 +103,8 @@ varve_status layers_decode(const struct artifact *artifact, const struct manifes
         layer.ref = artifact_ref_decode(&in);
         if (!may_follow(&before, &layer))
             cursor_fail(&in);
-        if (!layer_is_of_column(&layer))
-            *(layer.kind == ARTIFACT_SEGMENT ? &rows : &deleted_rows) += layer.rows;
+        rows += layer.kind == ARTIFACT_SEGMENT ? layer.rows : 0;
+        deleted_rows += layer_is_of_mask(&layer) ? layer.rows : 0;
         BUFFER_PUSH(layers, layer);
         before = layer;
     }

@@ -11,6 +11,11 @@ struct manifest_segment {
     struct artifact_ref layers;
 };
 
+struct manifest_model {
+    uint32_t field;
+    struct artifact_ref ref;
+};
+
 struct manifest {
     uint64_t generation;
     uint64_t time_us;
@@ -21,11 +26,14 @@ struct manifest {
     struct buffer segments;
     /* Borrowed. */
     struct bytes checkpoints;
+    /* Of struct manifest_model, in order of field. */
+    struct buffer models;
 };
 
 static inline void manifest_clear(struct manifest *manifest)
 {
     buffer_clear(&manifest->segments);
+    buffer_clear(&manifest->models);
 }
 
 void manifest_encode(const struct manifest *manifest, struct buffer *out);
@@ -33,20 +41,26 @@ varve_status manifest_decode(const struct artifact *artifact, struct manifest *m
                              varve_error *err);
 
 /* One artifact of a segment. A list holds the segment's data; then at most one whole mask, and the
- * mask's overlays; then, in order of field, at most one folded column, and the column's overlays.
- * Overlays go from oldest to newest. */
+ * mask's overlays; then, in order of field, at most one folded column, and the column's overlays;
+ * then, in order of field, codes that replace the data's own. Overlays go from oldest to newest. */
 struct layer {
     enum artifact_kind kind;
     /* The rows that it holds; for a mask or a mask's overlay, the rows that it deletes. */
     uint32_t rows;
     struct artifact_ref ref;
-    /* A column's field. For the data, how many fields the schema had when it was written. */
+    /* The field of a column or of codes. For the data, how many fields the schema had when it was
+     * written. */
     uint32_t field;
 };
 
 static inline bool layer_is_of_column(const struct layer *layer)
 {
     return layer->kind == ARTIFACT_COLUMN || layer->kind == ARTIFACT_COLUMN_OVERLAY;
+}
+
+static inline bool layer_is_of_mask(const struct layer *layer)
+{
+    return layer->kind == ARTIFACT_MASK || layer->kind == ARTIFACT_MASK_OVERLAY;
 }
 
 void layer_encode(const struct layer *layer, struct buffer *out);

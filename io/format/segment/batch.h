@@ -5,6 +5,7 @@
 
 #include "io/base/cursor.h"
 #include "io/format/document/encode.h"
+#include "io/format/model/model.h"
 #include "io/schema/column_value.h"
 
 #define NO_ROW UINT32_MAX
@@ -28,6 +29,8 @@ struct batch_place {
 
 struct batch {
     struct schema *schema;
+    /* Borrowed: what its vectors are encoded with. It may be NULL. */
+    const struct models *models;
     /* Of struct batch_document. */
     struct buffer documents;
     struct buffer keys;

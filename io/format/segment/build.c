@@ -8,7 +8,8 @@
 static section_builder *const section_builders[REPRESENTATION_COUNT] = {
     [REPRESENTATION_KEYS] = keys_build,     [REPRESENTATION_STORE] = store_build,
     [REPRESENTATION_TEXT] = text_build,     [REPRESENTATION_COLUMN] = column_build,
-    [REPRESENTATION_VALUES] = values_build,
+    [REPRESENTATION_VALUES] = values_build, [REPRESENTATION_VECTORS] = vectors_build,
+    [REPRESENTATION_CODES] = codes_build,
 };
 
 struct section_work {
@@ -85,6 +86,7 @@ varve_status segment_build(const struct batch *batch, struct task_pool *pool,
 
     for (size_t i = 0; i < BUFFER_COUNT(&build.sections, struct section_work); i++) {
         struct section_work *work = &BUFFER_ITEMS(&build.sections, struct section_work)[i];
+        segment_writer_begin_section(writer, work->representation);
         TRY(sink_write_buffer(&writer->output.sink, &work->sink.buffer, err));
         segment_writer_end_section(writer, work->field, work->representation);
     }

@@ -14,6 +14,8 @@ section_builder store_build;
 section_builder text_build;
 section_builder column_build;
 section_builder values_build;
+section_builder vectors_build;
+section_builder codes_build;
 
 /* The batch is closed, and has rows. A large one's sections are built side by side in `pool`. */
 varve_status segment_build(const struct batch *batch, struct task_pool *pool,

@@ -3,11 +3,13 @@
 #include <stdio.h>
 
 #include "io/base/hash.h"
+#include "io/format/codes/codes.h"
 #include "io/format/column/column.h"
 #include "io/format/keys/keys.h"
 #include "io/format/store/store.h"
 #include "io/format/updated/updated.h"
 #include "io/format/values/values.h"
+#include "io/format/vectors/vectors.h"
 
 const struct representation_ops *const representations[REPRESENTATION_COUNT] = {
     [REPRESENTATION_KEYS] = &keys_representation,
@@ -16,6 +18,8 @@ const struct representation_ops *const representations[REPRESENTATION_COUNT] = {
     [REPRESENTATION_COLUMN] = &column_representation,
     [REPRESENTATION_VALUES] = &values_representation,
     [REPRESENTATION_UPDATED] = &updated_representation,
+    [REPRESENTATION_VECTORS] = &vectors_representation,
+    [REPRESENTATION_CODES] = &codes_representation,
 };
 
 /* A key table and stored documents; or a column and its updated rows. */

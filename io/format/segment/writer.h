@@ -14,6 +14,8 @@ struct segment_writer {
 void segment_writer_start(struct segment_writer *writer, struct volume *volume);
 /* The same for a folded column. */
 void segment_writer_start_column(struct segment_writer *writer, struct volume *volume);
+void segment_writer_begin_section(struct segment_writer *writer,
+                                  enum representation representation);
 /* Ends the section that has just been written. One with no bytes is left out. */
 void segment_writer_end_section(struct segment_writer *writer, const struct field *field,
                                 enum representation representation);

@@ -106,6 +106,32 @@ varve_status varve_snapshot_get(varve_snapshot *snapshot, const char *key, size_
 
 /* Search */
 
+/* How a document with several vectors scores. */
+typedef enum varve_combine {
+    VARVE_COMBINE_MAX,
+    VARVE_COMBINE_SUM,
+    VARVE_COMBINE_AVG,
+} varve_combine;
+
+/* Ranks the documents by how near their vectors are. A score is the cosine, the dot product, or
+ * minus the Euclidean or the Hamming distance, and is always exact. */
+typedef struct varve_near {
+    size_t size;
+    const char *field;
+    /* The query: `values` for a dense field, or `bits` for a binary one. */
+    const float *values;
+    size_t value_count;
+    const uint8_t *bits;
+    size_t byte_count;
+    /* How many of the model's leaves are scanned, and how many of the best candidates are then
+     * scored exactly. Default: enough to find 95% of the nearest. */
+    uint32_t probes;
+    uint32_t rerank;
+    /* Score every vector. So do a sum and an average, unless `probes` or `rerank` is set. */
+    bool exact;
+    varve_combine combine;
+} varve_near;
+
 typedef struct varve_request {
     size_t size;
     /* What a person typed: words, "phrases", +must, -not. It never fails to parse. With neither
@@ -115,8 +141,8 @@ typedef struct varve_request {
     const char *query;
     /* The text fields that unqualified words reach, ending with NULL. Default: all. */
     const char *const *search_fields;
-    /* The members that each hit's document holds, ending with NULL. Default: all. An empty list
-     * reads no stored data. */
+    /* The members that each hit's document holds, ending with NULL. Default: all but vectors. An
+     * empty list reads no stored data. */
     const char *const *fields;
     /* How many hits to return, after skipping `offset`. Zero returns none. */
     uint32_t limit;
@@ -151,6 +177,8 @@ typedef struct varve_request {
     bool typos;
     /* Find where each hit matches: see varve_results_highlight. */
     bool highlight;
+    /* It ends with NULL, and may have one entry, in place of `text`, `query` and `sort`. */
+    const varve_near *const *near;
 } varve_request;
 
 /* Both strings end with a NUL, and last as long as the results. A key may also contain NULs. */

@@ -61,7 +61,7 @@ static varve_status decode(const struct section *section, const uint64_t *live,
         uint32_t row = (i ^ 1) < section->rows ? i ^ 1 : i;
         struct bytes document;
         TRY(store_reader_get(&reader, section, row, &document, err));
-        if (!document_write_json(document, NULL, &decoded->values[row]))
+        if (!document_write_json(document, NULL, NULL, &decoded->values[row]))
             return fail_section(err, section);
     }
     return VARVE_OK;

@@ -1,0 +1,125 @@
+#include "compaction/training/calibrate.h"
+
+#include "io/format/model/probe.h"
+#include "io/simd/kernels.h"
+
+#define NEIGHBOURS 10
+/* Above the promised recall of 0.95, for what the codes lose and for the error of this measurement.
+ */
+#define WANTED_COVERAGE 0.98
+/* So many points, laid out as centroids, stay in the cache while every query scans them. */
+#define POINTS_AT_ONCE 256
+/* Each try has one more probe for so many of the last. */
+#define GROWTH_ONE_IN 8
+
+struct trial_query {
+    struct probe probe;
+    /* Labelled with the points' numbers. */
+    struct shortlist nearest;
+};
+
+struct calibration {
+    const struct model *model;
+    const struct clustering *leaves;
+    struct trial_query *queries;
+    uint32_t query_count;
+    float *values;
+    struct arena arena;
+};
+
+static void calibration_clear(struct calibration *calibration)
+{
+    arena_clear(&calibration->arena);
+}
+
+static varve_status open_query(struct calibration *calibration, const uint8_t *vector,
+                               struct trial_query *query, varve_error *err)
+{
+    const struct vector_type *type = &calibration->model->type;
+    vector_decode(type, vector, calibration->values);
+    if (type->metric == METRIC_COSINE)
+        vector_normalise(calibration->values, type->dim);
+    const void *given = vector_is_binary(type) ? (const void *)vector : calibration->values;
+    TRY(probe_open(&query->probe, calibration->model, given, &calibration->arena, err));
+    return shortlist_open(&query->nearest, NEIGHBOURS, &calibration->arena, err);
+}
+
+static varve_status find_neighbours(struct calibration *calibration, varve_error *err)
+{
+    const struct model *model = calibration->model;
+    const struct clustering *leaves = calibration->leaves;
+    uint32_t words = model_centroid_entry_words(model);
+    uint8_t *data = arena_zeroed(&calibration->arena, sizeof(uint32_t) * POINTS_AT_ONCE * words +
+                                                          KERNEL_READ_SLACK_BYTES);
+    uint32_t *entry = ARENA_ARRAY(&calibration->arena, uint32_t, words);
+    if (!data || !entry)
+        return fail_memory(err);
+    for (uint32_t start = 0; start < leaves->point_count; start += POINTS_AT_ONCE) {
+        struct run run = {data, LESSER(leaves->point_count - start, POINTS_AT_ONCE), words};
+        for (uint32_t i = 0; i < run.count; i++) {
+            memset(calibration->values, 0, model->width * sizeof(float));
+            point_add_to(model, &leaves->points[start + i], calibration->values);
+            centroid_encode(model, calibration->values, start + i, entry);
+            run_write(data, run.count, words, i, entry);
+        }
+        for (uint32_t i = 0; i < calibration->query_count; i++)
+            probe_scan_centroids(&calibration->queries[i].probe, run,
+                                 &calibration->queries[i].nearest);
+        TRY(progress_advance(&leaves->progress, 0, err));
+    }
+    for (uint32_t i = 0; i < calibration->query_count; i++)
+        shortlist_cut(&calibration->queries[i].nearest);
+    return VARVE_OK;
+}
+
+static bool has_label(const struct shortlist *list, uint32_t label)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (shortlist_label(list, i) == label)
+            return true;
+    return false;
+}
+
+/* The share of the neighbours that lie in the probed leaves. */
+static varve_status measure_coverage(const struct calibration *calibration, uint32_t probes,
+                                     double *coverage, varve_error *err)
+{
+    SCOPED(arena) arena = {0};
+    size_t covered = 0;
+    size_t total = 0;
+    for (uint32_t i = 0; i < calibration->query_count; i++) {
+        const struct trial_query *query = &calibration->queries[i];
+        struct shortlist probed;
+        arena_reset(&arena);
+        TRY(probe_route(&query->probe, probes, &arena, &probed, err));
+        for (size_t place = 0; place < query->nearest.count; place++)
+            covered += has_label(
+                &probed, calibration->leaves->places[shortlist_label(&query->nearest, place)]);
+        total += query->nearest.count;
+    }
+    *coverage = (double)covered / (double)GREATER(total, 1);
+    return progress_advance(&calibration->leaves->progress, 0, err);
+}
+
+varve_status calibrate_probes(const struct model *model, const struct clustering *leaves,
+                              const uint8_t *const *queries, uint32_t query_count, uint32_t *probes,
+                              varve_error *err)
+{
+    SCOPED(calibration) calibration = {
+        .model = model, .leaves = leaves, .query_count = query_count};
+    calibration.queries = ARENA_ARRAY(&calibration.arena, struct trial_query, query_count);
+    calibration.values = ARENA_ARRAY(&calibration.arena, float, model->width);
+    if (!calibration.queries || !calibration.values)
+        return fail_memory(err);
+    for (uint32_t i = 0; i < query_count; i++)
+        TRY(open_query(&calibration, queries[i], &calibration.queries[i], err));
+    TRY(find_neighbours(&calibration, err));
+    for (*probes = 1; *probes < model->header.leaves; *probes += 1 + *probes / GROWTH_ONE_IN) {
+        double coverage = 0;
+        TRY(measure_coverage(&calibration, *probes, &coverage, err));
+        if (coverage >= WANTED_COVERAGE)
+            return VARVE_OK;
+    }
+    *probes = model->header.leaves;
+    return VARVE_OK;
+}

@@ -1,0 +1,111 @@
+#include "io/format/document/encode_vectors.h"
+
+#include "io/base/base64.h"
+#include "io/format/document/document.h"
+#include "io/json/tree.h"
+
+static varve_status convert_dense(const struct vector_type *type, const struct json *json,
+                                  struct arena *arena, struct bytes *encoded, varve_error *err)
+{
+    if (json->type != JSON_ARRAY)
+        return fail(err, VARVE_INVALID, "expected an array of numbers for type dense, found %s",
+                    json_type_name(json->type));
+    float *values = ARENA_ARRAY(arena, float, json->count);
+    if (!values)
+        return fail_memory(err);
+    TRY(json_to_floats(json, values, err));
+    TRY(vector_check(type, values, json->count, err));
+    *encoded = bytes_at(values, vector_bytes(type));
+    if (type->encoding == ENCODING_F32)
+        return VARVE_OK;
+    uint8_t *narrower = arena_alloc(arena, encoded->size);
+    if (!narrower)
+        return fail_memory(err);
+    vector_encode(type, values, narrower);
+    encoded->data = narrower;
+    return VARVE_OK;
+}
+
+static varve_status convert_binary(const struct vector_type *type, const struct json *json,
+                                   struct arena *arena, struct bytes *encoded, varve_error *err)
+{
+    if (json->type != JSON_STRING)
+        return fail(err, VARVE_INVALID, "expected a base64 string for type binary, found %s",
+                    json_type_name(json->type));
+    SCOPED(buffer) bits = {0};
+    if (!base64_read(json->text, &bits))
+        return fail(err, VARVE_INVALID, "%s is not base64", QUOTED(json->text));
+    TRY(buffer_check(&bits, err));
+    TRY(vector_check_bits(type, bits.size, err));
+    *encoded = arena_copy(arena, buffer_contents(&bits));
+    return encoded->data ? VARVE_OK : fail_memory(err);
+}
+
+static varve_status add_vector(struct document_encoder *encoder, const struct field *field,
+                               const struct json *json, varve_error *err)
+{
+    TRY(encoder_count_value(encoder, field, err));
+    struct field_value value = {.field = field->number};
+    varve_error cause;
+    varve_status status = (field->type == FIELD_DENSE ? convert_dense : convert_binary)(
+        &field->vector, json, &encoder->arena, &value.bytes, &cause);
+    if (status == VARVE_OK)
+        BUFFER_PUSH(&encoder->values, value);
+    if (status != VARVE_INVALID)
+        return status == VARVE_OK ? VARVE_OK : error_copy(err, &cause);
+    varve_error placed = cause;
+    if (field->multi)
+        error_set(&placed, status, "vector %u: %s", encoder->counts[field->number] - 1,
+                  cause.message);
+    return encoder_reject(encoder, REJECT_WRONG_TYPE, field, placed.message, err);
+}
+
+static bool is_list_of_vectors(const struct field *field, const struct json *json)
+{
+    if (json->type != JSON_ARRAY)
+        return false;
+    if (!json->first)
+        return field->multi;
+    if (field->type == FIELD_BINARY)
+        return field->multi || json->first->type == JSON_STRING;
+    return json->first->type == JSON_ARRAY || (field->multi && json->first->type != JSON_NUMBER);
+}
+
+varve_status encode_vectors(struct document_encoder *encoder, const struct field *field,
+                            const struct json *json, varve_error *err)
+{
+    struct vector_mark mark = {field->number, encoder->counts[field->number], 1,
+                               is_list_of_vectors(field, json)};
+    if (mark.is_list && !field->multi)
+        return encoder_reject(encoder, REJECT_WRONG_TYPE, field,
+                              "it is a list of vectors; that needs \"multi\": true", err);
+    if (mark.is_list) {
+        mark.count = json->count;
+        JSON_EACH (item, json)
+            TRY(add_vector(encoder, field, item, err));
+    } else {
+        TRY(add_vector(encoder, field, json, err));
+    }
+    document_write_mark(&encoder->stored, &mark);
+    if (field->chunks_of.size > 0 && mark.first == 0)
+        buffer_u32(&encoder->chunked_vectors, field->number);
+    return VARVE_OK;
+}
+
+varve_status check_chunk_counts(struct document_encoder *encoder, varve_error *err)
+{
+    const struct buffer *given = &encoder->chunked_vectors;
+    for (size_t i = 0; i < BUFFER_COUNT(given, uint32_t); i++) {
+        const struct field *field = &encoder->schema->fields[BUFFER_ITEMS(given, uint32_t)[i]];
+        uint32_t vectors = encoder->counts[field->number];
+        uint32_t chunks = encoder->counts[schema_find(encoder->schema, field->chunks_of)->number];
+        if (vectors == chunks)
+            continue;
+        varve_error cause;
+        error_set(&cause, VARVE_INVALID, "it has %u vector%s, but %s has %u chunk%s", vectors,
+                  vectors == 1 ? "" : "s", QUOTED(field->chunks_of), chunks,
+                  chunks == 1 ? "" : "s");
+        return encoder_reject(encoder, REJECT_WRONG_TYPE, field, cause.message, err);
+    }
+    return buffer_check(given, err);
+}
