@@ -10,6 +10,7 @@ void bulk_open(struct fixture *fixture)
     buffer_text(&text, "{\"key\":\"id\",\"fields\":{\"id\":{\"type\":\"keyword\"},"
                        "\"body\":{\"type\":\"text\",\"multi\":true},"
                        "\"parts\":{\"type\":\"text\",\"chunked\":true,\"stored\":false},"
+                       "\"vector\":{\"type\":\"dense\",\"dim\":80,\"method\":\"flat\"},"
                        "\"tag\":{\"type\":\"keyword\"},\"number\":{\"type\":\"u64\"}");
     for (int i = 0; i < BULK_RARE_FIELDS; i++)
         buffer_printf(&text, ",\"rare%d\":{\"type\":\"text\",\"chunked\":true}", i);

@@ -7,7 +7,7 @@
 #define BULK_RARE_FIELDS 16
 
 /* The schema has the key "id", the texts "body" and "parts" (chunked), the columns "tag" and
- * "number", and the chunked texts "rare0" and so on. */
+ * "number", the dense "vector", and the chunked texts "rare0" and so on. */
 void bulk_open(struct fixture *fixture);
 
 static inline const struct section *bulk_section(const struct specimen *specimen, const char *field,
@@ -20,7 +20,7 @@ static inline const struct section *bulk_section(const struct specimen *specimen
 /* Appends members to a document that so far has only its key. */
 typedef void member_writer(uint32_t row, struct buffer *json);
 
-/* All but the rare fields. The word "every" is in each body, and in each chunk. */
+/* All but the vector and the rare fields. The word "every" is in each body, and in each chunk. */
 member_writer usual_members;
 
 /* Every row is live. */

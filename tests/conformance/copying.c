@@ -2,6 +2,7 @@
  */
 #include "io/format/store/store.h"
 #include "io/format/text/chunks.h"
+#include "io/format/vectors/vectors.h"
 #include "tests/conformance/bulk.h"
 
 #define ROWS 12000
@@ -59,11 +60,24 @@ static void list_posting_blocks(const struct section *section, struct buffer *bl
     }
 }
 
+/* Vectors have no blocks, so each row counts as one. */
+static void list_vectors(const struct section *section, struct buffer *blocks)
+{
+    for (uint32_t row = 0; row < section->rows; row++) {
+        struct block block = {row, row, true, vectors_between(vectors_of(section), row, row + 1)};
+        BUFFER_PUSH(blocks, block);
+    }
+}
+
 static void list_blocks(const struct specimen *specimen, const struct part *part,
                         struct buffer *blocks)
 {
     const struct section *section = bulk_section(specimen, part->field, part->kind);
-    (part->kind == REPRESENTATION_TEXT ? list_posting_blocks : list_row_blocks)(section, blocks);
+    if (part->kind == REPRESENTATION_VECTORS)
+        list_vectors(section, blocks);
+    else
+        (part->kind == REPRESENTATION_TEXT ? list_posting_blocks : list_row_blocks)(section,
+                                                                                    blocks);
 }
 
 #define BLOCKS(list) BUFFER_ITEMS(list, struct block)
@@ -165,6 +179,14 @@ static void long_body(uint32_t row, struct buffer *json)
     buffer_text(json, "\"]");
 }
 
+static void long_vector(uint32_t row, struct buffer *json)
+{
+    buffer_printf(json, ",\"vector\":[%u", row);
+    for (int i = 1; i < 80; i++)
+        buffer_text(json, ",1");
+    buffer_u8(json, ']');
+}
+
 static struct {
     uint64_t start;
     uint64_t end;
@@ -207,8 +229,9 @@ static void wipe_part(const struct fixture *fixture, const struct specimen *spec
 /* Reads that were in flight when the dead blocks began are the only ones that may touch them. */
 START_TEST(dead_blocks_are_not_read)
 {
-    static member_writer *const writers[] = {long_document, long_tag, long_body};
-    static const struct part *const long_parts[] = {&parts[0], &parts[2], &parts[3]};
+    static member_writer *const writers[] = {long_document, long_tag, long_body, long_vector};
+    static const struct part vectors = {"vector", REPRESENTATION_VECTORS};
+    static const struct part *const long_parts[] = {&parts[0], &parts[2], &parts[3], &vectors};
     SCOPED(fixture) fixture = {0};
     bulk_open(&fixture);
     SCOPED(specimen) input = {0};
@@ -294,6 +317,6 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, clean_blocks_are_copied);
     tcase_add_test(tests, survivors_fill_whole_blocks);
-    tcase_add_loop_test(tests, dead_blocks_are_not_read, 0, 3);
+    tcase_add_loop_test(tests, dead_blocks_are_not_read, 0, 4);
     tcase_add_test(tests, missing_empty_and_long_texts_keep_their_lengths);
 }

@@ -7,6 +7,8 @@
 
 #include "io/format/segment/build.h"
 
+#define TRAINING_VECTORS 200
+
 /* Counts through the cases, and sets the fixture's on the way. */
 static int visit_cases(struct fixture *fixture, int wanted)
 {
@@ -38,6 +40,18 @@ static void open_volume(struct volume *volume)
     volume->next_number = 1;
 }
 
+static void open_model(struct fixture *fixture)
+{
+    fixture->models = calloc(1, sizeof *fixture->models + sizeof(struct model));
+    EXPECT(fixture->models, "out of memory");
+    fixture->models->refs = 1;
+    fixture->models->count = 1;
+    SCOPED(buffer) values = {0};
+    for (uint32_t i = 0; i < TRAINING_VECTORS; i++)
+        append_random_vector(&fixture->field->vector, &values);
+    make_model(fixture->field, &values, &fixture->model_payload, fixture->models->items);
+}
+
 static void open_variant(struct fixture *fixture)
 {
     const struct recipe *recipe = fixture->variant.recipe;
@@ -53,6 +67,8 @@ static void open_variant(struct fixture *fixture)
     fixture->field = fixture->subject->belongs_to_key
                          ? &fixture->schema->fields[fixture->schema->key]
                          : value_field(fixture->schema);
+    if (fixture->representation == REPRESENTATION_CODES)
+        open_model(fixture);
     open_volume(&fixture->volume);
 }
 
@@ -113,6 +129,8 @@ void fixture_clear(struct fixture *fixture)
         buffer_clear(&sample->expected);
     }
     buffer_clear(&fixture->samples);
+    models_unref(fixture->models);
+    buffer_clear(&fixture->model_payload);
     schema_unref(fixture->schema);
     directory_clear(&fixture->volume.directory);
 }
@@ -181,7 +199,8 @@ void expect_refusal(varve_status status, const char *file, const char *what, siz
 uint32_t fixture_add_sample(struct fixture *fixture, bool has_value)
 {
     struct sample sample = {.serial = (uint32_t)BUFFER_COUNT(&fixture->samples, struct sample),
-                            .variant = &fixture->variant};
+                            .variant = &fixture->variant,
+                            .model = fixture->models ? fixture->models->items : NULL};
     buffer_printf(&sample.key, "%u", sample.serial);
     append_random_letters(&sample.key, sample.serial % 100 == 99 ? 200 : random_below(4));
     buffer_text(&sample.json, "{\"id\":\"");
@@ -232,6 +251,7 @@ void specimen_build(struct specimen *specimen, struct fixture *fixture)
 {
     AUTO(batch) *batch = NULL;
     EXPECT_OK(batch_new(fixture->schema, &batch, &error));
+    batch->models = fixture->models;
     fill_batch(batch, fixture, &specimen->serials);
     AUTO(task_pool) *pool = NULL;
     if (fixture->ballast_bytes > 0)

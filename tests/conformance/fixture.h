@@ -15,6 +15,9 @@ struct fixture {
     struct schema *schema;
     /* The one whose section is read. */
     const struct field *field;
+    /* For codes only. Every segment shares the one model, which borrows the payload. */
+    struct models *models;
+    struct buffer model_payload;
     struct volume volume;
     /* Of struct sample: every document so far. */
     struct buffer samples;

@@ -5,6 +5,7 @@ conformance_fixture = static_library(
   'reading.c',
   'spoil.c',
   'stack.c',
+  'subjects/codes.c',
   'subjects/column.c',
   'subjects/keys.c',
   'subjects/recipes.c',
@@ -13,6 +14,7 @@ conformance_fixture = static_library(
   'subjects/text.c',
   'subjects/updated.c',
   'subjects/values.c',
+  'subjects/vectors.c',
   dependencies: unit_support,
 )
 
@@ -27,6 +29,7 @@ conformance_programs = [
   'layers',
   'layer_damage',
   'metadata',
+  'models',
   'journal',
 ]
 

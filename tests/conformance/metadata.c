@@ -209,9 +209,13 @@ static void generate_schema(struct context *context, struct buffer *out)
 {
     SCOPED(buffer) text = {0};
     buffer_text(&text, "{\"key\":\"id\",\"content_hash\":\"hash\",\"fields\":{");
-    for (uint32_t i = 0; i < context->rows / 7; i++)
-        buffer_printf(&text, "\"f%u\":{\"type\":\"%s\",\"multi\":%s},", i,
-                      field_types[i % FIELD_TYPE_COUNT].name, one_in(2) ? "true" : "false");
+    for (uint32_t i = 0; i < context->rows / 7; i++) {
+        enum field_type type = i % FIELD_TYPE_COUNT;
+        bool is_vector = type == FIELD_DENSE || type == FIELD_BINARY;
+        buffer_printf(&text, "\"f%u\":{\"type\":\"%s\",\"multi\":%s%s},", i, field_types[type].name,
+                      one_in(2) ? "true" : "false",
+                      is_vector ? ",\"dim\":24,\"method\":\"scann\",\"leaves\":9" : "");
+    }
     buffer_text(&text, "\"id\":{\"type\":\"keyword\"},\"hash\":{\"type\":\"u64\"},"
                        "\"body\":{\"type\":\"text\",\"stemmer\":\"english\",\"boost\":2.5}}}");
     buffer_u8(&text, 0);

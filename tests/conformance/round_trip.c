@@ -24,6 +24,26 @@ START_TEST(every_column_type_is_a_variant)
 }
 END_TEST
 
+START_TEST(every_vector_encoding_and_method_is_a_variant)
+{
+    bool encodings[ENCODING_BITS + 1] = {0};
+    bool methods[2][METHOD_TQ + 1] = {0};
+    for (int number = 0; number < case_count(); number++) {
+        SCOPED(fixture) fixture = {0};
+        fixture_open(&fixture, number);
+        const struct vector_type *type = &fixture.field->vector;
+        encodings[type->encoding] |= fixture.representation == REPRESENTATION_VECTORS;
+        methods[vector_is_binary(type)][type->method] |= field_is_vector(fixture.field);
+    }
+    for (enum vector_encoding encoding = 0; encoding <= ENCODING_BITS; encoding++)
+        EXPECT(encodings[encoding], "no variant has the encoding %d", encoding);
+    for (size_t i = 0; dense_method_names[i]; i++)
+        EXPECT(methods[0][i], "no dense variant has the method %s", dense_method_names[i]);
+    for (size_t i = 0; binary_method_names[i]; i++)
+        EXPECT(methods[1][i], "no binary variant has the method %s", binary_method_names[i]);
+}
+END_TEST
+
 START_TEST(values_come_back)
 {
     static const uint32_t sizes[] = {1, 2, 15, 16, 17, 127, 128, 129, 257};
@@ -45,5 +65,6 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, every_representation_has_a_subject);
     tcase_add_test(tests, every_column_type_is_a_variant);
+    tcase_add_test(tests, every_vector_encoding_and_method_is_a_variant);
     tcase_add_loop_test(tests, values_come_back, 0, case_count());
 }

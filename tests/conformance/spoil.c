@@ -3,7 +3,7 @@
 #include "io/base/hash.h"
 
 /* Sizes and tables lie at the ends of a section, so those get more than their share. */
-static void spoil(uint8_t *bytes, size_t size)
+void spoil(uint8_t *bytes, size_t size)
 {
     static const uint8_t extremes[] = {0, 1, 0x7F, 0x80, 0xFF};
     size_t reach = one_in(2) ? size : LESSER(size, 48);

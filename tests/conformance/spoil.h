@@ -13,6 +13,9 @@ struct artifact_ref spoil_segment(const struct segment *segment, const struct se
 struct artifact_ref spoil_artifact(const struct artifact *artifact, struct bytes part,
                                    struct buffer *out);
 
+/* Only the damage, in place. */
+void spoil(uint8_t *bytes, size_t size);
+
 /* Puts another payload in the artifact's envelope. */
 struct artifact_ref reseal(const struct artifact *artifact, const struct buffer *payload,
                            struct buffer *out);

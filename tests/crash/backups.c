@@ -12,7 +12,7 @@
 
 static struct fixture source;
 static struct view *view;
-static struct model model;
+static struct key_model model;
 static struct disk disk;
 /* A root on the simulated disk, whose index is the copy. */
 static struct fixture target;
@@ -82,7 +82,7 @@ static bool cut_power(enum survival survival)
     if (is_empty(&image))
         return false;
     check_copy(&image);
-    struct model changed = model;
+    struct key_model changed = model;
     MUST(fixture_try_open(&image));
     model_commit_range(&changed, &image, 0, 1, 3, 0);
     model_check_index(&changed, &image);
@@ -166,7 +166,7 @@ static varve_status overtake(void *context, uint64_t done_bytes, uint64_t total_
 {
     (void)done_bytes;
     (void)total_bytes;
-    struct model *newer = context;
+    struct key_model *newer = context;
     model_commit_range(newer, &source, 0, 30, newer->versions[0] + 1, 0);
     MUST(try_purge(&source));
     /* As another backup to the same folder would. */
@@ -177,7 +177,7 @@ static varve_status overtake(void *context, uint64_t done_bytes, uint64_t total_
 START_TEST(its_files_may_be_retired_while_it_copies)
 {
     start_target();
-    struct model newer = model;
+    struct key_model newer = model;
     model_commit_range(&newer, &source, 20, 40, 0, 0);
     MUST(try_backup((struct pass_progress){overtake, &newer}));
     ck_assert(!directory_has(&source.writer->volume.directory,

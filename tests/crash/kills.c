@@ -24,10 +24,10 @@ static void die_there(enum pause_point point)
 START_TEST(a_killed_writer_blocks_no_reader_and_leaves_no_stray_file)
 {
     SCOPED(fixture) fixture;
-    struct model before = {0};
+    struct key_model before = {0};
     fixture_create(&fixture, &posix_file_ops);
     model_commit_range(&before, &fixture, 0, 200, 1, 50000);
-    struct model after = before;
+    struct key_model after = before;
     for (uint32_t key = 100; key < 300; key++)
         after.versions[key] = 2;
     varve_snapshot_release(take_snapshot(&fixture));
@@ -79,7 +79,7 @@ static void overwrite_records(const struct fixture *fixture, size_t first, size_
 START_TEST(lost_commits_are_reported_not_forgotten)
 {
     SCOPED(fixture) fixture;
-    struct model model = {0};
+    struct key_model model = {0};
     fixture_create(&fixture, unsynced_ops());
     for (uint32_t version = 1; version <= 3; version++)
         model_commit_range(&model, &fixture, 0, 1, version, 0);
@@ -95,7 +95,7 @@ END_TEST
 START_TEST(a_damaged_row_table_never_gives_a_neighbours_document)
 {
     SCOPED(fixture) fixture;
-    struct model model = {0};
+    struct key_model model = {0};
     fixture_create(&fixture, unsynced_ops());
     model_commit_range(&model, &fixture, 0, MODEL_KEYS, 1, 0);
     const struct segment *segment = fixture.writer->head->segments[0]->segment;

@@ -12,8 +12,8 @@ struct story {
     uint64_t random;
     bool is_created;
     /* What has been acknowledged, and what the disk may hold instead. */
-    struct model acknowledged;
-    struct model in_doubt;
+    struct key_model acknowledged;
+    struct key_model in_doubt;
     bool dies_after_failure;
     uint32_t version;
 };
@@ -25,7 +25,7 @@ static void story_clear(struct story *story)
     disk_clear(&story->disk);
 }
 
-static struct model state_of(const struct story *story, struct fixture *fixture)
+static struct key_model state_of(const struct story *story, struct fixture *fixture)
 {
     varve_snapshot *snapshot = take_snapshot(fixture);
     bool is_acknowledged = model_matches(&story->acknowledged, snapshot);
@@ -47,7 +47,7 @@ static void check_power_cut(struct story *story, enum survival survival)
                      survival, &story->random);
     if (!story->is_created && access(image.path, F_OK) < 0)
         return;
-    struct model found = state_of(story, &image);
+    struct key_model found = state_of(story, &image);
     MUST(fixture_try_open(&image));
     model_commit_range(&found, &image, 0, 1, UINT16_MAX, 0);
     MUST(writer_retire(image.writer, &last_error));
@@ -87,7 +87,7 @@ static void note_outcome(struct story *story, varve_status status)
 
 static void change(struct story *story, uint32_t first, uint32_t end, bool deletes)
 {
-    struct model next = story->acknowledged;
+    struct key_model next = story->acknowledged;
     struct transaction *transaction = begin(&story->fixture);
     varve_status status = VARVE_OK;
     story->version++;
@@ -102,7 +102,7 @@ static void change(struct story *story, uint32_t first, uint32_t end, bool delet
         note_outcome(story, status);
         return;
     }
-    struct model doubted_before = story->in_doubt;
+    struct key_model doubted_before = story->in_doubt;
     story->in_doubt = next;
     status = try_commit(transaction);
     if (status == VARVE_OK)

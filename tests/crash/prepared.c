@@ -8,8 +8,8 @@
 
 static struct disk disk;
 static struct fixture fixture;
-static struct model model;
-static struct model staged;
+static struct key_model model;
+static struct key_model staged;
 
 /* A large one spills. */
 static struct transaction *prepare(bool is_large)
@@ -29,7 +29,7 @@ static struct transaction *prepare(bool is_large)
     return transaction;
 }
 
-static void end_with(const struct model *expected)
+static void end_with(const struct key_model *expected)
 {
     disk.free_bytes = (int64_t)GIB;
     model_check_index(expected, &fixture);

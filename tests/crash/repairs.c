@@ -14,7 +14,7 @@ struct story {
     struct disk disk;
     struct fixture fixture;
     uint64_t random;
-    struct model survivors;
+    struct key_model survivors;
     uint64_t damaged_generation;
     char aside_name[64];
     char keys_name[64];
@@ -35,7 +35,7 @@ static void story_clear(struct story *story)
 static void damage_an_index(struct story *story)
 {
     struct fixture *fixture = &story->fixture;
-    struct model *model = &story->survivors;
+    struct key_model *model = &story->survivors;
     disk_start(&story->disk);
     fixture_create(fixture, &story->disk.ops);
     model_commit_range(model, fixture, 0, 60, 1, 0);

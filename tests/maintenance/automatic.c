@@ -13,7 +13,7 @@
 #define COOLDOWN_US (60 * US_PER_SECOND)
 
 static struct fixture fixture;
-static struct model model;
+static struct key_model model;
 static atomic_bool is_compacting;
 static char last_line[sizeof last_error.message];
 

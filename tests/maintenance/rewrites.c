@@ -8,7 +8,7 @@
 #define BALLAST_BYTES 100000
 
 static struct fixture fixture;
-static struct model model;
+static struct key_model model;
 static enum pause_point chosen_point;
 
 static void create_two_segments(const struct file_ops *ops, uint32_t ballast)
@@ -57,7 +57,7 @@ END_TEST
 START_TEST(a_staged_delete_takes_effect_only_with_its_commit)
 {
     create_two_segments(unsynced_ops(), 0);
-    struct model staged = model;
+    struct key_model staged = model;
     struct transaction *transaction = begin(&fixture);
     MUST(model_delete(&staged, transaction, 160));
     MUST(try_merge(&fixture, true));

@@ -10,7 +10,7 @@
 #define BALLAST_BYTES 100000
 
 static struct fixture fixture;
-static struct model model;
+static struct key_model model;
 
 /* At `held_point`, another thread begins `intervention`; the job goes on once `has_begun`. */
 static enum pause_point held_point;

@@ -11,10 +11,10 @@
 struct history {
     struct fixture fixture;
     uint64_t random;
-    struct model model;
+    struct key_model model;
     uint32_t version;
     varve_snapshot *held[HELD_SNAPSHOTS];
-    struct model held_models[HELD_SNAPSHOTS];
+    struct key_model held_models[HELD_SNAPSHOTS];
 };
 
 static struct history history;
@@ -34,7 +34,7 @@ static void maintain_somehow(void)
 }
 
 /* Returns whether the operation is one that must be rejected. */
-static bool stage_something(struct model *model, struct transaction *transaction, uint32_t key,
+static bool stage_something(struct key_model *model, struct transaction *transaction, uint32_t key,
                             bool may_clash)
 {
     uint32_t choice = below(10);
@@ -50,7 +50,7 @@ static bool stage_something(struct model *model, struct transaction *transaction
 
 static void run_transaction(bool may_maintain)
 {
-    struct model next = history.model;
+    struct key_model next = history.model;
     struct transaction *transaction = begin(&history.fixture);
     uint32_t count = 1 + below(below(8) == 0 ? 600 : 6);
     uint32_t span = below(3) == 0 ? 8 : MODEL_KEYS;

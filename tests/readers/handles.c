@@ -11,7 +11,7 @@
 #define THREADS 4
 
 static struct fixture fixture;
-static struct model model;
+static struct key_model model;
 
 static void set_up(void)
 {
@@ -94,7 +94,7 @@ START_TEST(a_waiter_sees_each_generation_and_then_the_drop)
 {
     EXPECT(VARVE_TIMEOUT, varve_reader_wait(fixture.reader, 3, 1, NULL, &last_error));
     varve_snapshot *held = take_snapshot(&fixture);
-    struct model held_model = model;
+    struct key_model held_model = model;
     varve_generation found[3] = {
         {.size = sizeof *found}, {.size = sizeof *found}, {.size = sizeof *found}};
     pthread_t waiter;

@@ -14,7 +14,7 @@
 #define KEYS 80
 
 static struct fixture fixture;
-static struct model model;
+static struct key_model model;
 static uint32_t version;
 
 static void rewrite_everything(void)
@@ -57,7 +57,7 @@ static void expect_success(pid_t child)
 START_TEST(an_old_snapshot_holds_its_own_files_and_nothing_newer)
 {
     varve_snapshot *old = take_snapshot(&fixture);
-    struct model old_model = model;
+    struct key_model old_model = model;
     for (int round = 0; round < 50; round++) {
         rewrite_everything();
         if (round % 10 == 0)
@@ -102,7 +102,7 @@ START_TEST(two_handles_in_one_process_pin_for_themselves)
     varve_reader_close(other);
     /* A snapshot outlives its handle. */
     varve_reader_close(TAKE(fixture.reader));
-    struct model old_model = model;
+    struct key_model old_model = model;
     rewrite_everything();
     ck_assert_uint_gt(held_files(), 0);
     model_check(&old_model, snapshot);
@@ -184,7 +184,7 @@ START_TEST(a_child_that_closes_its_handle_leaves_the_parents_pin)
         _exit(0);
     }
     expect_success(child);
-    struct model old_model = model;
+    struct key_model old_model = model;
     rewrite_everything();
     ck_assert_uint_gt(held_files(), 0);
     model_check(&old_model, snapshot);

@@ -34,7 +34,7 @@ static void write_ballast(struct buffer *out, uint64_t state, uint32_t size)
     out->size += size;
 }
 
-varve_status model_put(struct model *model, struct transaction *transaction, const char *verb,
+varve_status model_put(struct key_model *model, struct transaction *transaction, const char *verb,
                        uint32_t key, uint32_t version, uint32_t ballast)
 {
     SCOPED(buffer) operation = {0};
@@ -47,7 +47,7 @@ varve_status model_put(struct model *model, struct transaction *transaction, con
     return try_stage(transaction, (const char *)operation.data);
 }
 
-varve_status model_delete(struct model *model, struct transaction *transaction, uint32_t key)
+varve_status model_delete(struct key_model *model, struct transaction *transaction, uint32_t key)
 {
     char operation[32];
     snprintf(operation, sizeof operation, "{\"delete\":\"k%u\"}", key);
@@ -55,8 +55,8 @@ varve_status model_delete(struct model *model, struct transaction *transaction, 
     return try_stage(transaction, operation);
 }
 
-void model_commit_range(struct model *model, struct fixture *fixture, uint32_t first, uint32_t end,
-                        uint32_t version, uint32_t ballast)
+void model_commit_range(struct key_model *model, struct fixture *fixture, uint32_t first,
+                        uint32_t end, uint32_t version, uint32_t ballast)
 {
     struct transaction *transaction = begin(fixture);
     for (uint32_t key = first; key < end; key++)
@@ -65,7 +65,7 @@ void model_commit_range(struct model *model, struct fixture *fixture, uint32_t f
     MUST(try_commit(transaction));
 }
 
-bool model_matches(const struct model *model, varve_snapshot *snapshot)
+bool model_matches(const struct key_model *model, varve_snapshot *snapshot)
 {
     uint64_t live = 0;
     for (uint32_t key = 0; key < MODEL_KEYS; key++) {
@@ -78,9 +78,9 @@ bool model_matches(const struct model *model, varve_snapshot *snapshot)
     return varve_snapshot_live_rows(snapshot) == live;
 }
 
-static void check_iteration(const struct model *model, varve_snapshot *snapshot)
+static void check_iteration(const struct key_model *model, varve_snapshot *snapshot)
 {
-    struct model unseen = *model;
+    struct key_model unseen = *model;
     varve_iterator *iterator = NULL;
     MUST(varve_snapshot_iterate(snapshot, &iterator, &last_error));
     for (;;) {
@@ -96,10 +96,11 @@ static void check_iteration(const struct model *model, varve_snapshot *snapshot)
         unseen.versions[key] = 0;
     }
     varve_iterator_free(iterator);
-    REQUIRE(memcmp(&unseen, &(struct model){0}, sizeof unseen) == 0, "iteration missed a document");
+    REQUIRE(memcmp(&unseen, &(struct key_model){0}, sizeof unseen) == 0,
+            "iteration missed a document");
 }
 
-void model_check(const struct model *model, varve_snapshot *snapshot)
+void model_check(const struct key_model *model, varve_snapshot *snapshot)
 {
     REQUIRE(model_matches(model, snapshot), "generation %" PRIu64 " differs from the model",
             varve_snapshot_generation(snapshot));
@@ -115,7 +116,7 @@ void model_check(const struct model *model, varve_snapshot *snapshot)
     }
 }
 
-void model_check_index(const struct model *model, struct fixture *fixture)
+void model_check_index(const struct key_model *model, struct fixture *fixture)
 {
     varve_snapshot *snapshot = take_snapshot(fixture);
     model_check(model, snapshot);

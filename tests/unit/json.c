@@ -1,6 +1,7 @@
 /* The JSON bridge and the writer. */
 #include <float.h>
 #include <math.h>
+#include <stdio.h>
 
 #include "io/base/limits.h"
 #include "io/json/write.h"
@@ -248,6 +249,46 @@ START_TEST(numbers_read_back_the_same)
 }
 END_TEST
 
+static void expect_shortest(float value)
+{
+    char expected[32];
+    for (int digits = FLT_DIG; digits <= FLT_DECIMAL_DIG; digits++) {
+        snprintf(expected, sizeof expected, "%.*g", digits, value);
+        if (strtof(expected, NULL) == value)
+            break;
+    }
+    SCOPED(buffer) out = {0};
+    json_write_float(&out, value);
+    EXPECT_TEXT(buffer_contents(&out), expected);
+}
+
+static void expect_shortest_around(float value)
+{
+    expect_shortest(nextafterf(value, 0));
+    expect_shortest(value);
+    expect_shortest(-nextafterf(value, FLT_MAX));
+}
+
+START_TEST(floats_have_the_shortest_spelling_that_reads_back)
+{
+    expect_shortest_around(0);
+    expect_shortest(-0.0F);
+    expect_shortest_around(999999);
+    expect_shortest_around(FLT_MAX);
+    for (int exponent = -24; exponent <= 24; exponent++) {
+        expect_shortest_around(ldexpf(1, exponent));
+        expect_shortest_around((float)pow(10, exponent));
+    }
+    for (int round = 0; round < 10000; round++) {
+        /* Few bits make ties in decimal, and few digits make short spellings. */
+        unsigned width = 1 + random_below(FLT_MANT_DIG);
+        expect_shortest_around(
+            ldexpf((float)random_bits(width), (int)random_below(40) - 16 - (int)width));
+        expect_shortest((float)((double)random_bits(width) / pow(10, random_below(11))));
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, trees_keep_their_spelling);
@@ -259,4 +300,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, integers_are_exact);
     tcase_add_test(tests, control_characters_are_escaped);
     tcase_add_test(tests, numbers_read_back_the_same);
+    tcase_add_test(tests, floats_have_the_shortest_spelling_that_reads_back);
 }

@@ -1,5 +1,10 @@
 unit_support = declare_dependency(
-  link_with: static_library('unit-support', 'support.c', dependencies: [check, io_write]),
+  link_with: static_library(
+    'unit-support',
+    'support.c',
+    'vector_support.c',
+    dependencies: [check, compaction],
+  ),
   dependencies: [check, compaction, quick_start],
 )
 
@@ -8,6 +13,7 @@ unit_programs = {
   'bounds': [],
   'checkpoints': [],
   'documents': [],
+  'estimates': [],
   'fold_plan': [],
   'json': [],
   'kernels': [],
@@ -17,8 +23,11 @@ unit_programs = {
   'row_map': [],
   'schema': [],
   'schema_additions': [],
+  'shortlist': [],
   'tasks': [],
   'values': [],
+  'vector_kernels': [],
+  'vectors': [],
 }
 
 # Without SIMDe, AVX-512 is tested only on a processor that has it.

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "io/format/column/column.h"
-#include "tests/unit/support.h"
+#include "tests/unit/vector_support.h"
 
 /* Every schema has the key "id", and the field "value" that a variant defines. */
 struct variant {
@@ -18,6 +18,8 @@ struct sample {
     /* Unique among the documents of a test. */
     uint32_t serial;
     const struct variant *variant;
+    /* What the field's vectors are encoded with; NULL unless the subject is their codes. */
+    const struct model *model;
     struct buffer key;
     struct buffer json;
     struct buffer expected;
@@ -51,6 +53,8 @@ extern const struct subject text_subject;
 extern const struct subject column_subject;
 extern const struct subject values_subject;
 extern const struct subject updated_subject;
+extern const struct subject vectors_subject;
+extern const struct subject codes_subject;
 
 extern const struct subject *const subjects[REPRESENTATION_COUNT];
 

@@ -1,0 +1,157 @@
+/* Untuned, each approximate method finds 95% of the ten nearest while scoring few vectors exactly,
+ * and goes on finding them through filters, deletes and the replacement of every row. */
+#include <stdio.h>
+
+#include "io/simd/vectors.h"
+#include "tests/support/cloud.h"
+
+#define KEYS 5000
+#define QUERIES 60
+#define HITS 10
+#define LEAST_RECALL 0.95
+/* The queries of the hardest cases lie in so many clusters, which are gone. */
+#define EMPTIED_GROUPS 3
+
+#define DENSE(method, metric) \
+    "\"type\":\"dense\",\"dim\":32,\"method\":\"" method "\",\"metric\":\"" metric "\""
+
+/* The first few reach every path. */
+static const char *const options[] = {
+    DENSE("ivf_tq", "cosine"),
+    DENSE("scann", "dot"),
+    "\"type\":\"binary\",\"dim\":128,\"method\":\"scann\"",
+    DENSE("ivf_tq", "dot"),
+    DENSE("ivf_tq", "l2") ",\"encoding\":\"u8\"",
+    DENSE("scann", "cosine") ",\"encoding\":\"f16\"",
+    DENSE("scann", "l2"),
+    DENSE("tq", "cosine"),
+    DENSE("tq", "dot"),
+    DENSE("tq", "l2"),
+    "\"type\":\"binary\",\"dim\":128,\"method\":\"ivf\"",
+    DENSE("ivf_tq", "cosine") ",\"multi\":true",
+};
+
+static struct fixture fixture;
+static struct cloud cloud;
+static uint64_t random_state;
+
+static const struct vector_kernels *real_kernels;
+static uint64_t scored_exactly;
+
+static bool count_scores(const struct vector_type *type, const float *query, const uint8_t *values,
+                         const uint32_t *numbers, uint32_t count, float *scores)
+{
+    scored_exactly += count;
+    return real_kernels->score(type, query, values, numbers, count, scores);
+}
+
+static void count_distances(size_t bytes, const uint8_t *query, const uint8_t *values,
+                            const uint32_t *numbers, uint32_t count, float *scores)
+{
+    scored_exactly += count;
+    real_kernels->score_bits(bytes, query, values, numbers, count, scores);
+}
+
+static void watch_kernels(void)
+{
+    static struct vector_kernels counting;
+    real_kernels = vector_kernels;
+    counting = *real_kernels;
+    counting.score = count_scores;
+    counting.score_bits = count_distances;
+    vector_kernels = &counting;
+}
+
+/* The queries come from the first `groups` clusters. */
+static double measure_recall(const char *what, struct cloud_search search, uint32_t groups)
+{
+    varve_snapshot *snapshot = take_snapshot(&fixture);
+    search.limit = HITS;
+    scored_exactly = 0;
+    double sum = 0;
+    for (uint32_t query = 0; query < QUERIES; query++) {
+        search.group = query % groups;
+        sum += cloud_check_search(&cloud, snapshot, search, &random_state);
+    }
+    varve_snapshot_release(snapshot);
+    printf("  %s: recall %.3f, with %" PRIu64 " exact scores a query\n", what, sum / QUERIES,
+           scored_exactly / QUERIES);
+    return sum / QUERIES;
+}
+
+static void expect_recall(const char *what, struct cloud_search search, uint32_t groups)
+{
+    double recall = measure_recall(what, search, groups);
+    REQUIRE(recall >= LEAST_RECALL, "%s: the recall is %.3f", what, recall);
+}
+
+static void expect_recall_from_codes(const char *what)
+{
+    expect_recall(what, (struct cloud_search){0}, CLOUD_GROUPS);
+    REQUIRE(scored_exactly > 0 && scored_exactly < QUERIES * KEYS / 10,
+            "%s: the codes did not spare the exact scores", what);
+}
+
+static void delete_rows(uint32_t shades_below, uint32_t groups_below)
+{
+    struct transaction *transaction = begin(&fixture);
+    for (uint32_t key = 0; key < KEYS; key++)
+        if (cloud.rows[key].shade < shades_below || cloud.rows[key].group < groups_below)
+            cloud_delete(&cloud, transaction, key, "delete");
+    MUST(try_commit(transaction));
+}
+
+static void check_fresh_index(void)
+{
+    expect_recall_from_codes("fresh");
+    struct cloud_search hasty = {.near = {.probes = 1, .rerank = HITS}};
+    ck_assert_double_lt(measure_recall("one probe", hasty, CLOUD_GROUPS), LEAST_RECALL);
+    expect_recall("a filter of 1%", (struct cloud_search){.shades_below = 1}, CLOUD_GROUPS);
+    expect_recall("a filter of 25%", (struct cloud_search){.shades_below = 25}, CLOUD_GROUPS);
+    expect_recall("the neighbourhood filtered out",
+                  (struct cloud_search){.groups_from = EMPTIED_GROUPS}, EMPTIED_GROUPS);
+}
+
+static void check_churn(void)
+{
+    delete_rows(30, 0);
+    expect_recall_from_codes("30% deleted");
+    cloud_commit_upserts(&cloud, &fixture, 0, KEYS, &random_state);
+    expect_recall_from_codes("every row replaced");
+    delete_rows(0, EMPTIED_GROUPS);
+    expect_recall("the neighbourhood deleted", (struct cloud_search){0}, EMPTIED_GROUPS);
+    MUST(try_merge(&fixture, true));
+    expect_recall("and compacted away", (struct cloud_search){0}, EMPTIED_GROUPS);
+}
+
+START_TEST(the_defaults_find_the_nearest)
+{
+    random_state = seed_for(_i);
+    setlinebuf(stdout);
+    puts(options[_i]);
+    cloud_create(&cloud, &fixture, unsynced_ops(), options[_i], KEYS, &random_state);
+    cloud_commit_upserts(&cloud, &fixture, 0, KEYS / 4, &random_state);
+    cloud_commit_upserts(&cloud, &fixture, KEYS / 4, KEYS, &random_state);
+    if (vector_needs_training(&cloud.type))
+        MUST(try_train(&fixture));
+    uint64_t fingerprint = vector_status_of(&fixture).fingerprint;
+    watch_kernels();
+    check_fresh_index();
+    check_churn();
+    vector_kernels = real_kernels;
+    ck_assert_uint_eq(vector_status_of(&fixture).fingerprint, fingerprint);
+    cloud_clear(&cloud);
+    fixture_clear(&fixture);
+}
+END_TEST
+
+static void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, the_defaults_find_the_nearest, 0,
+                        PLAIN_OR_SANITIZED(COUNT_OF(options), 3));
+}
+
+int main(void)
+{
+    return run_tests("recall", add_tests);
+}
