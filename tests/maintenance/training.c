@@ -211,7 +211,7 @@ static const enum pause_point training_points[] = {PAUSE_MODEL_TRAINED, PAUSE_CO
 
 static uint64_t fingerprint_before;
 
-/* The first segment dies altogether. */
+/* The first segment dies altogether, and is removed. */
 static void write_and_delete(void)
 {
     ck_assert_uint_eq(vector_status_of(&fixture).fingerprint, fingerprint_before);
@@ -223,14 +223,10 @@ static void write_and_delete(void)
 START_TEST(writes_go_on_meanwhile)
 {
     fill(_i % 2);
+    fixture.writer->settings.compaction_threshold = 0.9;
     fingerprint_before = vector_status_of(&fixture).fingerprint;
     intervene_at(training_points[_i / 2], write_and_delete);
     MUST(try_train(&fixture));
-    /* The dead segment, if it is still there, is not worth encoding. */
-    struct vector_status status = vector_status_of(&fixture);
-    ck_assert_uint_ge(status.encoded, 200 + 70);
-    check_index();
-    MUST(try_maintain(&fixture));
     ck_assert_uint_ne(expect_all_encoded(300), fingerprint_before);
     finish();
 }

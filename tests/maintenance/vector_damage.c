@@ -148,8 +148,8 @@ static void commit_wrong_model(const struct view *head, bool has_model)
     if (has_model)
         edit_set_model(&edit, model.field, &draft);
     LOCKED(&writer->publish_lock);
-    /* It is durable before the writer finds that it cannot be opened. */
-    ck_assert_int_ne(writer_publish(writer, &edit, &last_error), VARVE_OK);
+    /* Publishing would find that it cannot be opened, and take it back. */
+    MUST(journal_commit(&writer->journal, &edit, &last_error));
 }
 
 /* The codes are those that the training made, or the segment's own. */
