@@ -2,8 +2,6 @@
 #include "io/format/vectors/vectors.h"
 #include "compaction/rewriters/rewriter.h"
 
-#include <inttypes.h>
-
 /* The end of the stretch of rows from `row` that are kept, or are not, as that one is. */
 static uint32_t end_of_stretch(const struct row_map *map, uint32_t row, uint32_t rows)
 {
@@ -12,11 +10,11 @@ static uint32_t end_of_stretch(const struct row_map *map, uint32_t row, uint32_t
     uint64_t same = row_map_keeps(map, row) ? UINT64_MAX : 0;
     while (row < rows) {
         uint64_t others = (map->kept[row / 64] ^ same) >> (row % 64);
+        row += others != 0 ? (uint32_t)__builtin_ctzll(others) : 64 - row % 64;
         if (others != 0)
-            return LESSER(row + take_lowest_bit(&others), rows);
-        row += 64 - row % 64;
+            break;
     }
-    return rows;
+    return LESSER(row, rows);
 }
 
 static varve_status copy_bytes(struct rewrite *rewrite, struct rewrite_input *input,
@@ -88,7 +86,7 @@ varve_status vectors_rewrite(struct rewrite *rewrite, const struct field *field,
     uint64_t count = (sink_size(sink) - start) / vector_bytes(&field->vector);
     if (count > MAX_SEGMENT_VECTORS)
         return fail(err, VARVE_LIMIT,
-                    "%s: one segment cannot hold more than %" PRIu32 " vectors of field %s",
+                    "%s: one segment cannot hold more than %d vectors of field %s",
                     rewrite->volume->directory.path, MAX_SEGMENT_VECTORS, QUOTED(field->name));
     if (count == 0)
         return VARVE_OK;

@@ -6,20 +6,25 @@
 #define NEIGHBOURS 10
 /* Above the promised recall of 0.95, for what the codes lose and for the error of this measurement.
  */
-#define WANTED_COVERAGE 0.98
+#define WANTED_COVERAGE 0.975
+/* What the tree may lose of that. Where it would lose more, the beam takes in every branch. */
+#define BEAM_LOSS 0.002
 /* So many points, laid out as centroids, stay in the cache while every query scans them. */
 #define POINTS_AT_ONCE 256
-/* Each try has one more probe for so many of the last. */
+/* Each try has one more probe or branch for so many of the last. */
 #define GROWTH_ONE_IN 8
 
 struct trial_query {
     struct probe probe;
     /* Labelled with the points' numbers. */
     struct shortlist nearest;
+    /* The leaves of each of those, which may be the same. */
+    uint32_t firsts[NEIGHBOURS];
+    uint32_t seconds[NEIGHBOURS];
 };
 
 struct calibration {
-    const struct model *model;
+    struct model *model;
     const struct clustering *leaves;
     struct trial_query *queries;
     uint32_t query_count;
@@ -67,9 +72,25 @@ static varve_status find_neighbours(struct calibration *calibration, varve_error
                                  &calibration->queries[i].nearest);
         TRY(progress_advance(&leaves->progress, 0, err));
     }
-    for (uint32_t i = 0; i < calibration->query_count; i++)
-        shortlist_cut(&calibration->queries[i].nearest);
+
     return VARVE_OK;
+}
+
+static varve_status place_neighbours(const struct calibration *calibration,
+                                     struct trial_query *query, varve_error *err)
+{
+    struct narrowed points[NEIGHBOURS];
+    shortlist_cut(&query->nearest);
+    for (size_t i = 0; i < query->nearest.count; i++) {
+        uint32_t number = shortlist_label(&query->nearest, i);
+        points[i] = calibration->leaves->points[number];
+        query->firsts[i] = calibration->leaves->places[number];
+        query->seconds[i] = query->firsts[i];
+    }
+    if (calibration->model->header.copies == 1)
+        return VARVE_OK;
+    return points_assign_again(calibration->model, points, query->firsts, query->nearest.count,
+                               query->seconds, err);
 }
 
 static bool has_label(const struct shortlist *list, uint32_t label)
@@ -81,8 +102,8 @@ static bool has_label(const struct shortlist *list, uint32_t label)
 }
 
 /* The share of the neighbours that lie in the probed leaves. */
-static varve_status measure_coverage(const struct calibration *calibration, uint32_t probes,
-                                     double *coverage, varve_error *err)
+static varve_status measure_coverage(const struct calibration *calibration, double *coverage,
+                                     varve_error *err)
 {
     SCOPED(arena) arena = {0};
     size_t covered = 0;
@@ -91,19 +112,46 @@ static varve_status measure_coverage(const struct calibration *calibration, uint
         const struct trial_query *query = &calibration->queries[i];
         struct shortlist probed;
         arena_reset(&arena);
-        TRY(probe_route(&query->probe, probes, &arena, &probed, err));
+        TRY(probe_route(&query->probe, calibration->model->header.probes, &arena, &probed, err));
         for (size_t place = 0; place < query->nearest.count; place++)
-            covered += has_label(
-                &probed, calibration->leaves->places[shortlist_label(&query->nearest, place)]);
+            covered += has_label(&probed, query->firsts[place]) ||
+                       has_label(&probed, query->seconds[place]);
         total += query->nearest.count;
     }
     *coverage = (double)covered / (double)GREATER(total, 1);
     return progress_advance(&calibration->leaves->progress, 0, err);
 }
 
-varve_status calibrate_probes(const struct model *model, const struct clustering *leaves,
-                              const uint8_t *const *queries, uint32_t query_count, uint32_t *probes,
-                              varve_error *err)
+static varve_status choose_probes(const struct calibration *calibration, double *coverage,
+                                  varve_error *err)
+{
+    struct model_header *header = &calibration->model->header;
+    header->beam = header->branches;
+    for (uint32_t probes = 1;; probes += 1 + probes / GROWTH_ONE_IN) {
+        header->probes = LESSER(probes, header->leaves);
+        TRY(measure_coverage(calibration, coverage, err));
+        if (*coverage >= WANTED_COVERAGE || header->probes == header->leaves)
+            return VARVE_OK;
+    }
+}
+
+static varve_status choose_beam(const struct calibration *calibration, double least_coverage,
+                                varve_error *err)
+{
+    struct model_header *header = &calibration->model->header;
+    for (header->beam = 1; header->beam < header->branches;
+         header->beam += 1 + header->beam / GROWTH_ONE_IN) {
+        double coverage = 0;
+        TRY(measure_coverage(calibration, &coverage, err));
+        if (coverage >= least_coverage)
+            return VARVE_OK;
+    }
+    header->beam = header->branches;
+    return VARVE_OK;
+}
+
+varve_status calibrate_model(struct model *model, const struct clustering *leaves,
+                             const uint8_t *const *queries, uint32_t query_count, varve_error *err)
 {
     SCOPED(calibration) calibration = {
         .model = model, .leaves = leaves, .query_count = query_count};
@@ -114,12 +162,9 @@ varve_status calibrate_probes(const struct model *model, const struct clustering
     for (uint32_t i = 0; i < query_count; i++)
         TRY(open_query(&calibration, queries[i], &calibration.queries[i], err));
     TRY(find_neighbours(&calibration, err));
-    for (*probes = 1; *probes < model->header.leaves; *probes += 1 + *probes / GROWTH_ONE_IN) {
-        double coverage = 0;
-        TRY(measure_coverage(&calibration, *probes, &coverage, err));
-        if (coverage >= WANTED_COVERAGE)
-            return VARVE_OK;
-    }
-    *probes = model->header.leaves;
-    return VARVE_OK;
+    for (uint32_t i = 0; i < query_count; i++)
+        TRY(place_neighbours(&calibration, &calibration.queries[i], err));
+    double coverage = 0;
+    TRY(choose_probes(&calibration, &coverage, err));
+    return choose_beam(&calibration, coverage - BEAM_LOSS, err);
 }

@@ -8,6 +8,9 @@
 #define MOST_RESIDUAL_BYTES (16 * MIB)
 /* The loss counts only the queries whose cosine with a residual is at least this. */
 #define THRESHOLD 0.2F
+/* With few dimensions the formula gives next to none, yet neighbours then lie still more along it.
+ */
+#define LEAST_EXTRA_WEIGHT 4.0F
 
 struct codebook_training {
     const struct model *model;
@@ -30,7 +33,7 @@ static void codebook_training_clear(struct codebook_training *training)
 float anisotropic_extra_weight(uint32_t dim)
 {
     float ratio = (float)(dim - 1) * THRESHOLD * THRESHOLD / (1 - THRESHOLD * THRESHOLD);
-    return GREATER(ratio - 1, 0);
+    return GREATER(ratio - 1, LEAST_EXTRA_WEIGHT);
 }
 
 static float *residual_at(const struct codebook_training *training, size_t number)

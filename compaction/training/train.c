@@ -149,7 +149,7 @@ static varve_status sort_by_branch(struct trainer *trainer, varve_error *err)
         ends[branch] = next;
     }
     trainer->model.branches = branches->centroids;
-    trainer->model.header.branches = branches->centroids.count;
+    trainer->model.header.branches = (uint16_t)branches->centroids.count;
     trainer->model.branch_ends = (const uint8_t *)ends;
     return clustering_reorder(&trainer->leaves, new_places, next, err);
 }
@@ -206,10 +206,11 @@ varve_status train_model(const struct training_task *task, struct buffer *payloa
     }
     model->leaves = trainer.leaves.centroids;
     model->header.leaves = model->leaves.count;
+    model->header.copies = is_dense && model->leaves.count > 1 ? 2 : 1;
     if (is_dense && is_scann)
         TRY(find_codebooks(&trainer, err));
-    TRY(calibrate_probes(model, &trainer.leaves, trainer.sample + trainer.leaves.point_count,
-                         trainer.query_count, &model->header.probes, err));
+    TRY(calibrate_model(model, &trainer.leaves, trainer.sample + trainer.leaves.point_count,
+                        trainer.query_count, err));
     model_encode(model, payload);
     return buffer_check(payload, err);
 }

@@ -95,6 +95,9 @@ DEFINE_LOAD_AND_STORE(64)
 static inline void prefetch_past(const void *start, uint64_t offset)
 {
     __builtin_prefetch((const void *)((uintptr_t)start + offset));
+    /* Otherwise GCC takes a function that only prefetches for one with no effect, and drops its
+     * calls. */
+    __asm__ volatile("");
 }
 
 static inline uint64_t divide_up(uint64_t value, uint64_t unit)

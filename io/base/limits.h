@@ -40,7 +40,7 @@
 #define MAX_VECTOR_DIM 16384
 #define MAX_MODEL_LEAVES 65536
 #define FEWEST_TRAINING_VECTORS 32
-#define MAX_SEGMENT_VECTORS UINT32_MAX
+#define MAX_SEGMENT_VECTORS INT32_MAX
 /* Of all the segments that one `near` searches, dead rows included. */
 #define MAX_NEAR_ROWS UINT32_MAX
 

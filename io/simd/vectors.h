@@ -72,12 +72,23 @@ struct run_scan {
     /* It is added to every score. */
     float base;
     float floor;
-    /* What will be scanned next, to be fetched meanwhile. It may be NULL. */
-    const uint8_t *next;
 };
 
 /* How many points `assign` takes. */
 #define POINT_GROUP 8
+
+/* A point's search for its second centroid. That loses the square of its distance from the point
+ * along `direction`, whose product with the point is `along`. */
+struct second_choice {
+    struct narrowed point;
+    struct narrowed direction;
+    float along;
+    /* The label that it may not have. */
+    uint32_t first;
+};
+
+/* How many `assign_again` takes. */
+#define CHOICE_GROUP 4
 
 /* One vector's search for its codes under the anisotropic loss: the square of the whole error, and
  * `extra_weight` times that of its part along `direction`, which has unit length. */
@@ -109,6 +120,8 @@ struct vector_kernels {
     /* For each point, the place in a run of CODE_BYTES with the greatest bias + scale * product. */
     void (*assign)(const uint8_t *run, uint32_t count, uint32_t code_words,
                    const struct narrowed *points, uint32_t *places);
+    void (*assign_again)(const uint8_t *run, uint32_t count, uint32_t code_words,
+                         const struct second_choice *choices, uint32_t *places);
     float (*dot)(const float *a, const float *b, uint32_t width);
     /* Adds `factor` times `values` to `sums`. */
     void (*add_scaled)(float *sums, const float *values, float factor, uint32_t width);

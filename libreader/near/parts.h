@@ -7,7 +7,7 @@
 #include "libreader/view/vectors.h"
 
 /* How many vectors go to a kernel at once. */
-#define SCORED_AT_ONCE 256
+#define SCORED_AT_ONCE 1024
 
 struct near_part {
     uint32_t segment;

@@ -1,51 +1,36 @@
-/* The approximate search: scan the codes of the nearest leaves for candidates, then score the best
- * of those exactly. Masks and filters act on each entry before it can become a candidate. */
-#include "io/format/model/probe.h"
-#include "libreader/near/parts.h"
+/* Decides how far the approximate search goes, and whether an exact one would be quicker. */
+#include "libreader/near/leaves.h"
+#include "libreader/near/rerank.h"
 
 #include <math.h>
 
 /* The model's own number of probes is for so many hits. */
 #define CALIBRATED_HITS 10
-/* Left to itself, it gathers this many candidates for each hit, and a few more. If even the last of
- * them might be a hit, it gathers more. */
-#define CANDIDATES_EACH 3
-#define SPARE_CANDIDATES 18
-#define CANDIDATE_GROWTH 4
-/* A candidate might be a hit if it would be with its estimate raised by so many typical errors. */
-#define DOUBT 1.5
-#define RERANKED_AT_ONCE 8
-/* Of the allowed vectors that so many average leaves hold, the probed ones must hold this share. */
-#define LEAST_YIELD 0.7
-
-struct probed_run {
-    struct run run;
-    const struct near_part *part;
-    float base;
-};
+/* Unless it is told how many, it gathers this many candidates for each hit, and a few more. */
+#define CANDIDATES_EACH 4
+#define SPARE_CANDIDATES 24
+/* Of the allowed entries that so many average leaves hold, the probed ones must hold this share. */
+#define LEAST_YIELD 0.6
+/* While the further half of the leaves brings more than this share of the hits, they are doubled.
+ */
+#define LATE_SHARE 0.15
+/* If the yield takes so many times the leaves, the query's own neighbourhood is gone. Its hits are
+ * then spread over many leaves that are all far away. */
+#define EMPTIED_FROM 2
+#define EMPTIED_WIDENING 4
 
 struct probing {
     struct near_search *search;
     const struct model *model;
-    struct probe probe;
-    /* Of the parts that have codes. The second takes all rows of a part to have equally many. */
-    double entries;
+    /* The vectors of the parts that have codes. The second takes all rows of a part to have equally
+     * many. */
+    double vectors;
     double allowed;
     uint32_t probes;
-    /* A bit for each leaf that has been taken, the runs of those, and about how many of their
-     * entries are allowed. */
-    uint64_t *taken;
-    uint32_t taken_count;
+    struct probe probe;
+    struct leaf_walk walk;
+    struct reranker reranker;
     struct buffer runs;
-    double yield;
-    struct shortlist candidates;
-    /* The squares of the errors of the estimates that have been reranked. */
-    double squared_error;
-    size_t reranked;
-    /* Where a row may have several entries: a hash table of the labels, plus one, that have been
-     * reranked. */
-    uint32_t *seen;
-    size_t seen_mask;
 };
 
 static void probing_clear(struct probing *probing)
@@ -53,13 +38,18 @@ static void probing_clear(struct probing *probing)
     buffer_clear(&probing->runs);
 }
 
-static void count_entries(struct probing *probing)
+static bool is_tuned(const struct near_search *search)
+{
+    return search->query->options.probes > 0 || search->query->options.rerank > 0;
+}
+
+static void count_vectors(struct probing *probing)
 {
     for (uint32_t i = 0; i < probing->search->part_count; i++) {
         const struct near_part *part = &probing->search->parts[i];
-        double entries = part->codes ? codes_of(part->codes)->footer.entries : 0;
-        probing->entries += entries;
-        probing->allowed += entries * part->allowed_rows / part->vectors->rows;
+        double vectors = part->codes ? vectors_of(part->vectors)->count : 0;
+        probing->vectors += vectors;
+        probing->allowed += vectors * part->allowed_rows / part->vectors->rows;
     }
 }
 
@@ -71,14 +61,11 @@ static uint32_t choose_probes(const struct probing *probing)
     const struct model_header *header = &probing->model->header;
     uint32_t given = search->query->options.probes;
     double hits = (double)GREATER(search->best.wanted, CALIBRATED_HITS) / CALIBRATED_HITS;
-    double rows_each = search->query->field->multi
-                           ? probing->entries / (double)search->plan->view->physical_rows
-                           : 1;
+    double each_row = GREATER(probing->vectors / (double)search->plan->view->physical_rows, 1);
     double depth =
-        (given > 0 ? probing->entries : hits * GREATER(rows_each, 1) * header->sample_count) /
-        probing->allowed;
+        (given > 0 ? probing->vectors : hits * each_row * header->sample_count) / probing->allowed;
     double probes = (given > 0 ? given : header->probes) * sqrt(GREATER(depth, 1));
-    return (uint32_t)LESSER(probes + 0.5, header->leaves);
+    return (uint32_t)lround(LESSER(probes, header->leaves));
 }
 
 static size_t choose_candidates(const struct probing *probing)
@@ -94,218 +81,72 @@ static size_t choose_candidates(const struct probing *probing)
  * is, unless it has a filter. */
 static bool exact_is_cheaper(const struct probing *probing)
 {
-    const struct near_search *search = probing->search;
     const struct model *model = probing->model;
-    if (!search->plan->filters &&
-        (search->query->options.probes > 0 || search->query->options.rerank > 0))
+    bool is_filtered = probing->search->plan->filters;
+    if (is_tuned(probing->search) && !is_filtered)
         return false;
     double one_vector =
-        (double)round_up(vector_bytes(&model->type), search->plan->filters ? CACHE_LINE_BYTES : 1);
-    double codes = probing->entries * probing->probes / model->header.leaves *
-                   model_entry_words(model) * sizeof(uint32_t);
+        (double)round_up(vector_bytes(&model->type), is_filtered ? CACHE_LINE_BYTES : 1);
+    double entries =
+        probing->vectors * model->header.copies * probing->probes / model->header.leaves;
     /* Centroids are in the cache, and candidates lie far apart. */
     double routing = (double)run_bytes(model->leaves).size / 4;
     double reranking = 2 * one_vector * (double)choose_candidates(probing);
-    return probing->allowed * one_vector <= routing + codes + reranking;
+    return probing->allowed * one_vector <=
+           routing + entries * model_entry_words(model) * sizeof(uint32_t) + reranking;
 }
 
-/* Going by its first block. */
-static double count_allowed(const struct near_part *part, struct run run)
+/* Deletes or a filter may have emptied just the leaves around the query, so leaves count for what
+ * they hold. */
+static double yield_of(const struct probing *probing, uint32_t leaves)
 {
-    if (!part->allowed)
-        return run.count;
-    uint32_t sampled = LESSER(run.count, BLOCK_ENTRIES);
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < sampled; i++)
-        count += bitmap_get(part->allowed, LESSER(u32_at(run.data, i), part->vectors->rows - 1));
-    return (double)count * run.count / sampled;
+    const struct model_header *header = &probing->model->header;
+    bool is_as_asked = is_tuned(probing->search) && probing->allowed == probing->vectors;
+    double share = is_as_asked ? 0 : LEAST_YIELD * probing->allowed * leaves / header->leaves;
+    return header->copies * GREATER(share, (double)probing->search->best.wanted);
 }
 
-static varve_status take_leaf(struct probing *probing, uint32_t leaf, float score, varve_error *err)
+/* Searches the leaves that make up so many with those already searched. */
+static varve_status search_up_to(struct probing *probing, uint32_t leaves, varve_error *err)
 {
-    bitmap_set(probing->taken, leaf);
-    probing->taken_count++;
-    for (uint32_t i = 0; i < probing->search->part_count; i++) {
-        /* A binary code is the whole vector, and owes nothing to its leaf. */
-        struct probed_run probed = {
-            .part = &probing->search->parts[i],
-            .base = probing->model->kind == CODE_BITS ? 0 : probing->probe.base + score};
-        if (probed.part->codes && !codes_find_run(codes_of(probed.part->codes), leaf, &probed.run))
-            return fail_section(err, probed.part->codes);
-        if (probed.run.count == 0)
-            continue;
-        probing->yield += count_allowed(probed.part, probed.run);
-        BUFFER_PUSH(&probing->runs, probed);
+    buffer_reset(&probing->runs);
+    TRY(leaf_walk_take(&probing->walk, leaves, yield_of(probing, leaves), &probing->runs, err));
+    return rerank_runs(&probing->reranker, &probing->runs, err);
+}
+
+/* The model's number of probes suits a query that is like the vectors it was trained on. Any other
+ * shows itself by hits that still come late. */
+static varve_status search_until_settled(struct probing *probing, varve_error *err)
+{
+    const struct leaf_walk *walk = &probing->walk;
+    uint32_t half = (probing->probes + 1) / 2;
+    TRY(search_up_to(probing, half, err));
+    bool is_emptied = walk->taken_count > EMPTIED_FROM * half + 1;
+    if (is_emptied)
+        TRY(search_up_to(probing, EMPTIED_WIDENING * walk->taken_count, err));
+    double tolerated = is_emptied ? 0 : LATE_SHARE * (double)probing->search->best.wanted;
+    for (bool is_settled = false; !is_settled && !leaf_walk_has_ended(walk);) {
+        TRY(search_up_to(probing, 2 * walk->taken_count, err));
+        is_settled = (double)probing->reranker.newcomers <= tolerated;
     }
     return VARVE_OK;
 }
 
-static bool has_enough(const struct probing *probing, double least_yield)
-{
-    return probing->taken_count >= probing->probes && probing->yield >= least_yield;
-}
-
-/* Deletes or a filter may have emptied just the leaves around the query, so it goes on to further
- * ones until they hold their share. */
-static varve_status choose_runs(struct probing *probing, varve_error *err)
-{
-    struct arena *arena = probing->search->arena;
-    uint32_t leaf_count = probing->model->header.leaves;
-    double share = probing->allowed < probing->entries
-                       ? LEAST_YIELD * probing->allowed * probing->probes / leaf_count
-                       : 0;
-    double least_yield = GREATER(share, (double)probing->search->best.wanted);
-    probing->taken = arena_zeroed(arena, bitmap_words(leaf_count) * sizeof(uint64_t));
-    if (!probing->taken)
-        return fail_memory(err);
-    for (uint32_t wanted = probing->probes;; wanted = LESSER(4 * wanted, leaf_count)) {
-        struct shortlist leaves;
-        TRY(probe_route(&probing->probe, wanted, arena, &leaves, err));
-        for (size_t i = 0; i < leaves.count && !has_enough(probing, least_yield); i++)
-            if (!bitmap_get(probing->taken, shortlist_label(&leaves, i)))
-                TRY(take_leaf(probing, shortlist_label(&leaves, i), shortlist_score(&leaves, i),
-                              err));
-        if (has_enough(probing, least_yield) || wanted == leaf_count)
-            return buffer_check(&probing->runs, err);
-    }
-}
-
-static varve_status scan_run(struct probing *probing, const struct probed_run *probed,
-                             const uint8_t *next_run, varve_error *err)
-{
-    const struct near_part *part = probed->part;
-    struct shortlist *candidates = &probing->candidates;
-    for (uint32_t start = 0; start < probed->run.count; start += SCAN_ENTRIES) {
-        uint32_t rows[SCAN_ENTRIES];
-        float estimates[SCAN_ENTRIES];
-        struct run run = run_part(probed->run, start, SCAN_ENTRIES);
-        bool is_last = start + run.count == probed->run.count;
-        struct run_scan scan = {run.data, run.count, probed->base, candidates->floor,
-                                is_last ? next_run : run.data + run_bytes(run).size};
-        uint32_t count = vector_kernels->scan(&probing->probe.table, &scan, rows, estimates);
-        for (uint32_t i = 0; i < count; i++) {
-            if (rows[i] >= part->vectors->rows)
-                return fail_section(err, part->codes);
-            if (!part->allowed || bitmap_get(part->allowed, rows[i]))
-                shortlist_offer(candidates, estimates[i], part->first_label + rows[i]);
-        }
-        TRY(deadline_check(&probing->search->plan->deadline, err));
-    }
-    return VARVE_OK;
-}
-
-static varve_status gather_candidates(struct probing *probing, size_t wanted, varve_error *err)
-{
-    TRY(shortlist_open(&probing->candidates, wanted, probing->search->arena, err));
-    const struct probed_run *runs = BUFFER_ITEMS(&probing->runs, struct probed_run);
-    size_t count = BUFFER_COUNT(&probing->runs, struct probed_run);
-    for (size_t i = 0; i < count; i++)
-        TRY(scan_run(probing, &runs[i], i + 1 < count ? runs[i + 1].run.data : NULL, err));
-    shortlist_sort(&probing->candidates);
-    return VARVE_OK;
-}
-
-static varve_status open_seen(struct probing *probing, varve_error *err)
-{
-    if (!probing->search->query->field->multi)
-        return VARVE_OK;
-    probing->seen_mask = ((size_t)2 << bit_width(probing->candidates.count)) - 1;
-    probing->seen =
-        arena_zeroed(probing->search->arena, (probing->seen_mask + 1) * sizeof(uint32_t));
-    return probing->seen ? VARVE_OK : fail_memory(err);
-}
-
-static bool is_first_sight(struct probing *probing, uint32_t label)
-{
-    for (size_t at = label * UINT64_C(0x9E3779B97F4A7C15) >> 32; probing->seen; at++) {
-        uint32_t *slot = &probing->seen[at & probing->seen_mask];
-        if (*slot == label + 1)
-            return false;
-        if (*slot == 0) {
-            *slot = label + 1;
-            break;
-        }
-    }
-    return true;
-}
-
-static void fetch_candidate(const struct probing *probing, size_t place)
-{
-    uint32_t label = shortlist_label(&probing->candidates, place);
-    const struct near_part *part = near_part_of(probing->search, label);
-    const struct vectors *vectors = vectors_of(part->vectors);
-    const uint8_t *vector = vectors_at(vectors, vectors_start(vectors, label - part->first_label));
-    for (size_t offset = 0; offset < vectors->vector_bytes; offset += CACHE_LINE_BYTES)
-        prefetch_past(vector, offset);
-}
-
-static varve_status rerank_one(struct probing *probing, size_t place, varve_error *err)
-{
-    uint32_t label = shortlist_label(&probing->candidates, place);
-    if (!is_first_sight(probing, label))
-        return VARVE_OK;
-    const struct near_part *part = near_part_of(probing->search, label);
-    uint32_t row = label - part->first_label;
-    float nearest = 0;
-    TRY(score_rows(probing->search, part, &row, 1, &nearest, err));
-    double error = (double)estimate_of_score(probing->model->type.metric, nearest) -
-                   shortlist_score(&probing->candidates, place);
-    probing->squared_error += error * error;
-    probing->reranked++;
-    return VARVE_OK;
-}
-
-/* Whether a candidate with this estimate is too far behind to be worth its exact score. */
-static bool is_hopeless(struct probing *probing, float estimate)
+static varve_status start_probing(struct probing *probing, varve_error *err)
 {
     struct near_search *search = probing->search;
-    if (search->best.count < search->best.wanted)
-        return false;
-    shortlist_cut(&search->best);
-    float last_hit = estimate_of_score(probing->model->type.metric,
-                                       shortlist_score(&search->best, search->best.wanted - 1));
-    return estimate + DOUBT * sqrt(probing->squared_error / (double)probing->reranked) <= last_hit;
-}
-
-/* Goes on from `*place`. `*is_settled` is false if candidates beyond these could change the hits.
- */
-static varve_status rerank(struct probing *probing, size_t *place, bool *is_settled,
-                           varve_error *err)
-{
-    const struct near_search *search = probing->search;
-    const struct shortlist *candidates = &probing->candidates;
     const varve_near *options = &search->query->options;
-    bool adapts = options->rerank == 0 &&
-                  (options->combine == VARVE_COMBINE_MAX || !search->query->field->multi);
-    for (size_t fetched = *place; *place < candidates->count; ++*place) {
-        bool looks = adapts && *place % RERANKED_AT_ONCE == 0;
-        *is_settled = looks && is_hopeless(probing, shortlist_score(candidates, *place));
-        if (*is_settled)
-            return VARVE_OK;
-        for (; fetched < LESSER(*place + RERANKED_AT_ONCE, candidates->count); fetched++)
-            fetch_candidate(probing, fetched);
-        TRY(deadline_check(&search->plan->deadline, err));
-        TRY(rerank_one(probing, *place, err));
-    }
-    *is_settled = candidates->count < candidates->wanted ||
-                  (adapts ? is_hopeless(probing, shortlist_score(candidates, *place - 1))
-                          : search->best.count >= search->best.wanted);
-    return VARVE_OK;
-}
-
-/* A longer list of candidates begins with the shorter one, so reranking goes on where it was. */
-static varve_status find_best(struct probing *probing, varve_error *err)
-{
-    size_t place = 0;
-    bool is_settled = false;
-    for (size_t wanted = choose_candidates(probing); !is_settled; wanted *= CANDIDATE_GROWTH) {
-        TRY(gather_candidates(probing, LESSER(wanted, (size_t)probing->entries + 1), err));
-        TRY(open_seen(probing, err));
-        for (size_t i = 0; probing->seen && i < place; i++)
-            is_first_sight(probing, shortlist_label(&probing->candidates, i));
-        TRY(rerank(probing, &place, &is_settled, err));
-    }
-    return VARVE_OK;
+    bool ranks_by_nearest = options->combine == VARVE_COMBINE_MAX || !search->query->field->multi;
+    probing->reranker = (struct reranker){
+        .search = search,
+        .probe = &probing->probe,
+        .wanted = choose_candidates(probing),
+        .adapts = options->rerank == 0 && ranks_by_nearest,
+    };
+    TRY(probe_open(&probing->probe, probing->model, search->query->vector, search->arena, err));
+    TRY(probe_make_table(&probing->probe, search->arena, err));
+    uint32_t spare = is_tuned(search) ? 0 : probing->probes / 2 + 1;
+    return leaf_walk_start(&probing->walk, search, &probing->probe, probing->probes + spare, err);
 }
 
 varve_status probe_parts(struct near_search *search, bool *is_done, varve_error *err)
@@ -313,16 +154,15 @@ varve_status probe_parts(struct near_search *search, bool *is_done, varve_error 
     SCOPED(probing) probing = {
         .search = search,
         .model = models_find(search->plan->view->models, search->query->field->number)};
-    count_entries(&probing);
+    count_vectors(&probing);
     if (probing.allowed <= (double)search->best.wanted)
         return VARVE_OK;
     probing.probes = choose_probes(&probing);
     if (exact_is_cheaper(&probing))
         return VARVE_OK;
-    TRY(probe_open(&probing.probe, probing.model, search->query->vector, search->arena, err));
-    TRY(probe_make_table(&probing.probe, search->arena, err));
-    TRY(choose_runs(&probing, err));
-    TRY(find_best(&probing, err));
+    TRY(start_probing(&probing, err));
+    TRY(is_tuned(search) ? search_up_to(&probing, probing.probes, err)
+                         : search_until_settled(&probing, err));
     /* Rather than leave the page short, the exact scan starts afresh. */
     *is_done = search->best.count >= search->best.wanted;
     if (!*is_done)

@@ -55,7 +55,8 @@ static varve_status check_field(const struct segment_state *state, const struct 
     if (!model || footer->fingerprint != model->fingerprint)
         return fail_fingerprint(codes, state->entry.id, model, err);
     const struct section *vectors = segment_state_vectors(state, field);
-    bool fits = vectors && footer->entries == vectors_of(vectors)->count &&
+    bool fits = vectors &&
+                footer->entries == (uint64_t)vectors_of(vectors)->count * model->header.copies &&
                 footer->entry_words == model_entry_words(model) &&
                 footer->model_leaves == model->header.leaves;
     return fits ? VARVE_OK : fail_section(err, codes);

@@ -12,7 +12,9 @@ struct encoding {
     const struct model *model;
     const struct vectors *vectors;
     const struct progress *progress;
-    /* The leaf of each vector, and the vectors' numbers in order of leaf. */
+    /* Entries are numbered as the vectors are, and their second copies follow. These are the leaf
+     * of each, and their numbers in order of leaf. */
+    uint32_t entry_count;
     uint32_t *leaves;
     uint32_t *order;
     struct code_encoder encoder;
@@ -49,6 +51,9 @@ static varve_status assign_leaves(struct encoding *encoding, varve_error *err)
                 point_from_stored(model, vectors_at(encoding->vectors, (uint32_t)start + i),
                                   encoding->encoder.residual, memory + i * point_bytes(model));
         points_assign(model, model->leaves, points, count, encoding->leaves + start);
+        if (model->header.copies > 1)
+            TRY(points_assign_again(model, points, encoding->leaves + start, count,
+                                    encoding->leaves + total + start, err));
         TRY(advance(encoding, count, err));
     }
     return VARVE_OK;
@@ -60,29 +65,34 @@ static varve_status sort_by_leaf(struct encoding *encoding, varve_error *err)
     uint32_t *starts = arena_zeroed(&encoding->arena, (leaf_count + 1) * sizeof *starts);
     if (!starts)
         return fail_memory(err);
-    for (uint32_t number = 0; number < encoding->vectors->count; number++)
+    for (uint32_t number = 0; number < encoding->entry_count; number++)
         starts[encoding->leaves[number] + 1]++;
     for (uint32_t leaf = 1; leaf < leaf_count; leaf++)
         starts[leaf] += starts[leaf - 1];
-    for (uint32_t number = 0; number < encoding->vectors->count; number++)
+    for (uint32_t number = 0; number < encoding->entry_count; number++)
         encoding->order[starts[encoding->leaves[number]]++] = number;
     return VARVE_OK;
+}
+
+static uint32_t vector_of(const struct encoding *encoding, uint32_t entry)
+{
+    return entry < encoding->vectors->count ? entry : entry - encoding->vectors->count;
 }
 
 static void fetch_ahead(const struct encoding *encoding, size_t place)
 {
     const struct vectors *vectors = encoding->vectors;
-    uint32_t number = encoding->order[LESSER(place + FETCH_AHEAD, vectors->count - 1)];
+    uint32_t number = encoding->order[LESSER(place + FETCH_AHEAD, encoding->entry_count - 1)];
     __builtin_prefetch(&encoding->leaves[number]);
     for (size_t offset = 0; offset < vectors->vector_bytes; offset += CACHE_LINE_BYTES)
-        prefetch_past(vectors_at(vectors, number), offset);
+        prefetch_past(vectors_at(vectors, vector_of(encoding, number)), offset);
 }
 
 static varve_status write_runs(struct encoding *encoding, varve_error *err)
 {
     const struct vectors *vectors = encoding->vectors;
     uint32_t leaf = 0;
-    for (uint32_t place = 0; place < vectors->count; place++) {
+    for (uint32_t place = 0; place < encoding->entry_count; place++) {
         uint32_t number = encoding->order[place];
         if (place == 0 || encoding->leaves[number] != leaf) {
             TRY(codes_writer_end_leaf(&encoding->writer, leaf, err));
@@ -91,11 +101,12 @@ static varve_status write_runs(struct encoding *encoding, varve_error *err)
         }
         fetch_ahead(encoding, place);
         uint32_t *entry = codes_writer_entry(&encoding->writer);
-        entry[ENTRY_LABEL] = vectors_row_of(vectors, number);
-        code_encoder_encode(&encoding->encoder, vectors_at(vectors, number), entry);
+        entry[ENTRY_LABEL] = vectors_row_of(vectors, vector_of(encoding, number));
+        code_encoder_encode(&encoding->encoder, vectors_at(vectors, vector_of(encoding, number)),
+                            entry);
         TRY(codes_writer_add(&encoding->writer, err));
         if (place % VECTORS_AT_ONCE == VECTORS_AT_ONCE - 1)
-            TRY(advance(encoding, VECTORS_AT_ONCE, err));
+            TRY(advance(encoding, VECTORS_AT_ONCE / encoding->model->header.copies, err));
     }
     TRY(codes_writer_end_leaf(&encoding->writer, leaf, err));
     return codes_writer_finish(&encoding->writer, err);
@@ -105,8 +116,9 @@ varve_status codes_write(const struct model *model, const struct vectors *vector
                          const struct progress *progress, struct sink *sink, varve_error *err)
 {
     SCOPED(encoding) encoding = {.model = model, .vectors = vectors, .progress = progress};
-    encoding.leaves = arena_zeroed(&encoding.arena, vectors->count * sizeof(uint32_t));
-    encoding.order = ARENA_ARRAY(&encoding.arena, uint32_t, vectors->count);
+    encoding.entry_count = vectors->count * model->header.copies;
+    encoding.leaves = arena_zeroed(&encoding.arena, encoding.entry_count * sizeof(uint32_t));
+    encoding.order = ARENA_ARRAY(&encoding.arena, uint32_t, encoding.entry_count);
     if (!encoding.leaves || !encoding.order)
         return fail_memory(err);
     struct codes_footer footer = {

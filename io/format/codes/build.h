@@ -6,6 +6,6 @@
 #include "io/format/model/model.h"
 #include "io/format/vectors/vectors.h"
 
-/* It holds eight bytes for each vector, and advances by their size in all. */
+/* It holds eight bytes for each entry, and advances by the vectors' size in all. */
 varve_status codes_write(const struct model *model, const struct vectors *vectors,
                          const struct progress *progress, struct sink *sink, varve_error *err);

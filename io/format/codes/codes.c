@@ -93,10 +93,11 @@ varve_status codes_verify_rows(const struct section *codes, const struct section
     AUTO_FREE uint32_t *counts = calloc(codes->rows, sizeof *counts);
     if (!counts)
         return fail_memory(err);
+    uint32_t copies = codes_of(codes)->footer.entries / vectors_of(vectors)->count;
     bool is_sound = count_labels(codes_of(codes), counts);
     for (uint32_t row = 0; row < codes->rows; row++)
-        is_sound &= counts[row] == vectors_start(vectors_of(vectors), row + 1) -
-                                       vectors_start(vectors_of(vectors), row);
+        is_sound &= counts[row] == copies * (vectors_start(vectors_of(vectors), row + 1) -
+                                             vectors_start(vectors_of(vectors), row));
     return is_sound ? VARVE_OK : fail_section(err, codes);
 }
 

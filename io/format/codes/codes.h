@@ -54,6 +54,6 @@ bool codes_find_run(const struct codes *codes, uint32_t leaf, struct run *run);
 /* Whether the leaves ascend, and each has its run. */
 bool codes_are_in_order(const struct codes *codes);
 
-/* Checks that each row has as many entries as vectors. Both sections have been verified. */
+/* Checks that each vector has equally many entries. Both sections have been verified. */
 varve_status codes_verify_rows(const struct section *codes, const struct section *vectors,
                                varve_error *err);

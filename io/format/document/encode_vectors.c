@@ -26,9 +26,25 @@ static varve_status convert_dense(const struct vector_type *type, const struct j
     return VARVE_OK;
 }
 
+/* As NumPy's packbits gives them: a number for each byte. */
+static varve_status convert_packed(const struct vector_type *type, const struct json *json,
+                                   struct arena *arena, struct bytes *encoded, varve_error *err)
+{
+    size_t size = vector_bytes(type);
+    if (json->count != size)
+        return fail(err, VARVE_INVALID,
+                    "the vector has %u values, but %u bits are a base64 string, or %zu numbers of "
+                    "eight bits each",
+                    json->count, type->dim, size);
+    return convert_dense(&(struct vector_type){json->count, METRIC_L2, .encoding = ENCODING_U8},
+                         json, arena, encoded, err);
+}
+
 static varve_status convert_binary(const struct vector_type *type, const struct json *json,
                                    struct arena *arena, struct bytes *encoded, varve_error *err)
 {
+    if (json->type == JSON_ARRAY)
+        return convert_packed(type, json, arena, encoded, err);
     if (json->type != JSON_STRING)
         return fail(err, VARVE_INVALID, "expected a base64 string for type binary, found %s",
                     json_type_name(json->type));
@@ -66,9 +82,9 @@ static bool is_list_of_vectors(const struct field *field, const struct json *jso
         return false;
     if (!json->first)
         return field->multi;
-    if (field->type == FIELD_BINARY)
-        return field->multi || json->first->type == JSON_STRING;
-    return json->first->type == JSON_ARRAY || (field->multi && json->first->type != JSON_NUMBER);
+    enum json_type first = json->first->type;
+    return first == JSON_ARRAY || (field->type == FIELD_BINARY && first == JSON_STRING) ||
+           (field->multi && first != JSON_NUMBER);
 }
 
 varve_status encode_vectors(struct document_encoder *encoder, const struct field *field,

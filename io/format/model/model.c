@@ -12,7 +12,7 @@ void model_start(struct model *model, const struct field *field, uint32_t subspa
     *model = (struct model){
         .field = field->number,
         .type = field->vector,
-        .header = {.leaves = 1, .probes = 1, .subspace_dims = subspace_dims},
+        .header = {.leaves = 1, .probes = 1, .subspace_dims = (uint16_t)subspace_dims, .copies = 1},
         .width = (uint32_t)round_up(dim, VECTOR_LANES),
         .centroid_kind = CODE_BYTES,
         .centroid_words = (uint32_t)divide_up(dim, sizeof(uint32_t)),
@@ -57,9 +57,11 @@ static bool header_fits(const struct model_header *header, const struct field *f
 {
     bool is_scann = field->vector.method == METHOD_SCANN;
     return field_is_vector(field) && vector_needs_training(&field->vector) &&
-           header->leaves <= MAX_MODEL_LEAVES && header->probes > 0 &&
-           header->probes <= header->leaves && header->branches <= header->leaves &&
-           (header->branches > 0) == is_scann && header->subspace_dims <= MOST_SUBSPACE_DIMS &&
+           header->leaves <= MAX_MODEL_LEAVES && header->copies > 0 &&
+           header->copies <= (field->type == FIELD_DENSE ? LESSER(header->leaves, 2) : 1) &&
+           header->probes > 0 && header->probes <= header->leaves &&
+           header->branches <= header->leaves && (header->branches > 0) == is_scann &&
+           (header->beam > 0) == is_scann && header->subspace_dims <= MOST_SUBSPACE_DIMS &&
            (header->subspace_dims > 0) == (is_scann && field->type == FIELD_DENSE);
 }
 

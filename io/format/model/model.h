@@ -16,9 +16,13 @@
 struct model_header {
     uint32_t leaves;
     /* 0 where the leaves are not in a tree. */
-    uint32_t branches;
+    uint16_t branches;
+    /* So many of them have nearly all the best `probes` leaves. */
+    uint16_t beam;
     /* 0 where there are no codebooks. */
-    uint32_t subspace_dims;
+    uint16_t subspace_dims;
+    /* How many leaves each vector is in: 1 or 2. */
+    uint16_t copies;
     /* So many leaves held nearly all of the ten nearest neighbours, among `sample_count` vectors.
      */
     uint32_t probes;

@@ -4,6 +4,8 @@
 
 /* How many binary centroids are scanned between two rises of the floor. */
 #define ASSIGNED_AT_ONCE 128
+/* How much a second residual's part along the first counts, beyond its share of the length. */
+#define PARALLEL_WEIGHT 2.0F
 
 static void pack_bits(const struct model *model, const float *values, uint8_t *bits)
 {
@@ -98,7 +100,7 @@ static uint32_t assign_bits(const struct model *model, struct run centroids, str
          start += most, most = ASSIGNED_AT_ONCE) {
         struct run part = run_part(centroids, start, most);
         uint32_t count = vector_kernels->scan(
-            &table, &(struct run_scan){part.data, part.count, 0, floor, NULL}, labels, scores);
+            &table, &(struct run_scan){part.data, part.count, 0, floor}, labels, scores);
         for (uint32_t i = 0; i < count; i++) {
             best = scores[i] > floor ? labels[i] : best;
             floor = GREATER(floor, scores[i]);
@@ -129,4 +131,48 @@ void points_assign(const struct model *model, struct run centroids, const struct
     for (size_t start = 0; start < count; start += POINT_GROUP)
         assign_group(model, centroids, points + start, LESSER(count - start, POINT_GROUP),
                      places + start);
+}
+
+/* `work` has twice the model's width. */
+static struct second_choice choice_of(const struct model *model, const struct narrowed *point,
+                                      uint32_t first, float *work, int8_t *memory)
+{
+    float *values = memset(work, 0, model->width * sizeof *work);
+    float *residual = work + model->width;
+    point_add_to(model, point, values);
+    centroid_decode(model, model->leaves, first, residual);
+    vector_kernels->add_scaled(residual, values, -1, model->width);
+    float length = sqrtf(vector_kernels->dot(residual, residual, model->width));
+    struct narrowed direction =
+        vector_kernels->narrow(residual, model->width, MOST_POINT_VALUE, memory);
+    direction.offset *= BYTE_ZERO;
+    direction.step = length > 0 ? direction.step / length * sqrtf(PARALLEL_WEIGHT) : 0;
+    int32_t product = 0;
+    for (uint32_t i = 0; i < model->width; i++)
+        product += memory[i] * point->values[i];
+    return (struct second_choice){*point, direction,
+                                  (float)product * direction.step * point->step / 2, first};
+}
+
+varve_status points_assign_again(const struct model *model, const struct narrowed *points,
+                                 const uint32_t *firsts, size_t count, uint32_t *seconds,
+                                 varve_error *err)
+{
+    AUTO_FREE float *work = malloc(2 * sizeof *work * model->width);
+    AUTO_FREE int8_t *memory = malloc((size_t)CHOICE_GROUP * model->width);
+    if (!work || !memory)
+        return fail_memory(err);
+    for (size_t start = 0; start < count; start += CHOICE_GROUP) {
+        struct second_choice choices[CHOICE_GROUP];
+        uint32_t found[CHOICE_GROUP];
+        size_t group = LESSER(count - start, CHOICE_GROUP);
+        for (size_t i = 0; i < CHOICE_GROUP; i++)
+            choices[i] = i < group ? choice_of(model, &points[start + i], firsts[start + i], work,
+                                               memory + i * model->width)
+                                   : choices[0];
+        vector_kernels->assign_again(model->leaves.data, model->leaves.count, model->centroid_words,
+                                     choices, found);
+        memcpy(seconds + start, found, group * sizeof *seconds);
+    }
+    return VARVE_OK;
 }

@@ -24,3 +24,10 @@ void centroid_decode(const struct model *model, struct run centroids, uint32_t p
 /* Gives each point the place of its nearest centroid. */
 void points_assign(const struct model *model, struct run centroids, const struct narrowed *points,
                    size_t count, uint32_t *places);
+
+/* Gives each dense point a second leaf, as SOAR does (Sun et al., 2023). A query misses a point
+ * when it lies along the point's residual, so the second residual should be at right angles to the
+ * first. */
+varve_status points_assign_again(const struct model *model, const struct narrowed *points,
+                                 const uint32_t *firsts, size_t count, uint32_t *seconds,
+                                 varve_error *err);

@@ -1,12 +1,8 @@
 #include "io/format/model/probe.h"
 
 #include "io/base/bitmap.h"
-#include "io/format/model/rotation.h"
 
-/* The beam takes in the best branches until they have this many leaves for each that is wanted, and
- * then a few more branches. */
-#define BEAM_LEAVES_EACH 8
-#define SPARE_BRANCHES 4
+#include "io/format/model/rotation.h"
 
 static struct narrowed about_zero(struct narrowed narrowed, int32_t zero)
 {
@@ -116,8 +112,7 @@ void probe_scan_centroids(const struct probe *probe, struct run run, struct shor
     float scores[SCAN_ENTRIES];
     for (uint32_t start = 0; start < run.count; start += SCAN_ENTRIES) {
         struct run part = run_part(run, start, SCAN_ENTRIES);
-        struct run_scan scan = {part.data, part.count, 0, list->floor,
-                                part.data + run_bytes(part).size};
+        struct run_scan scan = {part.data, part.count, 0, list->floor};
         uint32_t count = vector_kernels->scan(&probe->routing, &scan, labels, scores);
         for (uint32_t i = 0; i < count; i++)
             shortlist_offer(list, scores[i], labels[i]);
@@ -158,10 +153,10 @@ varve_status probe_route(const struct probe *probe, uint32_t wanted, struct aren
     const struct model_header *header = &probe->model->header;
     TRY(shortlist_open(leaves, wanted, arena, err));
     uint64_t beam =
-        (uint64_t)wanted * BEAM_LEAVES_EACH * header->branches / header->leaves + SPARE_BRANCHES;
+        divide_up((uint64_t)header->beam * GREATER(wanted, header->probes), header->probes);
     if (probe->model->leaves.count == 0)
         shortlist_offer(leaves, 0, 0);
-    else if (beam < header->branches)
+    else if (beam < header->branches && wanted < header->leaves)
         TRY(route_through_tree(probe, (uint32_t)beam, arena, leaves, err));
     else
         probe_scan_centroids(probe, probe->model->leaves, leaves);

@@ -130,8 +130,8 @@ static void choose_codes(const struct code_choice *choice, uint8_t *restrict cod
     }
 }
 
-#define VECTOR_KERNELS(name)                                                      \
-    {                                                                             \
-        name, score, score_bits, scan, assign, dot, add_scaled, hadamard, narrow, \
-            multiply_centres, choose_codes                                        \
+#define VECTOR_KERNELS(name)                                                                    \
+    {                                                                                           \
+        name, score, score_bits, scan, assign, assign_again, dot, add_scaled, hadamard, narrow, \
+            multiply_centres, choose_codes                                                      \
     }

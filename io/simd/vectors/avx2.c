@@ -3,7 +3,7 @@
 
 #define LANES 8
 #include "io/simd/vectors/arithmetic.h"
-#include "io/simd/vectors/runs.h"
+#include "io/simd/vectors/assign.h"
 
 /* Each word adds four bytes to a sum of 16 bits. */
 #define WORDS_BEFORE_OVERFLOW 64
@@ -95,14 +95,13 @@ INLINE ints add_halves(__m256i sums)
 }
 
 INLINE void sum_choices(const struct scan_table *table, const uint8_t *codes, size_t stride,
-                        const uint8_t *ahead, ints sums[PARTS])
+                        ints sums[PARTS])
 {
     sums[0] = sums[1] = (ints){0} - (int32_t)table->code_words * 8 * BYTE_ZERO;
     for (size_t word = 0; word < table->code_words;) {
         struct pair_sums pairs = {0};
         for (size_t end = LESSER(word + WORDS_BEFORE_OVERFLOW, table->code_words); word < end;
              word++) {
-            prefetch_past(ahead, word * CACHE_LINE_BYTES);
             __m256i bytes[2];
             transpose_words(codes + word * stride, bytes);
             for (size_t i = 0; i < 2; i++) {

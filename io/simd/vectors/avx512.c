@@ -3,7 +3,7 @@
 
 #define LANES 16
 #include "io/simd/vectors/arithmetic.h"
-#include "io/simd/vectors/runs.h"
+#include "io/simd/vectors/assign.h"
 
 /* Of a ternary-logic instruction: (a & b) | c. */
 #define AND_THEN_OR 0xEA
@@ -72,12 +72,11 @@ INLINE ints add_choices(ints sums, const int8_t *values, ints choices)
 }
 
 INLINE void sum_choices(const struct scan_table *table, const uint8_t *codes, size_t stride,
-                        const uint8_t *ahead, ints sums[PARTS])
+                        ints sums[PARTS])
 {
     ints low = {0};
     ints high = {0};
     for (size_t word = 0; word < table->code_words; word++) {
-        prefetch_past(ahead, word * CACHE_LINE_BYTES);
         const int8_t *values = table->first.values + word * 8 * CENTRES;
         ints choices = load_ints(codes + word * stride);
         low = add_choices(low, values, choices);

@@ -5,6 +5,9 @@
 
 /* How far ahead of the vector at hand another is fetched. */
 #define EXACT_AHEAD_BYTES 3072
+/* A core reads memory half as fast again from several places at once as from one. So many vectors
+ * are scored side by side, from as many stretches of the list. */
+#define STREAMS (LANES / 2)
 /* A smaller sum of squares has lost digits to underflow. */
 #define LEAST_SQUARES 1e-28F
 
@@ -48,71 +51,107 @@ INLINE float finish_score(enum vector_metric metric, const floats products[PARTS
     if (metric == METRIC_DOT)
         return add_lanes(products);
     float sum = add_lanes(squares);
-    if (metric == METRIC_L2)
-        return 0 - sqrtf(sum);
     if (sum < LEAST_SQUARES || isinf(sum))
         return NAN;
+    if (metric == METRIC_L2)
+        return -sqrtf(sum);
     float cosine = add_lanes(products) / sqrtf(sum);
     return cosine > 1 ? 1 : cosine < -1 ? -1 : cosine;
 }
 
-INLINE float score_one(enum vector_encoding encoding, enum vector_metric metric, uint32_t dim,
-                       const float *query, const uint8_t *vector, const uint8_t *ahead)
+/* One vector of each stream, and what is to be fetched meanwhile. */
+struct abreast {
+    const uint8_t *vectors[STREAMS];
+    const uint8_t *ahead[STREAMS];
+};
+
+INLINE void score_abreast(enum vector_encoding encoding, enum vector_metric metric, uint32_t dim,
+                          const float *query, const struct abreast *group, size_t streams,
+                          float *scores)
 {
-    floats products[PARTS] = {0};
-    floats squares[PARTS] = {0};
+    floats products[STREAMS][PARTS] = {0};
+    floats squares[STREAMS][PARTS] = {0};
     size_t at = 0;
     for (; at + VECTOR_LANES <= dim; at += VECTOR_LANES) {
-        prefetch_past(ahead, at * value_bytes(encoding));
-        for (size_t part = 0; part < PARTS; part++)
+#pragma GCC unroll 8
+        for (size_t i = 0; i < streams; i++) {
+            prefetch_past(group->ahead[i], at * value_bytes(encoding));
+            for (size_t part = 0; part < PARTS; part++)
+                add_terms(metric, load_floats(query + at + part * LANES),
+                          load_values(encoding, group->vectors[i], at + part * LANES),
+                          &products[i][part], &squares[i][part]);
+        }
+    }
+#pragma GCC unroll 8
+    for (size_t i = 0; i < streams; i++) {
+        prefetch_past(group->ahead[i], dim * value_bytes(encoding) - 1);
+        for (size_t part = 0; at < dim && part < PARTS; part++) {
+            ints values = (ints)load_values(encoding, group->vectors[i], at + part * LANES);
             add_terms(metric, load_floats(query + at + part * LANES),
-                      load_values(encoding, vector, at + part * LANES), &products[part],
-                      &squares[part]);
+                      (floats)(values & first_lanes(dim - at, part)), &products[i][part],
+                      &squares[i][part]);
+        }
+        scores[i] = finish_score(metric, products[i], squares[i]);
     }
-    prefetch_past(ahead, dim * value_bytes(encoding) - 1);
-    for (size_t part = 0; at < dim && part < PARTS; part++) {
-        ints values = (ints)load_values(encoding, vector, at + part * LANES);
-        add_terms(metric, load_floats(query + at + part * LANES),
-                  (floats)(values & first_lanes(dim - at, part)), &products[part], &squares[part]);
-    }
-    return finish_score(metric, products, squares);
 }
 
-INLINE bool score_all(enum vector_encoding encoding, enum vector_metric metric, uint32_t dim,
+/* Scores `streams` times `each` vectors. */
+INLINE void score_streams(enum vector_encoding encoding, enum vector_metric metric, uint32_t dim,
+                          const float *query, const uint8_t *values, const uint32_t *numbers,
+                          size_t streams, size_t each, float *scores)
+{
+    size_t bytes = dim * value_bytes(encoding);
+    size_t lead = EXACT_AHEAD_BYTES / streams / bytes + 1;
+    for (size_t step = 0; step < each; step++) {
+        struct abreast group;
+        float found[STREAMS];
+        for (size_t i = 0; i < streams; i++) {
+            group.vectors[i] = values + numbers[i * each + step] * bytes;
+            group.ahead[i] = values + numbers[i * each + LESSER(step + lead, each - 1)] * bytes;
+        }
+        score_abreast(encoding, metric, dim, query, &group, streams, found);
+        for (size_t i = 0; i < streams; i++)
+            scores[i * each + step] = found[i];
+    }
+}
+
+INLINE void score_all(enum vector_encoding encoding, enum vector_metric metric, uint32_t dim,
                       const float *query, const uint8_t *values, const uint32_t *numbers,
                       uint32_t count, float *scores)
 {
-    size_t bytes = dim * value_bytes(encoding);
-    uint32_t lead = (uint32_t)(EXACT_AHEAD_BYTES / bytes) + 1;
-    bool is_enough = true;
-    for (uint32_t i = 0; i < count; i++) {
-        const uint8_t *ahead = values + numbers[LESSER(i + lead, count - 1)] * bytes;
-        float found = score_one(encoding, metric, dim, query, values + numbers[i] * bytes, ahead);
-        scores[i] = isfinite(found) ? found : NAN;
-        is_enough &= isfinite(found);
-    }
-    return is_enough;
+    size_t most = count - count % STREAMS;
+    score_streams(encoding, metric, dim, query, values, numbers, STREAMS, count / STREAMS, scores);
+    score_streams(encoding, metric, dim, query, values, numbers + most, 1, count - most,
+                  scores + most);
 }
 
-INLINE bool score_encoded(enum vector_encoding encoding, const struct vector_type *type,
+INLINE void score_encoded(enum vector_encoding encoding, const struct vector_type *type,
                           const float *query, const uint8_t *values, const uint32_t *numbers,
                           uint32_t count, float *scores)
 {
     if (type->metric == METRIC_COSINE)
-        return score_all(encoding, METRIC_COSINE, type->dim, query, values, numbers, count, scores);
-    if (type->metric == METRIC_DOT)
-        return score_all(encoding, METRIC_DOT, type->dim, query, values, numbers, count, scores);
-    return score_all(encoding, METRIC_L2, type->dim, query, values, numbers, count, scores);
+        score_all(encoding, METRIC_COSINE, type->dim, query, values, numbers, count, scores);
+    else if (type->metric == METRIC_DOT)
+        score_all(encoding, METRIC_DOT, type->dim, query, values, numbers, count, scores);
+    else
+        score_all(encoding, METRIC_L2, type->dim, query, values, numbers, count, scores);
 }
 
 static bool score(const struct vector_type *type, const float *query, const uint8_t *values,
                   const uint32_t *numbers, uint32_t count, float *scores)
 {
     if (type->encoding == ENCODING_F32)
-        return score_encoded(ENCODING_F32, type, query, values, numbers, count, scores);
-    if (type->encoding == ENCODING_F16)
-        return score_encoded(ENCODING_F16, type, query, values, numbers, count, scores);
-    return score_encoded(ENCODING_U8, type, query, values, numbers, count, scores);
+        score_encoded(ENCODING_F32, type, query, values, numbers, count, scores);
+    else if (type->encoding == ENCODING_F16)
+        score_encoded(ENCODING_F16, type, query, values, numbers, count, scores);
+    else
+        score_encoded(ENCODING_U8, type, query, values, numbers, count, scores);
+    int is_enough = 1;
+    for (uint32_t i = 0; i < count; i++) {
+        is_enough &= isfinite(scores[i]) != 0;
+        scores[i] = isfinite(scores[i]) ? scores[i] : NAN;
+    }
+    return is_enough;
 }
 
 INLINE void score_words(size_t bytes, const uint8_t *query, const uint8_t *values,

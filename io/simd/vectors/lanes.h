@@ -69,4 +69,4 @@ INLINE floats butterflies(floats values);
 INLINE int32_t least_lane(const ints values[PARTS]);
 /* For each of a block's entries, the sum of its choices' values in the table. */
 INLINE void sum_choices(const struct scan_table *table, const uint8_t *codes, size_t stride,
-                        const uint8_t *ahead, ints sums[PARTS]);
+                        ints sums[PARTS]);

@@ -1,7 +1,7 @@
 /* The vector kernels for any processor. */
 #define LANES 4
 #include "io/simd/vectors/arithmetic.h"
-#include "io/simd/vectors/runs.h"
+#include "io/simd/vectors/assign.h"
 
 INLINE floats load_halves(const uint8_t *at)
 {
@@ -65,12 +65,11 @@ INLINE int32_t least_lane(const ints values[PARTS])
 }
 
 INLINE void sum_choices(const struct scan_table *table, const uint8_t *codes, size_t stride,
-                        const uint8_t *ahead, ints sums[PARTS])
+                        ints sums[PARTS])
 {
     int32_t found[BLOCK_ENTRIES] = {0};
     for (size_t word = 0; word < table->code_words; word++) {
         const int8_t *values = table->first.values + word * 8 * CENTRES;
-        prefetch_past(ahead, word * CACHE_LINE_BYTES);
         for (size_t entry = 0; entry < stride / sizeof(uint32_t); entry++) {
             const uint8_t *bytes = codes + word * stride + entry * sizeof(uint32_t);
             for (size_t i = 0; i < 4; i++)

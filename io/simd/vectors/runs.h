@@ -9,7 +9,6 @@ struct block {
     const uint8_t *data;
     /* From one word of an entry to its next. */
     size_t stride;
-    const uint8_t *ahead;
 };
 
 INLINE const uint8_t *block_word(const struct block *block, size_t word, size_t part)
@@ -42,14 +41,13 @@ INLINE void sum_block(enum code_kind kind, const struct scan_table *table,
                       const struct block *block, ints first[PARTS], ints second[PARTS])
 {
     size_t header = code_header_words(kind);
-    for (size_t word = 0; word < header; word++)
-        prefetch_past(block->ahead, (table->code_words + word) * CACHE_LINE_BYTES);
+
     if (kind == CODE_CHOICES) {
-        sum_choices(table, block_word(block, header, 0), block->stride, block->ahead, first);
+        sum_choices(table, block_word(block, header, 0), block->stride, first);
         return;
     }
     for (size_t word = 0; word < table->code_words; word++) {
-        prefetch_past(block->ahead, word * CACHE_LINE_BYTES);
+
         for (size_t part = 0; part < PARTS; part++)
             add_code_word(kind, table, word, load_ints(block_word(block, header + word, part)),
                           &first[part], &second[part]);
@@ -84,7 +82,7 @@ INLINE struct block widen_header(enum code_kind kind, const struct block *block,
         for (size_t part = 0; part < PARTS; part++)
             header[word * PARTS + part] = load_ints(block_word(block, word, part)) &
                                           first_lanes(block->stride / sizeof(uint32_t), part);
-    return (struct block){(const uint8_t *)header, PARTS * sizeof *header, NULL};
+    return (struct block){(const uint8_t *)header, PARTS * sizeof *header};
 }
 
 INLINE uint32_t scan_kind(enum code_kind kind, const struct scan_table *table,
@@ -94,10 +92,7 @@ INLINE uint32_t scan_kind(enum code_kind kind, const struct scan_table *table,
     uint32_t kept = 0;
     for (uint32_t start = 0; start < scan->count; start += BLOCK_ENTRIES) {
         uint32_t count = LESSER(scan->count - start, BLOCK_ENTRIES);
-        struct block block = {scan->run + start * entry_bytes, count * sizeof(uint32_t),
-                              scan->next};
-        if (start + count < scan->count)
-            block.ahead = block.data + count * entry_bytes;
+        struct block block = {scan->run + start * entry_bytes, count * sizeof(uint32_t)};
         ints first[PARTS] = {0};
         ints second[PARTS] = {0};
         sum_block(kind, table, &block, first, second);
@@ -133,70 +128,4 @@ static uint32_t scan(const struct scan_table *table, const struct run_scan *run,
     default:
         return scan_kind(CODE_CHOICES, table, run, labels, scores);
     }
-}
-
-/* For one point, the best that each lane has seen, and the start of its block. */
-struct leaders {
-    floats scores[PARTS];
-    ints starts[PARTS];
-};
-
-INLINE void assign_part(const struct block *block, size_t part, uint32_t start, uint32_t code_words,
-                        const struct narrowed *points, struct leaders *leaders)
-{
-    ints sums[POINT_GROUP] = {0};
-    for (size_t word = 0; word < code_words; word++) {
-        ints codes = load_ints(block_word(block, code_header_words(CODE_BYTES) + word, part));
-#pragma GCC unroll 8
-        for (size_t point = 0; point < POINT_GROUP; point++)
-            sums[point] = add_products(sums[point], codes, spread_word(points[point].values, word));
-    }
-    ints is_entry = first_lanes(block->stride / sizeof(uint32_t), part);
-    floats scale = (floats)(load_ints(block_word(block, ENTRY_SCALE, part)) & is_entry);
-    floats bias = (floats)(load_ints(block_word(block, ENTRY_BIAS, part)) & is_entry);
-#pragma GCC unroll 8
-    for (size_t point = 0; point < POINT_GROUP; point++) {
-        floats found = worth_of(&points[point], sums[point]) * scale + bias;
-        floats *best = &leaders[point].scores[part];
-        ints *starts = &leaders[point].starts[part];
-        ints leads = (found > *best) & is_entry;
-        *best = (floats)(((ints)found & leads) | ((ints)*best & ~leads));
-        *starts = ((int32_t)start & leads) | (*starts & ~leads);
-    }
-}
-
-INLINE uint32_t best_place(const struct leaders *leaders)
-{
-    uint32_t best = 0;
-    float best_score = -INFINITY;
-    for (uint32_t lane = 0; lane < BLOCK_ENTRIES; lane++) {
-        float found = leaders->scores[lane / LANES][lane % LANES];
-        uint32_t place = (uint32_t)leaders->starts[lane / LANES][lane % LANES] + lane;
-        if (found > best_score || (found == best_score && place < best)) {
-            best = place;
-            best_score = found;
-        }
-    }
-    return best;
-}
-
-static void assign(const uint8_t *run, uint32_t count, uint32_t code_words,
-                   const struct narrowed *points, uint32_t *places)
-{
-    size_t entry_bytes = (code_header_words(CODE_BYTES) + code_words) * sizeof(uint32_t);
-    struct leaders leaders[POINT_GROUP];
-    for (size_t point = 0; point < POINT_GROUP; point++) {
-        for (size_t part = 0; part < PARTS; part++) {
-            leaders[point].scores[part] = (floats){0} - INFINITY;
-            leaders[point].starts[part] = (ints){0};
-        }
-    }
-    for (uint32_t start = 0; start < count; start += BLOCK_ENTRIES) {
-        struct block block = {run + start * entry_bytes,
-                              LESSER(count - start, BLOCK_ENTRIES) * sizeof(uint32_t), NULL};
-        for (size_t part = 0; part < PARTS; part++)
-            assign_part(&block, part, start, code_words, points, leaders);
-    }
-    for (size_t point = 0; point < POINT_GROUP; point++)
-        places[point] = best_place(&leaders[point]);
 }
