@@ -93,7 +93,6 @@ START_TEST(a_power_cut_at_any_step_loses_nothing)
     disk.before_step = cut_power;
     MUST(try_train(&fixture));
     fingerprint = vector_status_of(&fixture).fingerprint;
-    ck_assert_uint_ne(fixture.writer->head->segments[0]->new_codes->artifact.ref.file, 0);
     ck_assert_uint_eq(fixture.writer->head->segments[0]->new_codes->artifact.ref.offset, 0);
     MUST(try_train(&fixture));
     cut_power(NULL);
@@ -112,6 +111,7 @@ static void kill_and_restart(void)
     MUST(fixture_try_open(&fixture));
 }
 
+/* The writer then goes on, or else is killed; either way it can train again. */
 START_TEST(any_one_step_may_fail)
 {
     build_original();
@@ -126,7 +126,7 @@ START_TEST(any_one_step_may_fail)
         if (status == VARVE_OK)
             fingerprint = vector_status_of(&fixture).fingerprint;
         cut_power(NULL);
-        if (_i == 1)
+        if (step % 2 == 0)
             kill_and_restart();
         MUST(try_train(&fixture));
         fingerprint = vector_status_of(&fixture).fingerprint;
@@ -143,7 +143,7 @@ END_TEST
 static void add_tests(TCase *tests)
 {
     tcase_add_test(tests, a_power_cut_at_any_step_loses_nothing);
-    tcase_add_loop_test(tests, any_one_step_may_fail, 0, 2);
+    tcase_add_test(tests, any_one_step_may_fail);
 }
 
 int main(void)

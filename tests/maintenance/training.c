@@ -211,7 +211,7 @@ static const enum pause_point training_points[] = {PAUSE_MODEL_TRAINED, PAUSE_CO
 
 static uint64_t fingerprint_before;
 
-/* The first segment dies altogether, and is removed. */
+/* The first segment dies altogether. */
 static void write_and_delete(void)
 {
     ck_assert_uint_eq(vector_status_of(&fixture).fingerprint, fingerprint_before);
@@ -223,10 +223,13 @@ static void write_and_delete(void)
 START_TEST(writes_go_on_meanwhile)
 {
     fill(_i % 2);
-    fixture.writer->settings.compaction_threshold = 0.9;
     fingerprint_before = vector_status_of(&fixture).fingerprint;
     intervene_at(training_points[_i / 2], write_and_delete);
     MUST(try_train(&fixture));
+    /* The second segment and the new one. The dead one only waits to be removed. */
+    ck_assert_uint_ge(vector_status_of(&fixture).encoded, 200 + 70);
+    check_index();
+    MUST(try_compact(&fixture));
     ck_assert_uint_ne(expect_all_encoded(300), fingerprint_before);
     finish();
 }

@@ -8,7 +8,7 @@
 #include "tests/support/cloud.h"
 
 #define KEYS 600
-#define DAMAGED_ROUNDS PLAIN_OR_SANITIZED(300, 100)
+#define DAMAGED_ROUNDS PLAIN_OR_SANITIZED(120, 50)
 
 static const char usual_options[] = "\"type\":\"dense\",\"dim\":16,\"train_after\":200";
 

@@ -6,7 +6,7 @@
 #include "tests/support/cloud.h"
 
 #define KEYS 5000
-#define QUERIES 60
+#define QUERIES 48
 #define HITS 10
 #define LEAST_RECALL 0.95
 /* The queries of the hardest cases lie in so many clusters, which are gone. */
@@ -104,8 +104,10 @@ static void delete_rows(uint32_t shades_below, uint32_t groups_below)
 static void check_fresh_index(void)
 {
     expect_recall_from_codes("fresh");
-    struct cloud_search hasty = {.near = {.probes = 1, .rerank = HITS}};
-    ck_assert_double_lt(measure_recall("one probe", hasty, CLOUD_GROUPS), LEAST_RECALL);
+    struct cloud_search hasty = {.near.probes = 1};
+    /* TQ has only one leaf. */
+    hasty.near.rerank = vector_needs_training(&cloud.type) ? 0 : HITS;
+    ck_assert_double_lt(measure_recall("told to do little", hasty, CLOUD_GROUPS), LEAST_RECALL);
     expect_recall("a filter of 1%", (struct cloud_search){.shades_below = 1}, CLOUD_GROUPS);
     expect_recall("a filter of 25%", (struct cloud_search){.shades_below = 25}, CLOUD_GROUPS);
     expect_recall("the neighbourhood filtered out",

@@ -79,10 +79,11 @@ START_TEST(vectors_come_back_as_their_encoding_holds_them)
 {
     apply(&fixture, "{\"add\":%s}", SOUND_DOCUMENT);
     expect_document(SOUND_DOCUMENT);
-    apply(&fixture, "{\"upsert\":{\"id\":\"a\",\"plain\":[0.10,1E2,16777217],"
-                    "\"half\":[0.1,2049,65519],\"small\":[1.0,2e1,0],\"hidden\":[1,2]}}");
+    apply(&fixture,
+          "{\"upsert\":{\"id\":\"a\",\"plain\":[0.10,1E2,16777217],"
+          "\"half\":[0.1,2049,65519],\"small\":[1.0,2e1,0],\"hidden\":[1,2],\"bits\":[15,255]}}");
     expect_document("{\"id\":\"a\",\"plain\":[0.1,100,16777216],"
-                    "\"half\":[0.099975586,2048,65504],\"small\":[1,20,0]}");
+                    "\"half\":[0.099975586,2048,65504],\"small\":[1,20,0],\"bits\":\"D/8=\"}");
 }
 END_TEST
 
@@ -186,6 +187,8 @@ static const struct {
     {"\"bits\":\"AAAA\"", "has 24 bits, but \"dim\" is 16"},
     {"\"bits\":\"!!!=\"", "base64"},
     {"\"bits\":17", "base64"},
+    {"\"bits\":[1,2,3]", "has 3 values"},
+    {"\"bits\":[1,256]", "255"},
     {"\"parts\":[\"x\",\"y\"],\"each\":[[1,2],[3]]", "vector 1"},
     {"\"parts\":[\"x\",\"y\"],\"each\":[[1,2]]", "has 2 chunks"},
     {"\"parts\":[\"x\"],\"each\":[[1,2],[3,4]]", "has 1 chunk"},

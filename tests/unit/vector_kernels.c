@@ -325,6 +325,17 @@ START_TEST(runs_of_every_kind_are_scanned)
 }
 END_TEST
 
+static struct sum plain_closeness(struct run run, uint32_t place, struct narrowed point,
+                                  float bias_weight)
+{
+    struct scan_table table = {.kind = CODE_BYTES,
+                               .code_words = run.entry_words - code_header_words(CODE_BYTES),
+                               .first = point,
+                               .second = {.values = point.values},
+                               .bias_weight = bias_weight};
+    return plain_estimate(&table, run, place);
+}
+
 static void check_assignment(const struct vector_kernels *set, uint32_t code_words, uint32_t count)
 {
     struct run run = random_run(CODE_BYTES, code_words, count);
@@ -337,18 +348,61 @@ static void check_assignment(const struct vector_kernels *set, uint32_t code_wor
     PORTABLE->assign(run.data, count, code_words, points, portable);
     EXPECT_SAME(set, places, portable, POINT_GROUP);
     for (size_t i = 0; i < POINT_GROUP; i++) {
-        struct scan_table table = {.kind = CODE_BYTES,
-                                   .code_words = code_words,
-                                   .first = points[i],
-                                   .second = {.values = points[i].values},
-                                   .bias_weight = 1};
         EXPECT(places[i] < count, "%s: there is no place %u", set->name, places[i]);
-        struct sum best = plain_estimate(&table, run, places[i]);
+        struct sum best = plain_closeness(run, places[i], points[i], 1);
         for (uint32_t place = 0; place < count; place++)
-            EXPECT(plain_estimate(&table, run, place).value <= best.value + TOLERANCE * best.size,
+            EXPECT(plain_closeness(run, place, points[i], 1).value <=
+                       best.value + TOLERANCE * best.size,
                    "%s: place %u beats %u", set->name, place, places[i]);
     }
 }
+
+static struct sum plain_second(struct run run, uint32_t place, const struct second_choice *choice)
+{
+    struct sum merit = plain_closeness(run, place, choice->point, 1);
+    double along = choice->along - plain_closeness(run, place, choice->direction, 0).value;
+    add_term(&merit, -along * along);
+    return merit;
+}
+
+/* The label that each may not have is that of the place that it would otherwise get. */
+static void check_second_assignment(const struct vector_kernels *set, uint32_t code_words,
+                                    uint32_t count)
+{
+    struct run run = random_run(CODE_BYTES, code_words, count);
+    struct second_choice choices[CHOICE_GROUP];
+    for (size_t i = 0; i < CHOICE_GROUP; i++) {
+        choices[i] = (struct second_choice){.along = 30 * random_normal()};
+        choices[i].point = random_narrowed(code_words * sizeof(uint32_t), MOST_POINT_VALUE);
+        choices[i].direction = random_narrowed(code_words * sizeof(uint32_t), MOST_POINT_VALUE);
+        choices[i].direction.step /= 100;
+    }
+    uint32_t firsts[CHOICE_GROUP];
+    PORTABLE->assign_again(run.data, count, code_words, choices, firsts);
+    for (size_t i = 0; i < CHOICE_GROUP; i++)
+        choices[i].first = run_word(run, firsts[i], ENTRY_LABEL);
+    uint32_t places[CHOICE_GROUP];
+    uint32_t portable[CHOICE_GROUP];
+    set->assign_again(run.data, count, code_words, choices, places);
+    PORTABLE->assign_again(run.data, count, code_words, choices, portable);
+    EXPECT_SAME(set, places, portable, CHOICE_GROUP);
+    for (size_t i = 0; i < CHOICE_GROUP; i++) {
+        EXPECT(places[i] < count && places[i] != firsts[i], "%s: place %u", set->name, places[i]);
+        struct sum best = plain_second(run, places[i], &choices[i]);
+        for (uint32_t place = 0; place < count; place++)
+            EXPECT(place == firsts[i] || plain_second(run, place, &choices[i]).value <=
+                                             best.value + TOLERANCE * best.size,
+                   "%s: place %u beats %u", set->name, place, places[i]);
+    }
+}
+
+START_TEST(points_get_their_best_other_centroid)
+{
+    for (uint32_t code_words = 1; code_words < 30; code_words += code_words)
+        for (size_t i = 1; i < COUNT_OF(counts); i++)
+            check_second_assignment(vector_kernels_supported(_i), code_words + i % 2, counts[i]);
+}
+END_TEST
 
 START_TEST(points_get_their_best_centroid)
 {
@@ -537,6 +591,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, hamming_distances_are_exact, 0, sets);
     tcase_add_loop_test(tests, runs_of_every_kind_are_scanned, 0, sets);
     tcase_add_loop_test(tests, points_get_their_best_centroid, 0, sets);
+    tcase_add_loop_test(tests, points_get_their_best_other_centroid, 0, sets);
     tcase_add_loop_test(tests, products_and_scaled_sums_agree, 0, sets);
     tcase_add_loop_test(tests, the_transform_is_hadamards, 0, sets);
     tcase_add_loop_test(tests, narrowing_rounds_to_the_nearest_step, 0, sets);

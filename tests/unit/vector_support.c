@@ -92,7 +92,7 @@ void estimate_rows(const struct model *model, const struct encoded *encoded, con
     EXPECT_OK(probe_open(&probe, model, query, &arena, &error));
     EXPECT_OK(probe_make_table(&probe, &arena, &error));
     EXPECT_OK(probe_route(&probe, model->header.leaves, &arena, &leaves, &error));
-    for (size_t i = 0; i < leaves.count; i++) {
+    for (size_t i = leaves.count; i-- > 0;) {
         struct run run;
         EXPECT(codes_find_run(&encoded->codes, shortlist_label(&leaves, i), &run),
                "the table of runs is malformed");

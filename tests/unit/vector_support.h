@@ -30,6 +30,7 @@ static inline void encoded_clear(struct encoded *encoded)
     buffer_clear(&encoded->bytes);
 }
 
-/* Scans every leaf as a search would, and gives each row the estimate of one of its entries. */
+/* Scans every leaf as a search would, and gives each row its estimate in the nearest of its leaves.
+ */
 void estimate_rows(const struct model *model, const struct encoded *encoded, const void *query,
                    float *estimates);
