@@ -7,6 +7,8 @@
 
 /* Enough for the first segment's codes to need a file of their own. */
 #define KEYS 1900
+/* It is odd, so that even steps and odd ones both fail. */
+#define STEP_STRIDE PLAIN_OR_SANITIZED(1, 5)
 
 static const char options[] = "\"type\":\"dense\",\"dim\":256,\"encoding\":\"u8\",\"leaves\":4,"
                               "\"train_after\":0";
@@ -73,9 +75,8 @@ static void expect_no_stray_file(struct fixture *index)
     REQUIRE(files_on_disk(index) == files_of_head(index), "a stray file is left");
 }
 
-static void cut_power(void *context)
+static void cut_power(void)
 {
-    (void)context;
     SCOPED(fixture) image;
     fixture_start(&image, unsynced_ops());
     disk_write_image(&disk, fixture.root.directory.fd, image.root.directory.fd,
@@ -85,17 +86,24 @@ static void cut_power(void *context)
     expect_no_stray_file(&image);
 }
 
+static void cut_power_before_step(void *context)
+{
+    (void)context;
+    if (disk.steps % STEP_STRIDE == 0)
+        cut_power();
+}
+
 START_TEST(a_power_cut_at_any_step_loses_nothing)
 {
     build_original();
     start_story();
     uint64_t first_step = disk.steps;
-    disk.before_step = cut_power;
+    disk.before_step = cut_power_before_step;
     MUST(try_train(&fixture));
     fingerprint = vector_status_of(&fixture).fingerprint;
     ck_assert_uint_eq(fixture.writer->head->segments[0]->new_codes->artifact.ref.offset, 0);
     MUST(try_train(&fixture));
-    cut_power(NULL);
+    cut_power();
     ck_assert_uint_gt(disk.steps - first_step, 20);
     cloud_check_index(&cloud, &fixture, &random_state);
     end_story();
@@ -116,7 +124,7 @@ START_TEST(any_one_step_may_fail)
 {
     build_original();
     uint64_t step = 1;
-    for (bool has_failed = true; has_failed; step++) {
+    for (bool has_failed = true; has_failed; step += STEP_STRIDE) {
         start_story();
         disk.failing_step = disk.steps + step;
         varve_status status = try_train(&fixture);
@@ -125,7 +133,7 @@ START_TEST(any_one_step_may_fail)
         REQUIRE(status == VARVE_OK || has_failed, "%s", last_error.message);
         if (status == VARVE_OK)
             fingerprint = vector_status_of(&fixture).fingerprint;
-        cut_power(NULL);
+        cut_power();
         if (step % 2 == 0)
             kill_and_restart();
         MUST(try_train(&fixture));

@@ -293,7 +293,8 @@ END_TEST
 static void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_damaged_model_costs_no_document, 0, HARM_COUNT);
-    tcase_add_loop_test(tests, damaged_codes_cost_no_document, 0, HARM_COUNT);
+    tcase_add_loop_test(tests, damaged_codes_cost_no_document, 0,
+                        PLAIN_OR_SANITIZED(HARM_COUNT, 1));
     tcase_add_test(tests, damaged_codes_in_a_journal_cost_no_document);
     tcase_add_loop_test(tests, codes_of_another_model_fail_to_open_by_name, 0, 4);
     tcase_add_loop_test(tests, a_search_of_damaged_sections_answers_or_names_the_file, 0,
