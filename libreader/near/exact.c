@@ -4,6 +4,8 @@
 #include <float.h>
 #include <math.h>
 
+#define COMPARED_AT_ONCE 128
+
 static float within_floats(double score)
 {
     return (float)(score > FLT_MAX ? FLT_MAX : score < -FLT_MAX ? -FLT_MAX : score);
@@ -86,13 +88,12 @@ static varve_status score_several(struct near_search *search, const struct near_
 static void offer_rows(struct shortlist *best, uint32_t first_label, const uint32_t *rows,
                        const float *scores, uint32_t count)
 {
-    for (uint32_t start = 0; start < count; start += VECTOR_LANES) {
-        uint32_t end = LESSER(start + VECTOR_LANES, count);
-        int passes = end - start < VECTOR_LANES;
-        if (!passes)
-            for (size_t i = 0; i < VECTOR_LANES; i++)
-                passes |= scores[start + i] > best->floor;
-        for (uint32_t i = start; passes && i < end; i++)
+    for (size_t start = 0; start < count; start += COMPARED_AT_ONCE) {
+        size_t end = LESSER(start + COMPARED_AT_ONCE, count);
+        int passing = 0;
+        for (size_t i = start; i < end; i++)
+            passing += scores[i] > best->floor;
+        for (size_t i = start; passing > 0 && i < end; i++)
             shortlist_offer(best, scores[i], first_label + rows[i]);
     }
 }

@@ -9,6 +9,7 @@
 #define AND_THEN_OR 0xEA
 /* So many distances share a 64-bit sum, 16 bits each. */
 #define PACKED_DISTANCES 4
+#define NEIGHBOURS 8
 
 _Static_assert(MAX_VECTOR_DIM <= UINT16_MAX, "a Hamming distance fits in 16 bits");
 
@@ -98,10 +99,66 @@ INLINE __m512i count_differences(size_t bytes, const uint8_t *query, const uint8
     return counts + _mm512_popcnt_epi64(last ^ (__m512i)load_ints(query + at));
 }
 
+/* Eight neighbouring vectors of at most eight words fill as many registers as each has words. Every
+ * word's count becomes a byte, the bytes are sorted by vector, and one instruction adds each eight.
+ */
+INLINE uint32_t score_neighbours(size_t words, const uint8_t *query, const uint8_t *first,
+                                 uint32_t count, float *scores)
+{
+    uint64_t repeated[NEIGHBOURS * NEIGHBOURS];
+    uint8_t places[NEIGHBOURS * NEIGHBOURS];
+    for (size_t word = 0; word < NEIGHBOURS * words; word++) {
+        repeated[word] = u64_at(query, word % words);
+        places[word / words * 8 + word % words] = (uint8_t)(word % 8 * 8 + word / 8);
+    }
+    __mmask64 used = UINT64_C(0x0101010101010101) * ((1U << words) - 1);
+    __m512i order = _mm512_maskz_loadu_epi8(used, places);
+    uint32_t done = 0;
+    for (; done + NEIGHBOURS <= count; done += NEIGHBOURS) {
+        __m512i counts = _mm512_setzero_si512();
+        for (size_t i = 0; i < words; i++) {
+            const uint8_t *at = first + (done * words + i * 8) * sizeof *repeated;
+            prefetch_past(at, EXACT_AHEAD_BYTES);
+            counts |= _mm512_slli_epi64(
+                _mm512_popcnt_epi64((__m512i)(load_ints(at) ^ load_ints(repeated + i * 8))), 8 * i);
+        }
+        __m512i sums = _mm512_sad_epu8(_mm512_maskz_permutexvar_epi8(used, order, counts),
+                                       _mm512_setzero_si512());
+        _mm256_storeu_ps(scores + done, _mm256_cvtepi32_ps(_mm512_cvtepi64_epi32(-sums)));
+    }
+    return done;
+}
+
+/* Returns how many it has scored: none, unless the numbers count up and the size is a usual one. */
+static uint32_t score_if_neighbours(size_t bytes, const uint8_t *query, const uint8_t *values,
+                                    const uint32_t *numbers, uint32_t count, float *scores)
+{
+    uint32_t gaps = count < NEIGHBOURS;
+    for (uint32_t i = 1; i < count; i++)
+        gaps |= numbers[i] - numbers[i - 1] - 1;
+    if (gaps != 0)
+        return 0;
+    const uint8_t *first = values + numbers[0] * bytes;
+    switch (bytes) {
+    case 8:
+        return score_neighbours(1, query, first, count, scores);
+    case 16:
+        return score_neighbours(2, query, first, count, scores);
+    case 32:
+        return score_neighbours(4, query, first, count, scores);
+    case 48:
+        return score_neighbours(6, query, first, count, scores);
+    case 64:
+        return score_neighbours(8, query, first, count, scores);
+    default:
+        return 0;
+    }
+}
+
 static void score_bits(size_t bytes, const uint8_t *query, const uint8_t *values,
                        const uint32_t *numbers, uint32_t count, float *scores)
 {
-    uint32_t done = 0;
+    uint32_t done = score_if_neighbours(bytes, query, values, numbers, count, scores);
     for (; bytes > 16 && done + PACKED_DISTANCES <= count; done += PACKED_DISTANCES) {
         __m512i packed = _mm512_setzero_si512();
 #pragma GCC unroll 4
