@@ -1,6 +1,8 @@
 /* Opening and closing a client, and its calls that administer an index. */
 #include "ipc/client/client.h"
 
+#include <unistr.h>
+
 #include "io/base/options.h"
 #include "io/json/write.h"
 
@@ -150,6 +152,17 @@ varve_status varve_client_purge(varve_client *client, int64_t timeout_ms, const 
     TRY(start(client, "Purge", client->link.options.progress != NULL, err));
     if (timeout_ms >= 0)
         json_write_number_member(&client->call, "timeout_ms", (uint64_t)timeout_ms);
+    return finish_with_status(client, status_json, err);
+}
+
+varve_status varve_client_train(varve_client *client, const char *field, const char **status_json,
+                                varve_error *err)
+{
+    struct bytes name = bytes_of(field ? field : "");
+    if (u8_check(name.data, name.size))
+        return fail(err, VARVE_INVALID, "%s: the field's name is not UTF-8", client->link.path);
+    TRY(start(client, "Train", client->link.options.progress != NULL, err));
+    json_write_text_member(&client->call, "field", (const char *)name.data);
     return finish_with_status(client, status_json, err);
 }
 

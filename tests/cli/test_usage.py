@@ -10,7 +10,7 @@ from support import BOOKS, DEADLINE_SECONDS, VARVE, VARVED, Case, main, prose, t
 
 VERBS = (
     "create schema infer upsert add update delete undelete apply get export search status top "
-    "metrics watch merge compact purge cancel pause resume backup verify list drop"
+    "metrics watch merge compact purge train cancel pause resume backup verify list drop"
 )
 
 
@@ -56,6 +56,14 @@ class Usage(Case):
             ("search root/books --match most", "most"),
             ("search root/books fox --query fox", "not both"),
             ("search root/books --same-snapshot", "--requests"),
+            ("search root/books --near [1,2]", "FIELD=JSON"),
+            ("search root/books --near AAA=", "FIELD=JSON"),
+            ("search root/books --near a=[1] --near b=[1]", "twice"),
+            ("search root/books --near a=[1] --combine min", "min"),
+            ("search root/books --near a=@- --requests -", "standard input"),
+            ("search root/books fox --probes 4", "--probes needs --near"),
+            ("train root/books", "FIELD"),
+            ("train root/books a b", "FIELD"),
             ("compact root/books --memory-budget-mb 0", "--memory-budget-mb"),
             ("upsert root/books --prune --commit-every 5", "--prune cannot"),
             ("upsert root/books --prune --commit-interval 5", "--prune cannot"),

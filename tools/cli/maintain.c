@@ -1,10 +1,11 @@
-/* merge, compact and purge: the daemon does the work, and reports its progress on the way. */
+/* merge, compact, purge and train: the daemon does the work, and reports its progress. */
 #include <inttypes.h>
 
 #include "tools/cli/handles.h"
 #include "tools/cli/human.h"
 #include "tools/cli/meter.h"
 #include "tools/cli/print.h"
+#include "tools/cli/status_vectors.h"
 #include "tools/cli/verbs.h"
 
 static void write_summary(struct buffer *out, const char *done, const struct json *status)
@@ -66,4 +67,38 @@ varve_status run_purge(struct command *command, varve_error *err)
     meter_start("purging", METER_BYTES);
     TRY(varve_client_purge(client, timeout_ms, &json, err));
     return print_outcome(command, "purged", json, err);
+}
+
+varve_status check_train(const struct command *command, varve_error *err)
+{
+    return command->operand_count == 1 ? VARVE_OK
+                                       : fail(err, VARVE_INVALID, "train needs one FIELD");
+}
+
+static varve_status print_training(const char *field, const char *json, varve_error *err)
+{
+    SCOPED(parsed) status = {0};
+    SCOPED(buffer) out = {0};
+    TRY(parsed_read(&status, bytes_of(json), err));
+    for (const struct json *each = first_within(status.root, "vectors"); each; each = each->next) {
+        if (!bytes_are(json_member_text(each, "field"), field))
+            continue;
+        buffer_printf(&out, "trained %s: %s encoded, generation %" PRIu64 "\n",
+                      QUOTED(bytes_of(field)),
+                      spell_count(json_member_u64(each, "encoded"), "vector").text,
+                      json_member_u64(status.root, "generation"));
+        write_model_line(&out, each, NULL);
+    }
+    return print_buffer(&out, err);
+}
+
+varve_status run_train(struct command *command, varve_error *err)
+{
+    AUTO(varve_client) *client = NULL;
+    const char *json = NULL;
+    TRY(open_client(command, &client, err));
+    meter_start("training", METER_BYTES);
+    TRY(varve_client_train(client, command->operands[0], &json, err));
+    return command_has(command, OPTION_JSON) ? print_outcome(command, "trained", json, err)
+                                             : print_training(command->operands[0], json, err);
 }

@@ -7,6 +7,8 @@
 #define MOST_NAME_COLUMNS 24
 #define LEAST_VALUE_COLUMNS 16
 #define GAP_COLUMNS 2
+#define MOST_WHOLE_VECTOR_VALUES 8
+#define ABRIDGED_VECTOR_VALUES 3
 
 static size_t widest_name(const struct json *document, const struct members_layout *layout)
 {
@@ -40,12 +42,45 @@ static size_t columns_after(size_t column, size_t columns)
     return GREATER(columns, column + LEAST_VALUE_COLUMNS) - column;
 }
 
-static void write_value(struct buffer *out, const struct json *value, size_t column, size_t columns)
+/* The member's first vector, if its field is dense and that is too long to read; else NULL. */
+static const struct json *find_long_vector(const struct json *member, const struct json *fields)
+{
+    const struct json *field = fields->first;
+    while (field && !bytes_equal(field->name, member->name))
+        field = field->next;
+    if (member->type != JSON_ARRAY || !member->first ||
+        !bytes_are(json_member_text(field, "type"), "dense"))
+        return NULL;
+    const struct json *vector = member->first->type == JSON_ARRAY ? member->first : member;
+    return vector->count > MOST_WHOLE_VECTOR_VALUES ? vector : NULL;
+}
+
+static void write_abridged(struct buffer *out, const struct json *member, const struct json *vector)
+{
+    bool is_list = vector != member;
+    if (is_list)
+        buffer_printf(out, "%s of ", spell_count(member->count, "vector").text);
+    buffer_printf(out, "%s: %s", spell_count(vector->count, "number").text, is_list ? "[[" : "[");
+    const struct json *value = vector->first;
+    for (size_t i = 0; i < ABRIDGED_VECTOR_VALUES; i++, value = value->next) {
+        json_write_tree(out, value);
+        buffer_text(out, ", ");
+    }
+    buffer_text(out, !is_list ? "...]" : member->count > 1 ? "...], ...]" : "...]]");
+}
+
+static void write_value(struct buffer *out, const struct json *value, size_t column,
+                        const struct members_layout *layout)
 {
     SCOPED(buffer) json = {0};
     struct bytes text = value->text;
+    size_t columns = layout->columns;
     if (value->type == JSON_ARRAY || value->type == JSON_OBJECT) {
-        json_write_tree(&json, value);
+        const struct json *vector = find_long_vector(value, layout->fields);
+        if (vector)
+            write_abridged(&json, value, vector);
+        else
+            json_write_tree(&json, value);
         out->failed |= json.failed;
         text = buffer_contents(&json);
     }
@@ -91,7 +126,7 @@ static void write_member(struct buffer *out, const struct json *member, size_t n
             return;
         }
     }
-    write_value(out, member, write_label(out, member->name, name_columns, layout), layout->columns);
+    write_value(out, member, write_label(out, member->name, name_columns, layout), layout);
     buffer_text(out, "\n");
 }
 

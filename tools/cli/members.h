@@ -11,6 +11,8 @@ struct members_layout {
     size_t columns;
     /* The key's field, which is left out because the heading shows it. */
     struct bytes key_field;
+    /* The schema's "fields", by which long vectors are known and abridged. */
+    const struct json *fields;
     /* Unless NULL, this hit's highlights take the place of the values that they are of. */
     const varve_results *results;
     size_t hit;

@@ -31,6 +31,11 @@ enum option_id {
     OPTION_PREFIX,
     OPTION_TYPOS,
     OPTION_HIGHLIGHT,
+    OPTION_NEAR,
+    OPTION_PROBES,
+    OPTION_RERANK,
+    OPTION_EXACT,
+    OPTION_COMBINE,
     OPTION_FILTER,
     OPTION_SOFT_DELETED,
     OPTION_SORT,
@@ -63,6 +68,7 @@ enum option_id {
 #define WITH(name) OPTION_BIT(OPTION_##name)
 #define OPTION_BIT(id) (UINT64_C(1) << (id))
 #define WITH_BATCHING (WITH(COMMIT_EVERY) | WITH(COMMIT_INTERVAL))
+#define WITH_NEARNESS (WITH(PROBES) | WITH(RERANK) | WITH(EXACT) | WITH(COMBINE))
 _Static_assert(OPTION_IDS <= 64, "a set of options is one word");
 
 enum option_kind {

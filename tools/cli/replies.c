@@ -2,6 +2,7 @@
 
 #include "io/base/limits.h"
 #include "tools/cli/handles.h"
+#include "tools/cli/near.h"
 #include "tools/cli/print.h"
 #include "tools/cli/request.h"
 #include "tools/input/lines.h"
@@ -10,6 +11,7 @@ struct answerer {
     /* Exactly one is set: a reader that follows the index, or the snapshot that stays pinned. */
     varve_reader *reader;
     varve_snapshot *pinned;
+    const struct command *command;
     const varve_request *defaults;
     struct lines lines;
     struct parsed json;
@@ -43,6 +45,7 @@ static varve_status search_line(struct answerer *answerer, struct bytes line,
     request_memory_reset(&answerer->memory);
     TRY(parsed_read(&answerer->json, line, err));
     TRY(request_apply_json(answerer->json.root, &answerer->memory, &request, err));
+    near_apply_defaults(answerer->command, answerer->json.root, &request);
     if (answerer->pinned)
         return varve_snapshot_search(answerer->pinned, &request, results, err);
 
@@ -63,7 +66,7 @@ static varve_status answer_line(struct answerer *answerer, struct bytes line, va
 varve_status answer_requests(const struct command *command, const varve_request *defaults,
                              varve_error *err)
 {
-    SCOPED(answerer) answerer = {.defaults = defaults};
+    SCOPED(answerer) answerer = {.command = command, .defaults = defaults};
     if (command_has(command, OPTION_SAME_SNAPSHOT))
         TRY(open_snapshot(command, &answerer.pinned, err));
     else

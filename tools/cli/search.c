@@ -6,6 +6,7 @@
 #include "tools/cli/handles.h"
 #include "tools/cli/human.h"
 #include "tools/cli/members.h"
+#include "tools/cli/near.h"
 #include "tools/cli/print.h"
 #include "tools/cli/replies.h"
 #include "tools/cli/request.h"
@@ -59,6 +60,7 @@ static varve_status write_hits(struct buffer *out, varve_snapshot *snapshot,
         .indent = snprintf(NULL, 0, "%" PRIu64, offset + count) + AFTER_RANK_COLUMNS,
         .columns = terminal_columns(STDOUT_FILENO),
         .key_field = json_member_text(schema.root, "key"),
+        .fields = json_member(schema.root, "fields"),
         .results = results,
     };
     SCOPED(parsed) document = {0};
@@ -119,7 +121,7 @@ varve_status check_search(const struct command *command, varve_error *err)
         return fail(err, VARVE_INVALID, "give TEXT or --query, not both");
     if (command->operand_count > 0 && command_has(command, OPTION_REQUESTS))
         return fail(err, VARVE_INVALID, "give TEXT or --requests, not both");
-    return VARVE_OK;
+    return near_check_usage(command, err);
 }
 
 varve_status run_search(struct command *command, varve_error *err)

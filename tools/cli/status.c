@@ -7,6 +7,7 @@
 #include "tools/cli/status_disk.h"
 #include "tools/cli/status_jobs.h"
 #include "tools/cli/status_times.h"
+#include "tools/cli/status_vectors.h"
 #include "tools/cli/survey.h"
 #include "tools/cli/verbs.h"
 
@@ -121,6 +122,27 @@ static void write_segments(struct buffer *out, const struct json *segment)
     }
 }
 
+/* Only the schema says when training is due, and a user of the socket may be unable to read it. */
+static void write_vectors(struct buffer *out, const struct command *command,
+                          const struct json *entry)
+{
+    AUTO(varve_snapshot) *snapshot = NULL;
+    SCOPED(parsed) schema = {0};
+    if (!entry)
+        return;
+    if (open_snapshot(command, &snapshot, NULL) == VARVE_OK)
+        parsed_read_schema(&schema, snapshot, NULL);
+    write_heading(out, "vector field", (const char *[]){"", "method", "vectors", "encoded"});
+    for (; entry; entry = entry->next) {
+        struct bytes method = json_member_text(entry, "method");
+        write_left(out, json_member_text(entry, "field"), NAME_COLUMNS);
+        buffer_printf(out, " %23.*s %11s %11s\n", (int)method.size, (const char *)method.data,
+                      number_of(entry, "vectors").text,
+                      bytes_are(method, "flat") ? "-" : number_of(entry, "encoded").text);
+        write_model_line(out, entry, schema.root);
+    }
+}
+
 static void write_pins(struct buffer *out, const struct json *status)
 {
     SCOPED(buffer) pins = {0};
@@ -148,12 +170,14 @@ static void write_maintenance(struct buffer *out, const struct json *status)
     buffer_concat(out, &lines);
 }
 
-static void write_status(struct buffer *out, const struct json *status)
+static void write_status(struct buffer *out, const struct command *command,
+                         const struct json *status)
 {
     write_totals(out, status);
     write_daemon(out, status);
     write_checkpoints(out, first_within(status, "checkpoints"));
     write_segments(out, first_within(status, "segments"));
+    write_vectors(out, command, first_within(status, "vectors"));
     write_pins(out, status);
     write_times(out, status);
     write_maintenance(out, status);
@@ -169,7 +193,7 @@ varve_status run_status(struct command *command, varve_error *err)
         json_write_tree(&out, status.root);
         buffer_text(&out, "\n");
     } else {
-        write_status(&out, status.root);
+        write_status(&out, command, status.root);
     }
     return print_buffer(&out, err);
 }

@@ -157,7 +157,8 @@ const struct verb verbs[] = {
         .name = "get",
         .synopsis = "INDEX KEY...",
         .summary = "Show documents by key",
-        .details = "If a key is missing, the others are still shown, and the exit status is 1.\n",
+        .details = "If a key is missing, the others are still shown, and the exit status is 1.\n"
+                   "Long vectors are abridged, except with --json.\n",
         .example = "varve get indexes/books a b --json\n",
         .takes_operands = true,
         .check = check_get,
@@ -179,27 +180,32 @@ const struct verb verbs[] = {
         .name = "search",
         .synopsis = "INDEX [TEXT...]",
         .summary = "Find the documents that match best",
-        .details =
-            "TEXT is what a person types into a search box: words, \"phrases\", +must and\n"
-            "-not. It never fails to parse; without it, everything matches. Put text after\n"
-            "-- if it is -h or begins with two dashes.\n"
-            "\n" ABOUT_FILTERS "An option that takes a list may also be repeated.\n"
-            "\n"
-            "A request's members are text, query, plain, match, prefix, typos, highlight,\n"
-            "filter, soft_deleted, sort, limit, offset, count, facets, facet_limit, stats,\n"
-            "fields, search_fields, exhaustive and timeout_ms. The flags give their defaults,\n"
-            "but --filter cannot be replaced.\n",
+        .details = "TEXT is what a person types into a search box: words, \"phrases\", +must and\n"
+                   "-not. It never fails to parse; without it, everything matches. Put text after\n"
+                   "-- if it is -h or begins with two dashes.\n"
+                   "\n" ABOUT_FILTERS "An option that takes a list may also be repeated.\n"
+                   "\n"
+                   "--near takes the place of TEXT. Its JSON is an array of numbers, base64 for a\n"
+                   "binary field, or an object with vector, probes, rerank, exact and combine.\n"
+                   "FIELD=@FILE reads that from FILE, and FIELD=@- from standard input.\n"
+                   "\n"
+                   "A request's members are text, query, plain, match, prefix, typos, highlight,\n"
+                   "filter, soft_deleted, sort, limit, offset, count, facets, facet_limit, stats,\n"
+                   "fields, search_fields, near, exhaustive and timeout_ms. The flags give their\n"
+                   "defaults, but --filter cannot be replaced.\n",
         .example = "varve search indexes/books red fox -arctic\n"
                    "varve search indexes/books 'artic fo' --prefix --typos\n"
                    "varve search indexes/books --query 'title:\"red fox\"~2 AND den*' --count\n"
                    "varve search indexes/books --filter 'price:<20' --sort year:desc --facet tags\n"
+                   "varve search indexes/books --near embedding=@query.json --filter year:2024\n"
                    "echo '{\"text\": \"fox\", \"limit\": 3}' |\n"
                    "    varve search indexes/books --requests -\n",
         .options = WITH(QUERY) | WITH(PLAIN) | WITH(MATCH) | WITH(PREFIX) | WITH(TYPOS) |
                    WITH(HIGHLIGHT) | WITH(LIMIT) | WITH(OFFSET) | WITH(FILTER) |
                    WITH(SOFT_DELETED) | WITH(SORT) | WITH(FACET) | WITH(FACET_LIMIT) | WITH(STATS) |
                    WITH(COUNT) | WITH(FIELDS) | WITH(SEARCH_FIELDS) | WITH(EXHAUSTIVE) |
-                   WITH(TIMEOUT_MS) | WITH(REQUESTS) | WITH(SAME_SNAPSHOT),
+                   WITH(NEAR) | WITH_NEARNESS | WITH(TIMEOUT_MS) | WITH(REQUESTS) |
+                   WITH(SAME_SNAPSHOT),
         .takes_operands = true,
         .takes_dashed_text = true,
         .check = check_search,
@@ -276,9 +282,22 @@ const struct verb verbs[] = {
         .run = run_purge,
     },
     {
+        .name = "train",
+        .synopsis = "INDEX FIELD",
+        .summary = "Train a vector field's model afresh",
+        .details =
+            "The daemon trains by itself once the field has train_after vectors; until then\n"
+            "its searches are exact. Use this to train sooner, or after the vectors have\n"
+            "changed in kind. Searches and writes go on.\n",
+        .example = "varve train indexes/books embedding\n",
+        .takes_operands = true,
+        .check = check_train,
+        .run = run_train,
+    },
+    {
         .name = "cancel",
         .synopsis = "INDEX [JOB]",
-        .summary = "Cancel a merge, compaction or purge",
+        .summary = "Cancel a merge, compaction, purge or training",
         .details =
             "JOB is a number that `varve status` shows; without it, all of the index's jobs\n"
             "are cancelled. Nothing is lost but their work so far. Background work starts\n"
@@ -292,8 +311,9 @@ const struct verb verbs[] = {
         .name = "pause",
         .synopsis = "INDEX",
         .summary = "Pause background maintenance",
-        .details = "Merges, compactions and folds stop until `varve resume`, across restarts too.\n"
-                   "Writes go on, and do whatever maintenance they cannot go on without.\n",
+        .details = "Merges, compactions, folds and training stop until `varve resume`, across\n"
+                   "restarts too. Writes go on, and do whatever maintenance they cannot go on\n"
+                   "without.\n",
         .example = "varve pause indexes/books\n",
         .run = run_pause,
     },

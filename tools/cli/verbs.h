@@ -41,6 +41,7 @@ varve_status check_create(const struct command *command, varve_error *err);
 varve_status check_delete(const struct command *command, varve_error *err);
 varve_status check_get(const struct command *command, varve_error *err);
 varve_status check_search(const struct command *command, varve_error *err);
+varve_status check_train(const struct command *command, varve_error *err);
 varve_status check_undelete(const struct command *command, varve_error *err);
 varve_status check_upsert(const struct command *command, varve_error *err);
 
@@ -65,6 +66,7 @@ varve_status run_schema(struct command *command, varve_error *err);
 varve_status run_search(struct command *command, varve_error *err);
 varve_status run_status(struct command *command, varve_error *err);
 varve_status run_top(struct command *command, varve_error *err);
+varve_status run_train(struct command *command, varve_error *err);
 varve_status run_undelete(struct command *command, varve_error *err);
 varve_status run_update(struct command *command, varve_error *err);
 varve_status run_upsert(struct command *command, varve_error *err);

@@ -19,6 +19,7 @@ enum intent {
 /* Each is made once for an input, where it first applies. */
 enum remark {
     REMARK_MISSING,
+    REMARK_NO_VECTOR,
     REMARK_NO_ZONE,
     REMARK_DECIMAL_POINT,
     REMARK_CURRENCY,

@@ -5,4 +5,5 @@ cli_sources += files(
   'row.c',
   'scalars.c',
   'target.c',
+  'vectors.c',
 )

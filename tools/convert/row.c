@@ -3,6 +3,7 @@
 #include "io/json/write.h"
 #include "tools/convert/header.h"
 #include "tools/convert/scalars.h"
+#include "tools/convert/vectors.h"
 #include "tools/input/text.h"
 
 static varve_status write_json(struct converter *converter, const struct binding *binding,
@@ -24,8 +25,8 @@ static varve_status write_cell(struct converter *converter, struct binding *bind
                                struct bytes cell, varve_error *err)
 {
     const struct target_field *field = binding->field;
-    if (field && field->is_multi && cell.size > 0 && cell.data[0] == '[' &&
-        cell.data[cell.size - 1] == ']')
+    if (field && field->is_multi && field->type != CELL_DENSE && cell.size > 0 &&
+        cell.data[0] == '[' && cell.data[cell.size - 1] == ']')
         return write_json(converter, binding, cell, err);
     switch (field ? field->type : CELL_STRING) {
     case CELL_NUMBER:
@@ -36,6 +37,11 @@ static varve_status write_cell(struct converter *converter, struct binding *bind
         return write_date(converter, binding, cell, err);
     case CELL_JSON:
         return write_json(converter, binding, cell, err);
+    case CELL_DENSE:
+        return write_dense(converter, binding, cell, err);
+    case CELL_BINARY:
+        write_binary(converter, binding, cell);
+        return VARVE_OK;
     default:
         json_write_string(&converter->out, cell);
         return VARVE_OK;

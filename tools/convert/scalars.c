@@ -17,6 +17,7 @@ void remark_on(struct converter *converter, enum remark remark, const struct bin
 {
     static const char *const remarks[] = {
         [REMARK_MISSING] = "is taken as no value, as is its like among numbers, dates and booleans",
+        [REMARK_NO_VECTOR] = "is taken as no vector, as is its like",
         [REMARK_NO_ZONE] = "names no time zone, so such times are taken as UTC",
         [REMARK_DECIMAL_POINT] = "is taken to have decimals; for thousands, give --decimal comma",
         [REMARK_CURRENCY] = "is stored as a number, as are its like, without the currency sign",

@@ -6,10 +6,8 @@
 static enum cell_type type_named(struct bytes name)
 {
     static const char *const names[] = {
-        [CELL_NUMBER] = "i64 u64 f64",
-        [CELL_BOOL] = "bool",
-        [CELL_DATE] = "date",
-        [CELL_JSON] = "json",
+        [CELL_NUMBER] = "i64 u64 f64", [CELL_BOOL] = "bool",   [CELL_DATE] = "date",
+        [CELL_JSON] = "json",          [CELL_DENSE] = "dense", [CELL_BINARY] = "binary",
     };
     for (enum cell_type type = CELL_NUMBER; type < COUNT_OF(names); type++)
         if (is_among(name, names[type]))
@@ -27,6 +25,7 @@ static varve_status read_field(struct target *target, const struct json *json, v
         .folded = arena_copy(&target->arena, buffer_contents(&folded)),
         .type = type_named(json_member_text(json, "type")),
         .is_multi = json_member_is_true(json, "multi"),
+        .dim = json_member_u64(json, "dim"),
     };
     target->has_dates |= field->type == CELL_DATE;
     target->has_notations |= field->type == CELL_DATE || field->type == CELL_NUMBER;

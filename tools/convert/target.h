@@ -10,6 +10,8 @@ enum cell_type {
     CELL_BOOL,
     CELL_DATE,
     CELL_JSON,
+    CELL_DENSE,
+    CELL_BINARY,
 };
 
 struct target_field {
@@ -18,6 +20,8 @@ struct target_field {
     struct bytes folded;
     enum cell_type type;
     bool is_multi;
+    /* Of a vector. */
+    uint64_t dim;
 };
 
 struct target {

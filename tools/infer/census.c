@@ -21,6 +21,7 @@ void census_clear(struct census *census)
         distinct_clear(&COLUMNS(census)[i]->distinct);
     buffer_clear(&census->columns);
     buffer_clear(&census->path);
+    buffer_clear(&census->vector);
     json_parser_free(census->parser);
     arena_clear(&census->arena);
 }
@@ -82,6 +83,25 @@ static varve_status add_json(struct census *census, struct column *column, const
     return VARVE_OK;
 }
 
+static struct shape_tools tools_of(struct census *census)
+{
+    return (struct shape_tools){census->parser, &census->arena, &census->vector};
+}
+
+static varve_status add_member(struct census *census, struct column *column,
+                               const struct json *value, varve_error *err)
+{
+    struct shape_tools tools = tools_of(census);
+    struct vector_shape *shape = &column->vector;
+    bool is_vector = false;
+    TRY(vector_shape_add(shape, value, census->spot, &tools, &is_vector, err));
+    if (!is_vector || shape->dim <= MOST_LISTED_NUMBERS || !shape->has_fraction)
+        return add_json(census, column, value, false, err);
+    column->has_long_vectors = true;
+    column->is_multi = true;
+    return VARVE_OK;
+}
+
 static varve_status add_members(struct census *census, const struct json *object,
                                 struct column *parent, varve_error *err)
 {
@@ -96,7 +116,7 @@ static varve_status add_members(struct census *census, const struct json *object
         TRY(buffer_check(path, err));
         TRY(find_column(census, buffer_contents(path), parent, &column, err));
         if (column)
-            TRY(add_json(census, column, member, false, err));
+            TRY(add_member(census, column, member, err));
         path->size = size;
     }
     return VARVE_OK;
@@ -178,7 +198,10 @@ static varve_status add_cell(struct census *census, struct column *column, struc
                              varve_error *err)
 {
     TRY(column_add_cell(column, cell, census->spot, err));
-    if (cell.data[0] != '[' || cell.data[cell.size - 1] != ']')
+    struct shape_tools tools = tools_of(census);
+    bool is_vector = false;
+    TRY(vector_shape_add_cell(&column->vector, cell, census->spot, &tools, &is_vector, err));
+    if (is_vector || cell.data[0] != '[' || cell.data[cell.size - 1] != ']')
         return VARVE_OK;
     const struct json *list = NULL;
     varve_error cause;

@@ -28,6 +28,7 @@ struct census {
     struct column **slots;
     struct json_parser *parser;
     struct buffer path;
+    struct buffer vector;
     struct arena arena;
 };
 

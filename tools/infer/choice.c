@@ -8,8 +8,6 @@
 #define LONGEST_LABEL_BYTES 1024
 /* Such as EN, USD or M. */
 #define LONGEST_ABBREVIATION 3
-/* A longer list of numbers is a vector, which nobody filters by. */
-#define MOST_LISTED_NUMBERS 64
 
 bool is_code(const struct column *column)
 {
@@ -21,7 +19,8 @@ bool is_code(const struct column *column)
 static bool is_shapeless(const struct column *column)
 {
     bool is_vector =
-        column->numbers == column->values && column->values > MOST_LISTED_NUMBERS * column->records;
+        column->has_long_vectors || (column->numbers == column->values &&
+                                     column->values > MOST_LISTED_NUMBERS * column->records);
     return column->has_nested_arrays || column->children > MOST_NESTED_MEMBERS || is_vector ||
            (column->has_objects && column->values > 0);
 }
@@ -97,6 +96,8 @@ enum role choose_role(const struct column *column)
     struct bytes name = column->name;
     if (name.size == 0 || name.size > MAX_FIELD_NAME_BYTES || holds(name, '\0'))
         return ROLE_UNINDEXED;
+    if (vector_shape_is_dense(&column->vector))
+        return ROLE_DENSE;
     if (is_shapeless(column))
         return ROLE_JSON;
     if (column->has_objects)

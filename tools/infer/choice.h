@@ -14,6 +14,7 @@ enum role {
     ROLE_F64,
     ROLE_DATE,
     ROLE_BOOL,
+    ROLE_DENSE,
     /* No type fits its shape. */
     ROLE_JSON,
     /* It is stored, but gets no field. */

@@ -5,15 +5,13 @@
 #include "io/json/tree.h"
 #include "tools/infer/distinct.h"
 #include "tools/infer/hints.h"
+#include "tools/infer/spot.h"
+#include "tools/infer/vector_shape.h"
 #include "tools/infer/wording.h"
 #include "tools/input/notation.h"
 
-struct spot {
-    const char *file;
-    uint64_t line;
-    /* The record's number in the whole input, from 1. */
-    uint64_t record;
-};
+/* A longer list of numbers is a vector, which nobody filters by. */
+#define MOST_LISTED_NUMBERS 64
 
 /* A value to show in a message. Its `spot.file` is NULL if there is none. */
 struct example {
@@ -80,6 +78,9 @@ struct column {
 
     struct number_traits traits;
     struct wording wording;
+    struct vector_shape vector;
+    /* Some vectors were too long to be anything else, and their values were not counted. */
+    bool has_long_vectors;
     /* While it may be the key, far more of its values are kept. */
     bool may_be_key;
     struct distinct distinct;

@@ -18,6 +18,7 @@ static const struct group {
     {"numbers", ROLE_BIT(I64) | ROLE_BIT(U64) | ROLE_BIT(F64)},
     {"dates", ROLE_BIT(DATE)},
     {"booleans", ROLE_BIT(BOOL)},
+    {"vectors", ROLE_BIT(DENSE)},
     {"only stored", ROLE_BIT(JSON) | ROLE_BIT(UNINDEXED)},
 };
 
@@ -42,6 +43,8 @@ static void explain_group(const struct inference *inference, const struct group 
         buffer_bytes(&list, column->name);
         buffer_text(&list, column == inference->boosted ? " (boosted)" : "");
         buffer_text(&list, is_stemmed(column, inference->roles[i]) ? " (English)" : "");
+        if (inference->roles[i] == ROLE_DENSE)
+            buffer_printf(&list, " (%" PRIu32 ", %s)", column->vector.dim, metric_of(column));
     }
     if (unlisted > 0)
         buffer_printf(&list, " and %zu more", unlisted);
@@ -103,9 +106,30 @@ static const struct example *find_spoiler(const struct column *column, const cha
     return has_short_year(example_text(spoiler)) ? spoiler : NULL;
 }
 
+/* False if there is nothing to say. */
+static bool write_vector_surprise(struct buffer *note, const struct column *column, enum role role)
+{
+    const struct vector_shape *shape = &column->vector;
+    const struct spot *spoiler = role != ROLE_NONE ? vector_shape_spoiler(shape) : NULL;
+    if (spoiler)
+        buffer_printf(note,
+                      "%s:%" PRIu64 ": column %s has no vector of %" PRIu32
+                      " numbers here, as it has at %s:%" PRIu64 ", so --near cannot search it",
+                      spoiler->file, spoiler->line, QUOTED(column->name), shape->dim,
+                      shape->first.file, shape->first.line);
+    else if (role == ROLE_DENSE && shape->zeros.file)
+        buffer_printf(note,
+                      "%s:%" PRIu64 ": column %s has a vector of zeros, which has no cosine, so "
+                      "its metric is l2",
+                      shape->zeros.file, shape->zeros.line, QUOTED(column->name));
+    return note->size > 0;
+}
+
 /* Leaves `note` empty if there is nothing to say. */
 static void write_surprise(struct buffer *note, const struct column *column, enum role role)
 {
+    if (write_vector_surprise(note, column, role))
+        return;
     const char *kind = NULL;
     const struct example *spoiler = role_is_string(role) ? find_spoiler(column, &kind) : NULL;
     if (spoiler)

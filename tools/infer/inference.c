@@ -1,5 +1,7 @@
 #include "tools/infer/inference.h"
 
+#include <inttypes.h>
+
 #include "io/base/limits.h"
 #include "io/json/write.h"
 #include "tools/cli/meter.h"
@@ -11,7 +13,7 @@ static const char *const type_names[] = {
     [ROLE_KEY] = "keyword",     [ROLE_PROSE] = "text", [ROLE_LABEL] = "text",
     [ROLE_KEYWORD] = "keyword", [ROLE_I64] = "i64",    [ROLE_U64] = "u64",
     [ROLE_F64] = "f64",         [ROLE_DATE] = "date",  [ROLE_BOOL] = "bool",
-    [ROLE_JSON] = "json",
+    [ROLE_DENSE] = "dense",     [ROLE_JSON] = "json",
 };
 
 void inference_clear(struct inference *inference)
@@ -44,6 +46,17 @@ static varve_status check_unambiguous(const struct column *column, enum role rol
     return ambiguity ? fail(err, VARVE_INVALID, "%s", ambiguity) : VARVE_OK;
 }
 
+/* As text it would load without a word, and be of no use. Among whole vectors, the load rejects it.
+ */
+static varve_status check_uncut(const struct column *column, varve_error *err)
+{
+    const struct vector_shape *shape = &column->vector;
+    if (!shape->cut_cause || shape->vectors > 0 || shape->misfits > 0)
+        return VARVE_OK;
+    return fail(err, VARVE_INVALID, "%s:%" PRIu64 ": column %s: %s", shape->cut.file,
+                shape->cut.line, QUOTED(column->name), shape->cut_cause);
+}
+
 static varve_status choose_roles(struct inference *inference, varve_error *err)
 {
     const struct census *census = &inference->census;
@@ -59,6 +72,7 @@ static varve_status choose_roles(struct inference *inference, varve_error *err)
         if (!is_key && role < ROLE_UNINDEXED && ++fields > MAX_FIELDS)
             role = ROLE_UNINDEXED;
         TRY(check_unambiguous(column, role, err));
+        TRY(check_uncut(column, err));
         inference->roles[i] = role;
     }
     return VARVE_OK;
@@ -94,13 +108,23 @@ static bool is_multi(const struct column *column)
     return column != NULL;
 }
 
+static void write_vector_options(struct buffer *out, const struct column *column)
+{
+    json_write_number_member(out, "dim", column->vector.dim);
+    json_write_text_member(out, "metric", metric_of(column));
+    if (column->vector.has_lists || is_multi(column->parent))
+        json_write_bool_member(out, "multi", true);
+}
+
 static void write_field(struct inference *inference, const struct column *column, enum role role)
 {
     struct buffer *out = &inference->schema;
     json_write_name(out, column->name);
     buffer_u8(out, '{');
     json_write_text_member(out, "type", type_names[role]);
-    if (role != ROLE_KEY && role != ROLE_JSON && is_multi(column))
+    if (role == ROLE_DENSE)
+        write_vector_options(out, column);
+    else if (role != ROLE_KEY && role != ROLE_JSON && is_multi(column))
         json_write_bool_member(out, "multi", true);
     if (is_stemmed(column, role))
         json_write_text_member(out, "stemmer", "english");

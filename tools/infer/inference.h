@@ -24,3 +24,9 @@ static inline bool is_stemmed(const struct column *column, enum role role)
 {
     return role == ROLE_PROSE && wording_is_english(&column->wording);
 }
+
+/* A vector of zeros has no cosine. */
+static inline const char *metric_of(const struct column *column)
+{
+    return column->vector.zeros.file ? "l2" : "cosine";
+}

@@ -7,5 +7,6 @@ cli_sources += files(
   'hints.c',
   'inference.c',
   'key.c',
+  'vector_shape.c',
   'wording.c',
 )

@@ -1,6 +1,7 @@
 #include "tools/input/lines.h"
 
 #include "io/base/limits.h"
+#include "tools/input/sniff.h"
 #include "tools/input/text.h"
 
 /* A line this long is measured before more of it is held, if the input can be read twice. */
@@ -66,4 +67,22 @@ varve_status lines_next_filled(struct lines *lines, struct bytes *line, varve_er
         TRY(lines_next(lines, line, err));
     while (line->data && !lines->is_overlong && skip_blanks(*line).size == 0);
     return VARVE_OK;
+}
+
+varve_status lines_read_all(struct lines *lines, const char *what, struct buffer *text,
+                            varve_error *err)
+{
+    for (;;) {
+        struct bytes line;
+        TRY(lines_next(lines, &line, err));
+        if (!line.data)
+            return buffer_check(text, err);
+        if (lines->stream.line == 1)
+            TRY(sniff_text(lines->stream.name, line, err));
+        if (lines->is_overlong || text->size + line.size > MAX_DOCUMENT_BYTES)
+            return fail(err, VARVE_LIMIT, "%s: larger than the limit of %zu MiB for %s",
+                        lines->stream.name, MAX_DOCUMENT_BYTES / MIB, what);
+        buffer_bytes(text, line);
+        buffer_u8(text, '\n');
+    }
 }

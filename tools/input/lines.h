@@ -26,3 +26,7 @@ varve_status lines_next(struct lines *lines, struct bytes *line, varve_error *er
 
 /* The same, passing over lines that hold only white space. */
 varve_status lines_next_filled(struct lines *lines, struct bytes *line, varve_error *err);
+
+/* Appends every line, of a file that holds one value. `what` names that in a message. */
+varve_status lines_read_all(struct lines *lines, const char *what, struct buffer *text,
+                            varve_error *err);

@@ -14,6 +14,7 @@ cli_sources += files(
   'table.c',
   'text.c',
   'values.c',
+  'vectors.c',
 )
 
 input_libraries = [cc.find_library('csv', has_headers: 'csv.h'), dependency('zlib'), zstd]

@@ -21,6 +21,7 @@ static const struct {
     {MAGIC("PK\x03\x04"), "a zip archive or a spreadsheet", "unpack it, or " SAVE_AS_CSV},
     {MAGIC("\xD0\xCF\x11\xE0"), "an Excel workbook", SAVE_AS_CSV},
     {MAGIC("PAR1\x15"), "Parquet", SAVE_AS_CSV},
+    {MAGIC("\x93NUMPY"), "a NumPy array", "write it as JSON, with tolist()"},
     /* UTF-32 comes first, since its mark begins as that of UTF-16 does. */
     {MAGIC("\xFF\xFE\x00\x00"), "UTF-32, not UTF-8", "read it with --encoding UTF-32"},
     {MAGIC("\x00\x00\xFE\xFF"), "UTF-32, not UTF-8", "read it with --encoding UTF-32"},

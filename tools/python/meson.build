@@ -7,7 +7,14 @@ python_headers = dependency(
   required: get_option('python'),
 )
 if python_headers.found()
-  native_sources = files('native/bridge.c', 'native/handle.c', 'native/module.c', 'native/values.c')
+  native_sources = files(
+    'native/arrays.c',
+    'native/bridge.c',
+    'native/handle.c',
+    'native/module.c',
+    'native/near.c',
+    'native/values.c',
+  )
   native_symbols = meson.current_source_dir() / 'native/native.sym'
   subdir('varve')
   alias_target('python-package', python_package, varve)

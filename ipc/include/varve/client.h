@@ -51,7 +51,7 @@ typedef struct varve_client_options {
     uint32_t lock_timeout_ms;
     /* Called once when such a wait has lasted half a second. */
     void (*waiting)(void *context);
-    /* Called now and then during a merge, a compaction, a purge or a repair. */
+    /* Called now and then during a merge, a compaction, a purge, training or a repair. */
     void (*progress)(void *context, uint64_t done_bytes, uint64_t total_bytes);
     void *context;
 } varve_client_options;
@@ -206,8 +206,13 @@ varve_status varve_client_compact(varve_client *client, const varve_compact_opti
 varve_status varve_client_purge(varve_client *client, int64_t timeout_ms, const char **status_json,
                                 varve_error *err);
 
-/* Stops background merges, compactions and folds until varve_client_resume, across restarts too.
- * A commit still does whatever maintenance it cannot go on without. */
+/* Trains a vector field's model afresh, and publishes it with every segment's new codes. Searches
+ * and writes go on. Too few vectors, or a method that has no model, is VARVE_INVALID. */
+varve_status varve_client_train(varve_client *client, const char *field, const char **status_json,
+                                varve_error *err);
+
+/* Stops background merges, compactions, folds and training until varve_client_resume, across
+ * restarts too. A commit still does whatever maintenance it cannot go on without. */
 varve_status varve_client_pause(varve_client *client, const char **status_json, varve_error *err);
 varve_status varve_client_resume(varve_client *client, const char **status_json, varve_error *err);
 

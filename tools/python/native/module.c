@@ -1,6 +1,7 @@
 /* varve._native: the reader library's calls, for the package's own modules. _native.pyi describes
  * them. Each lets go of the GIL while the library works. */
 #include "tools/python/native/handle.h"
+#include "tools/python/native/near.h"
 #include "tools/python/native/values.h"
 
 #include "io/base/limits.h"
@@ -175,8 +176,19 @@ static varve_status read_request(PyObject *members, struct request_memory *memor
 
 DEFINE_AUTO(varve_snapshot, varve_snapshot_release)
 
+struct question {
+    varve_request request;
+    struct request_memory memory;
+    struct near_arrays arrays;
+};
+
+static void question_clear(struct question *question)
+{
+    request_memory_clear(&question->memory);
+}
+
 /* A reader's newest snapshot is taken here, so that a search lets go of the GIL only once. */
-static varve_status run_search(const struct handle *source, const varve_request *request,
+static varve_status run_search(const struct handle *source, struct question *question,
                                varve_results **results, uint64_t *generation, varve_error *err)
 {
     WITHOUT_GIL();
@@ -184,7 +196,9 @@ static varve_status run_search(const struct handle *source, const varve_request 
     if (source->kind == HANDLE_READER)
         TRY(varve_reader_snapshot(source->pointer, &newest, err));
     varve_snapshot *snapshot = newest ? newest : source->pointer;
-    TRY(varve_snapshot_search(snapshot, request, results, err));
+    TRY(near_arrays_attach(&question->arrays, snapshot, &question->request,
+                           &question->memory.strings, err));
+    TRY(varve_snapshot_search(snapshot, &question->request, results, err));
     *generation = varve_snapshot_generation(snapshot);
     return VARVE_OK;
 }
@@ -223,28 +237,31 @@ static PyObject *search(PyObject *module, PyObject *arguments)
     (void)module;
     PyObject *object = NULL;
     PyObject *members = NULL;
+    PyObject *views = NULL;
     PyTypeObject *hit_type = NULL;
     PyObject *answer = NULL;
-    if (!PyArg_ParseTuple(arguments, "OOO!O", &object, &members, &PyType_Type, &hit_type, &answer))
+    if (!PyArg_ParseTuple(arguments, "OOO!O!O", &object, &members, &PyTuple_Type, &views,
+                          &PyType_Type, &hit_type, &answer))
         return NULL;
     AUTO(handle) *source =
         handle_borrow(object, handle_is(object, HANDLE_READER) ? HANDLE_READER : HANDLE_SNAPSHOT);
     if (!source)
         return NULL;
-    SCOPED(request_memory) memory = {0};
-    varve_request request;
+    SCOPED(question) question = {0};
     varve_results *results = NULL;
     uint64_t generation = 0;
     varve_error error;
-    if (read_request(members, &memory, &request, &error) ||
-        run_search(source, &request, &results, &generation, &error))
+    if (read_request(members, &question.memory, &question.request, &error) ||
+        near_arrays_open(&question.arrays, views, &question.memory.strings, &error) ||
+        run_search(source, &question, &results, &generation, &error))
         return raise_error(&error);
     OWNED *handle = handle_new(HANDLE_RESULTS, results);
     OWNED *hits = handle ? make_hits(hit_type, answer, results) : NULL;
     if (!hits)
         return NULL;
-    OWNED *total = request.count ? PyLong_FromUnsignedLongLong(varve_results_total(results))
-                                 : Py_NewRef(Py_None);
+    OWNED *total = question.request.count
+                       ? PyLong_FromUnsignedLongLong(varve_results_total(results))
+                       : Py_NewRef(Py_None);
     return Py_BuildValue("(OOKO)", handle, hits, (unsigned long long)generation, total);
 }
 

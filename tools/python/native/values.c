@@ -4,13 +4,21 @@
 #include <stdio.h>
 
 #include "io/base/limits.h"
+#include "tools/python/native/arrays.h"
 
 struct conversion {
     const char *what;
     struct arena *arena;
     size_t values_left;
     varve_error *err;
+    /* The spelling of an array's item. */
+    struct buffer digits;
 };
+
+static void conversion_clear(struct conversion *job)
+{
+    buffer_clear(&job->digits);
+}
 
 /* Where a value lies. The root has no parent, and an item of an array has no name. */
 struct place {
@@ -96,13 +104,19 @@ static varve_status read_int(struct conversion *job, PyObject *value, const stru
     return digits ? keep_str(job, digits, place, &node->text) : refuse_as_raised(job, place);
 }
 
-static varve_status read_float(struct conversion *job, double value, const struct place *place,
-                               struct json *node)
+static varve_status check_finite(struct conversion *job, double value, const struct place *place)
 {
     if (isnan(value))
         return refuse(job, place, "NaN is not a number that JSON has; use None for no value");
     if (isinf(value))
         return refuse(job, place, "infinity is not a number that JSON has");
+    return VARVE_OK;
+}
+
+static varve_status read_float(struct conversion *job, double value, const struct place *place,
+                               struct json *node)
+{
+    TRY(check_finite(job, value, place));
     char *digits = PyOS_double_to_string(value, 'r', 0, Py_DTSF_ADD_DOT_0, NULL);
     if (!digits)
         return fail_python(job->err);
@@ -115,6 +129,28 @@ static varve_status read_float(struct conversion *job, double value, const struc
 static varve_status read_value(struct conversion *job, PyObject *value, const struct place *place,
                                struct json *node);
 
+static varve_status new_child(struct conversion *job, const struct json ***link,
+                              struct json **child)
+{
+    if (job->values_left-- == 0)
+        return fail(job->err, VARVE_LIMIT, "%s: it has more than %zu values", job->what,
+                    MAX_DOCUMENT_VALUES);
+    *child = ARENA_NEW(job->arena, struct json);
+    if (!*child)
+        return fail_memory(job->err);
+    **link = *child;
+    *link = &(*child)->next;
+    return VARVE_OK;
+}
+
+static varve_status check_depth(struct conversion *job, const struct place *place)
+{
+    if (place->depth == MAX_DOCUMENT_DEPTH)
+        return fail(job->err, VARVE_LIMIT, "%s: it is nested more than %d deep, or holds itself",
+                    job->what, MAX_DOCUMENT_DEPTH);
+    return VARVE_OK;
+}
+
 /* `name` is NULL for an item of an array. Converting may run Python, which may change the
  * container, so the value is held meanwhile. */
 static varve_status add_child(struct conversion *job, PyObject *name, PyObject *value,
@@ -122,28 +158,20 @@ static varve_status add_child(struct conversion *job, PyObject *name, PyObject *
                               const struct json ***link)
 {
     OWNED *held = Py_NewRef(value);
-    if (job->values_left-- == 0)
-        return fail(job->err, VARVE_LIMIT, "%s: it has more than %zu values", job->what,
-                    MAX_DOCUMENT_VALUES);
-    struct json *child = ARENA_NEW(job->arena, struct json);
-    if (!child)
-        return fail_memory(job->err);
+    struct json *child = NULL;
+    TRY(new_child(job, link, &child));
     if (name && !PyUnicode_Check(name))
         return refuse(job, within, "the names of a dict must be str");
     if (name)
         TRY(keep_str(job, name, within, &child->name));
     struct place place = {within, child->name, parent->count++, within->depth + 1};
-    **link = child;
-    *link = &child->next;
     return read_value(job, held, &place, child);
 }
 
 static varve_status read_container(struct conversion *job, PyObject *container,
                                    const struct place *place, struct json *node)
 {
-    if (place->depth == MAX_DOCUMENT_DEPTH)
-        return fail(job->err, VARVE_LIMIT, "%s: it is nested more than %d deep, or holds itself",
-                    job->what, MAX_DOCUMENT_DEPTH);
+    TRY(check_depth(job, place));
     const struct json **link = &node->first;
     node->type = PyList_Check(container) ? JSON_ARRAY : JSON_OBJECT;
     if (node->type == JSON_ARRAY) {
@@ -158,6 +186,47 @@ static varve_status read_container(struct conversion *job, PyObject *container,
     return VARVE_OK;
 }
 
+static varve_status read_item(struct conversion *job, const struct array *array,
+                              const uint8_t *item, const struct place *place, struct json *node)
+{
+    TRY(check_finite(job, array_item(array, item), place));
+    buffer_reset(&job->digits);
+    array_write_item(array, item, &job->digits);
+    TRY(buffer_check(&job->digits, job->err));
+    node->type = JSON_NUMBER;
+    return keep(job, buffer_contents(&job->digits), &node->text);
+}
+
+/* The part of the array that begins at `start`, as lists nested from `axis` on. */
+static varve_status read_axis(struct conversion *job, const struct array *array, int axis,
+                              const uint8_t *start, const struct place *within, struct json *node)
+{
+    if (axis == array->dimensions)
+        return read_item(job, array, start, within, node);
+    TRY(check_depth(job, within));
+    node->type = JSON_ARRAY;
+    const struct json **link = &node->first;
+    for (Py_ssize_t i = 0; i < array->shape[axis]; i++) {
+        struct json *child = NULL;
+        TRY(new_child(job, &link, &child));
+        struct place place = {within, {0}, node->count++, within->depth + 1};
+        TRY(read_axis(job, array, axis + 1, start + i * array->strides[axis], &place, child));
+    }
+    return VARVE_OK;
+}
+
+static varve_status read_array(struct conversion *job, PyObject *view, const struct place *place,
+                               struct json *node)
+{
+    struct array array;
+    varve_error cause;
+    varve_status status = array_open(view, &array, &cause);
+    if (status == VARVE_OK)
+        return read_axis(job, &array, 0, array.data, place, node);
+    return status == VARVE_INVALID ? refuse(job, place, cause.message)
+                                   : error_copy(job->err, &cause);
+}
+
 /* Every other type is the business of varve._values. */
 static varve_status read_other(struct conversion *job, PyObject *value, const struct place *place,
                                struct json *node)
@@ -165,6 +234,8 @@ static varve_status read_other(struct conversion *job, PyObject *value, const st
     OWNED *plain = call_package("varve._values", "plain", "(O)", value);
     if (!plain)
         return refuse_as_raised(job, place);
+    if (PyMemoryView_Check(plain))
+        return read_array(job, plain, place, node);
     if (!PyBytes_Check(plain))
         return read_value(job, plain, place, node);
     node->type = JSON_NUMBER;
@@ -196,7 +267,7 @@ static varve_status read_value(struct conversion *job, PyObject *value, const st
 varve_status tree_from_python(PyObject *value, const char *what, struct arena *arena,
                               struct json *tree, varve_error *err)
 {
-    struct conversion job = {what, arena, MAX_DOCUMENT_VALUES - 1, err};
+    SCOPED(conversion) job = {what, arena, MAX_DOCUMENT_VALUES - 1, err, {0}};
     *tree = (struct json){0};
     return read_value(&job, value, &(struct place){0}, tree);
 }

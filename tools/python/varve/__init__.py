@@ -10,6 +10,7 @@ with varve.Reader("indexes/books") as reader:
 """
 
 from varve._native import VERSION as __version__
+from varve._near import Near
 from varve._values import Document, Filter, Key
 from varve.errors import (
     BadQueryError,
@@ -60,6 +61,7 @@ __all__ = [
     "InvalidError",
     "Key",
     "LimitError",
+    "Near",
     "NoMemoryError",
     "NoSpaceError",
     "NotFoundError",

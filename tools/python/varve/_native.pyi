@@ -1,5 +1,6 @@
 from typing import final
 
+from varve._near import Views
 from varve.results import Answer, Hit
 
 VERSION: str
@@ -25,8 +26,9 @@ def select(snapshot: Handle, request: object, /) -> Handle: ...
 def next_documents(iterator: Handle, /) -> str: ...
 
 # Searches a snapshot, or a reader's newest. It gives results, hits, a generation and a total.
+# Each of `vectors` that is not None takes the place of the vector of that entry of `near`.
 def search(
-    source: Handle, request: object, hit_type: type[Hit], answer: Answer, /
+    source: Handle, request: object, vectors: Views, hit_type: type[Hit], answer: Answer, /
 ) -> tuple[Handle, list[Hit], int, int | None]: ...
 def document(results: Handle, place: int, /) -> str: ...
 def reply(results: Handle, /) -> str: ...

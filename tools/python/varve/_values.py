@@ -43,11 +43,24 @@ def _in_order(items: Set[Any]) -> list[object]:
         raise ValueError("the set's items have no order; use a list") from None
 
 
+def view_of_array(value: Any) -> memoryview | None:
+    """None unless it has a buffer, and is no scalar: NumPy gives its dates as eight bytes."""
+    if getattr(value, "ndim", None) == 0:
+        return None
+    try:
+        view = memoryview(value)
+    except TypeError:
+        return None
+    if hasattr(value, "mask"):
+        raise ValueError("a masked array's buffer also holds what is masked; use its filled()")
+    return view if view.ndim > 0 else None
+
+
 def plain(value: object) -> object:
     """The extension calls this for each type that JSON lacks, and adds the place to a ValueError.
 
-    It returns something simpler; bytes are the spelling of a number. Buffers other than bytes and
-    bytearray are refused, since their items may be numbers that base64 would hide.
+    It returns something simpler; bytes are the spelling of a number, and a memoryview is an array
+    of numbers. Only bytes and bytearray become base64, which would hide another buffer's numbers.
     """
     match value:
         case list() | tuple():
@@ -74,6 +87,8 @@ def plain(value: object) -> object:
                 return int(value)
         case numbers.Real() if float(value) == value or value != value:
             return float(value)
+    if (view := view_of_array(value)) is not None:
+        return view
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     name = f"{type(value).__module__}.{type(value).__qualname__}".removeprefix("builtins.")

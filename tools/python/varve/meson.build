@@ -2,6 +2,7 @@ modules = [
   '__init__.py',
   '_link.py',
   '_native.pyi',
+  '_near.py',
   '_session.py',
   '_values.py',
   'errors.py',

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Literal, Self, TypedDict, Unpack
 
 from varve import _native
+from varve._near import Near, Views, split_near
 from varve._values import Document, Filter, Key, Path, checked_path
 from varve.errors import InvalidError, TimedOutError
 from varve.results import Results
@@ -32,6 +33,7 @@ class Selection(TypedDict, total=False):
 class Request(Selection, total=False):
     """The members of a search, with the names and defaults that they have in JSON."""
 
+    near: Near | Sequence[Near] | None
     limit: int
     offset: int
     sort: Sequence[str] | None
@@ -54,7 +56,10 @@ class _Source:
     def search(self, text: str | None = None, **request: Unpack[Request]) -> Results:
         """Finds `text`, which may be anything that a person typed; with none, everything."""
         request["text"] = text  # type: ignore[typeddict-unknown-key]
-        return Results(self._handle, request)
+        vectors: Views = ()
+        if (near := request.get("near")) is not None:
+            request["near"], vectors = split_near(near)
+        return Results(self._handle, request, vectors)
 
     def close(self) -> None:
         """Searches that other threads have begun still finish. Later calls raise ClosedError."""

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, NoReturn, overload
 
 from varve import _native
+from varve._near import Views
 from varve._values import Document
 
 # Unlike json.loads, it does not look for white space around the value.
@@ -137,9 +138,9 @@ class Results(Sequence[Hit]):
     #: The number of matches, if the request had `count`.
     total: int | None
 
-    def __init__(self, source: _native.Handle, request: object) -> None:
+    def __init__(self, source: _native.Handle, request: object, vectors: Views) -> None:
         self._answer = answer = Answer()
-        found = _native.search(source, request, Hit, answer)
+        found = _native.search(source, request, vectors, Hit, answer)
         answer.handle, self.hits, self.generation, self.total = found
 
     @property

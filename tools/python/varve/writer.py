@@ -279,6 +279,10 @@ class Writer(_Mutations):
         """Returns once no file of the index holds a document that was deleted or replaced."""
         return self._maintain("Purge", timeout_ms=timeout_ms)
 
+    def train(self, field: str) -> Status:
+        """Trains a vector field's model afresh, and encodes every segment with it."""
+        return self._maintain("Train", field=field)
+
     def backup(self, destination: Path) -> int:
         """Has the daemon copy the newest generation to a new index, and returns its number."""
         absolute = os.path.abspath(checked_path(destination))

@@ -6,7 +6,7 @@ import { resolve } from "node:path";
 
 import type { Kind } from "./batches";
 import { type Call, type Stakes, makeCall } from "./connection";
-import { encode } from "./encode";
+import { encode, isPlainObject } from "./encode";
 import { VarveError } from "./errors";
 import { Link, type Settings } from "./link";
 import { Mutations } from "./mutations";
@@ -153,7 +153,8 @@ export class Client<D extends object = T.Document> extends Mutations<D> {
   search(request?: string | T.SearchRequest): Promise<T.SearchReply<Partial<D>>>;
   async search(request: string | T.SearchRequest = {}): Promise<T.SearchReply<Partial<D>>> {
     const members = typeof request === "string" ? { text: request } : request;
-    const parameters = { request: withUnderscores(members, "a request") };
+    const { near, ...rest } = withUnderscores(members, "a request");
+    const parameters = { request: { ...rest, near: isPlainObject(near) ? [near] : near } };
     return (await this.#read<{ reply: T.SearchReply<D> }>("Search", parameters)).reply;
   }
 
@@ -245,6 +246,12 @@ export class Client<D extends object = T.Document> extends Mutations<D> {
     return this.#jobWithStatus("Purge", options, ["timeoutMs"]);
   }
 
+  /** Trains a vector field's model afresh, and encodes every segment with it. */
+  async train(field: string, options: T.JobOptions = {}): Promise<T.Status> {
+    const parameters = { ...checkOptions(options, ["onProgress", "signal"]), field };
+    return this.#jobWithStatus("Train", parameters, ["field"]);
+  }
+
   /** Copies the newest generation to a new index, while writes go on. */
   async backup(destination: string, options: T.JobOptions = {}): Promise<{ generation: number }> {
     if (!isPath(destination)) {
@@ -265,7 +272,7 @@ export class Client<D extends object = T.Document> extends Mutations<D> {
     return (await this.#job<{ repair: T.RepairReport }>("Repair", "may commit", options)).repair;
   }
 
-  /** Cancels one merge, compaction or purge, or all of the index's. It gives their IDs. */
+  /** Cancels one merge, compaction, purge or training, or all of the index's. It gives their IDs. */
   async cancel(job?: number): Promise<number[]> {
     const parameters: object = { job };
     const reply = await this.#job<{ cancelled: number[] }>("Cancel", "changes nothing", parameters);

@@ -38,9 +38,7 @@ class Encoder {
   }
 
   value(value: unknown): string {
-    if (++this.#valueCount > MAX_DOCUMENT_VALUES) {
-      throw this.#refuse(`is past the limit of ${MAX_DOCUMENT_VALUES} values`, "Limit");
-    }
+    this.#count(1);
     switch (typeof value) {
       case "string":
         return this.#string(value);
@@ -62,6 +60,13 @@ class Encoder {
     const steps = this.#path.slice(0, MOST_SHOWN_STEPS).map(showStep);
     const rest = this.#path.length > MOST_SHOWN_STEPS ? "..." : "";
     return new VarveError(code, `${this.#name}${steps.join("")}${rest} ${problem}`);
+  }
+
+  #count(values: number): void {
+    this.#valueCount += values;
+    if (this.#valueCount > MAX_DOCUMENT_VALUES) {
+      throw this.#refuse(`is past the limit of ${MAX_DOCUMENT_VALUES} values`, "Limit");
+    }
   }
 
   #string(text: string): string {
@@ -96,6 +101,12 @@ class Encoder {
     if (types.isUint8Array(value)) {
       return `"${Buffer.from(value).toString("base64")}"`;
     }
+    if (types.isFloat32Array(value) || types.isFloat64Array(value)) {
+      return this.#floats(value);
+    }
+    if (types.isTypedArray(value)) {
+      return this.#items(value);
+    }
     if ("toJSON" in value && typeof value.toJSON === "function") {
       return this.value(value.toJSON.call(value));
     }
@@ -119,7 +130,19 @@ class Encoder {
     }
   }
 
-  #items(items: unknown[]): string {
+  /** Their type says that a large one is no integer that has lost digits. */
+  #floats(values: Float32Array | Float64Array): string {
+    this.#checkDepth();
+    this.#count(values.length);
+    const fault = values.findIndex((value) => !Number.isFinite(value));
+    if (fault >= 0) {
+      this.#path.push(fault);
+      throw this.#refuse(`is ${values[fault]}, which JSON cannot hold`);
+    }
+    return `[${values.join(",")}]`;
+  }
+
+  #items(items: ArrayLike<unknown>): string {
     this.#checkDepth();
     let text = "";
     for (let i = 0; i < items.length; i++) {

@@ -32,7 +32,9 @@ export interface Schema {
   soft_delete_retention_seconds?: number;
 }
 
-export interface Field {
+export type Field = PlainField | DenseField | BinaryField;
+
+export interface PlainField {
   type: "text" | "keyword" | "i64" | "u64" | "f64" | "bool" | "date" | "bytes" | "json";
   stored?: boolean;
   multi?: boolean;
@@ -44,9 +46,38 @@ export interface Field {
   max_overlays?: number;
 }
 
+interface VectorField {
+  /** How many numbers, or bits, each vector has. */
+  dim: number;
+  stored?: boolean;
+  multi?: boolean;
+  /** The chunked field for each of whose chunks it has one vector. */
+  chunks_of?: string;
+  leaves?: number;
+  train_after?: number;
+}
+
+export interface DenseField extends VectorField {
+  type: "dense";
+  metric?: "cosine" | "dot" | "l2";
+  encoding?: "f32" | "f16" | "u8";
+  method?: "flat" | "tq" | "ivf_tq" | "scann";
+}
+
+export interface BinaryField extends VectorField {
+  type: "binary";
+  method?: "flat" | "ivf" | "scann";
+}
+
+/** It comes back as an array of numbers. */
+export type DenseVector = readonly number[] | Float32Array | Float64Array;
+
+/** Packed bits, or their base64, which is what comes back. */
+export type BinaryVector = Uint8Array | string;
+
 type Change<V> = V extends Numeric | readonly Numeric[]
   ? V | { $inc: Numeric }
-  : V extends readonly unknown[] | Date | Uint8Array
+  : V extends readonly unknown[] | Date | ArrayBufferView
     ? V
     : V extends object
       ? Update<V>
@@ -125,7 +156,23 @@ export interface Selection {
   searchFields?: readonly string[];
 }
 
+/** Ranks the documents by how near their vectors are to one. */
+export interface Near {
+  field: string;
+  vector: DenseVector | BinaryVector;
+  /** How many of the model's leaves are scanned. */
+  probes?: number;
+  /** How many of the best candidates are then scored exactly. */
+  rerank?: number;
+  /** Score every vector. */
+  exact?: boolean;
+  /** How a document with several vectors scores. */
+  combine?: "max" | "sum" | "avg";
+}
+
 export interface SearchRequest extends Selection {
+  /** In place of `text`, `query` and `sort`. */
+  near?: Near | readonly Near[];
   /** The last word may be unfinished. */
   prefix?: boolean;
   typos?: boolean;
@@ -139,7 +186,7 @@ export interface SearchRequest extends Selection {
   facets?: readonly string[];
   facetLimit?: number;
   stats?: readonly string[];
-  /** The members of each `doc`. */
+  /** The members of each `doc`. Default: all but vectors. */
   fields?: readonly string[];
   softDeleted?: boolean;
   exhaustive?: boolean;
@@ -157,12 +204,19 @@ export interface Highlight {
   valueBytes: number;
 }
 
+/** One value of a chunked field, or one of a document's several vectors. */
+export interface Chunk {
+  field: string;
+  ordinal: number;
+  score: number;
+}
+
 export interface Hit<D = Document> {
   key: string;
   score: number;
   doc: D;
   highlights?: Highlight[];
-  chunks?: { field: string; ordinal: number; score: number }[];
+  chunks?: Chunk[];
 }
 
 export type ColumnValue = string | Numeric | boolean;
@@ -238,6 +292,23 @@ export interface SegmentStatus {
   overlays: Record<string, number>;
 }
 
+export interface VectorModel {
+  fingerprint: string;
+  leaves: number;
+  /** What a search scans by default. */
+  probes: number;
+  trainedOn: number;
+}
+
+/** Its counts include the vectors of dead rows. */
+export interface VectorStatus {
+  field: string;
+  method: NonNullable<(DenseField | BinaryField)["method"]>;
+  vectors: number;
+  encoded: number;
+  model: VectorModel | null;
+}
+
 export interface Pin {
   pid: number;
   name: string;
@@ -274,6 +345,7 @@ export interface Status {
   softDeletedRows: number;
   schemaFields: number;
   segments: SegmentStatus[];
+  vectors: VectorStatus[];
   diskBytes: number;
   disk: Record<
     `${"live" | "dead" | "journal" | "pinned" | "inProgress" | "setAside" | "other"}Bytes`,
