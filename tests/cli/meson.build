@@ -34,6 +34,7 @@ foreach name : [
   'logging',
   'maintenance',
   'metrics',
+  'near',
   'nested_updates',
   'overlays',
   'oversized',
@@ -55,11 +56,13 @@ foreach name : [
   'steering',
   'summaries',
   'top',
+  'training',
   'type_ahead',
   'updates',
   'usage',
   'users',
   'varlink',
+  'vector_input',
   'verbs',
 ]
   test(

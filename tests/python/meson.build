@@ -5,10 +5,10 @@ python_environment = cli_environment + {
   ),
 }
 # Only these run the extension's C, which is all that the sanitizers could add to.
-python_tests = ['reading', 'values']
+python_tests = ['reading', 'values', 'vectors']
 
 if get_option('b_sanitize') == 'none'
-  python_tests += ['example', 'failures', 'tutorial', 'writing']
+  python_tests += ['example', 'failures', 'numpy', 'tutorial', 'writing']
 else
   asan = run_command(cc.cmd_array(), '-print-file-name=libasan.so', check: true).stdout().strip()
   # Python is not sanitized itself, and leaves much unfreed at its exit.

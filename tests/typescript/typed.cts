@@ -21,6 +21,19 @@ export async function mistakes(counters: varve.Client<Counter>): Promise<void> {
   hits.map((hit) => hit.doc.id.length);
 }
 
+export async function vectors(notes: varve.Client<{ id: string; v: Float32Array }>) {
+  await notes.addFields({ v: { type: "dense", dim: 2, method: "scann" } });
+  // @ts-expect-error A vector field has a `dim`.
+  await notes.addFields({ v: { type: "dense" } });
+  // @ts-expect-error Bits have no such method.
+  await notes.addFields({ v: { type: "binary", dim: 8, method: "ivf_tq" } });
+  await notes.updateDocument({ id: "a", v: Float32Array.of(1, 0) });
+  // @ts-expect-error A vector is replaced whole.
+  await notes.updateDocument({ id: "a", v: { 0: 1 } });
+  await notes.search({ near: { field: "v", vector: Float32Array.of(1, 0), combine: "sum" } });
+  return (await notes.train("v")).vectors[0].model?.trainedOn;
+}
+
 async function main(): Promise<void> {
   const counters = new varve.Client<Counter>("indexes/counters");
   await counters.create({ key: "id", fields: { id: { type: "keyword" }, total: { type: "u64" } } });

@@ -130,13 +130,15 @@ static void apply_flags(const struct command *command, const struct json *own,
 varve_status near_option_apply(const struct command *command, struct request_memory *memory,
                                varve_request *request, varve_error *err)
 {
-    if (!command_has(command, OPTION_NEAR))
+    const char *option = command->values[OPTION_NEAR];
+    if (!option)
         return VARVE_OK;
     SCOPED(parsed) json = {0};
     varve_error cause;
-    varve_status status = read_option(command->values[OPTION_NEAR], &json, &cause);
+    varve_status status = read_option(option, &json, &cause);
     if (status != VARVE_OK)
-        return fail(err, status, "--near: %s", cause.message);
+        return fail(err, status, "--near: %s%s", cause.message,
+                    access(value_of(option), F_OK) == 0 ? "; write @ before a file's name" : "");
     TRY(request_apply_json(json.root, memory, request, err));
     apply_flags(command, NULL, request->near[0]);
     return VARVE_OK;
