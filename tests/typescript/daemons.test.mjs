@@ -118,6 +118,9 @@ scenario("a commit that was sent is in doubt, and one that was not is not", asyn
   const books = await world.create();
   await books.upsertDocument({ id: "a" });
   process.kill(daemon.pid, "SIGSTOP");
+  // Until every thread has stopped, one of them could still commit.
+  const isRunning = `grep -h ^State: /proc/$0/task/*/status | grep -qv stopped`;
+  execFileSync("sh", ["-c", `while ${isRunning}; do sleep 0.01; done`, String(daemon.pid)]);
   const inDoubt = assert.rejects(books.commit(), isUnknown);
   await new Promise(setImmediate);
   await daemon.kill();

@@ -272,7 +272,7 @@ export class Client<D extends object = T.Document> extends Mutations<D> {
     return (await this.#job<{ repair: T.RepairReport }>("Repair", "may commit", options)).repair;
   }
 
-  /** Cancels one merge, compaction, purge or training, or all of the index's. It gives their IDs. */
+  /** Cancels one merge, compaction, purge or training, or all of them. It gives their IDs. */
   async cancel(job?: number): Promise<number[]> {
     const parameters: object = { job };
     const reply = await this.#job<{ cancelled: number[] }>("Cancel", "changes nothing", parameters);
