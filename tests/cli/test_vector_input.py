@@ -78,7 +78,7 @@ class Cells(Case):
         rows = [
             ["a", "", "[[1. 2.]\n [3. 4.]]", bits(1, 2), json.dumps([bits(1, 2, 3), "AAAA"])],
             ["b", "NaN", "[array([1., 2.], dtype=float32), array([3., 4.])]", "null", "null"],
-            ["c", "\\N", "[1 2]", "", ""],
+            ["c", "\\N", "[1 2]", "[  1 255]", "[[0 0 0] [1 2 3]]"],
         ]
         done = self.varve("upsert", stdin=table(["id", "v", "many", "hash", "hashes"], rows))
         self.assertIn('column "v": "NaN" is taken as no vector', done.stderr)
@@ -87,7 +87,7 @@ class Cells(Case):
             [
                 {"id": "a", "many": pair, "hash": "AQI=", "hashes": ["AQID", "AAAA"]},
                 {"id": "b", "v": None, "many": pair, "hash": None, "hashes": "null"},
-                {"id": "c", "v": None, "many": [1, 2]},
+                {"id": "c", "v": None, "many": [1, 2], "hash": "Af8=", "hashes": ["AAAA", "AQID"]},
             ]
         )
 

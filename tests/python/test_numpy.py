@@ -29,7 +29,7 @@ class NumPy(Axes):
 
     def test_packed_bits(self):
         packed = np.packbits(np.arange(24) % 3 == 0)
-        self.writer.apply([{"upsert": {"id": "a", "hash": packed.tobytes()}}])
+        self.writer.apply([{"upsert": {"id": "a", "hash": packed}}])
         self.assertEqual(self.scores("hash", packed)[0], 0)
 
     def test_what_is_not_plain_numbers_is_refused(self):

@@ -21,12 +21,21 @@ static varve_status write_json(struct converter *converter, const struct binding
     return VARVE_OK;
 }
 
+/* A binary field also takes a number for each byte. */
+static bool holds_numbers(const struct target_field *field, struct bytes cell)
+{
+    return field->type == CELL_DENSE ||
+           (field->type == CELL_BINARY && holds(cell, '[') && !holds(cell, '"'));
+}
+
 static varve_status write_cell(struct converter *converter, struct binding *binding,
                                struct bytes cell, varve_error *err)
 {
     const struct target_field *field = binding->field;
-    if (field && field->is_multi && field->type != CELL_DENSE && cell.size > 0 &&
-        cell.data[0] == '[' && cell.data[cell.size - 1] == ']')
+    if (field && holds_numbers(field, cell))
+        return write_numbers(converter, binding, cell, err);
+    if (field && field->is_multi && cell.size > 0 && cell.data[0] == '[' &&
+        cell.data[cell.size - 1] == ']')
         return write_json(converter, binding, cell, err);
     switch (field ? field->type : CELL_STRING) {
     case CELL_NUMBER:
@@ -37,10 +46,8 @@ static varve_status write_cell(struct converter *converter, struct binding *bind
         return write_date(converter, binding, cell, err);
     case CELL_JSON:
         return write_json(converter, binding, cell, err);
-    case CELL_DENSE:
-        return write_dense(converter, binding, cell, err);
     case CELL_BINARY:
-        write_binary(converter, binding, cell);
+        write_base64(converter, binding, cell);
         return VARVE_OK;
     default:
         json_write_string(&converter->out, cell);

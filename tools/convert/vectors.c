@@ -12,8 +12,8 @@ static void write_no_vector(struct converter *converter, const struct binding *b
     buffer_text(&converter->out, "null");
 }
 
-varve_status write_dense(struct converter *converter, const struct binding *binding,
-                         struct bytes text, varve_error *err)
+varve_status write_numbers(struct converter *converter, const struct binding *binding,
+                           struct bytes text, varve_error *err)
 {
     if (means_missing(trim(text))) {
         write_no_vector(converter, binding, text);
@@ -33,7 +33,7 @@ static bool is_whole_vector(const struct target_field *field, struct bytes text)
     return base64_read(text, &bits) && bits.size * 8 == field->dim;
 }
 
-void write_binary(struct converter *converter, const struct binding *binding, struct bytes text)
+void write_base64(struct converter *converter, const struct binding *binding, struct bytes text)
 {
     struct bytes word = trim(text);
     if (means_missing(word) && !is_whole_vector(binding->field, word))

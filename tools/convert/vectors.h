@@ -5,6 +5,6 @@
 #include "tools/convert/scalars.h"
 
 /* `text` is not empty. One that is no vector is VARVE_REJECTED. */
-varve_status write_dense(struct converter *converter, const struct binding *binding,
-                         struct bytes text, varve_error *err);
-void write_binary(struct converter *converter, const struct binding *binding, struct bytes text);
+varve_status write_numbers(struct converter *converter, const struct binding *binding,
+                           struct bytes text, varve_error *err);
+void write_base64(struct converter *converter, const struct binding *binding, struct bytes text);
