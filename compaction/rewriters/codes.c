@@ -85,6 +85,17 @@ static varve_status merge_leaf(struct codes_merge *merge, uint32_t leaf, varve_e
     return codes_writer_end_leaf(&merge->writer, leaf, err);
 }
 
+/* Which of them are kept is not known, so they dwindle as the rows do. */
+static uint32_t count_strays(const struct rewrite *rewrite, const struct section *const *sections)
+{
+    uint64_t strays = 0;
+    for (uint32_t i = 0; i < rewrite->input_count; i++)
+        if (sections[i])
+            strays += (uint64_t)codes_of(sections[i])->footer.strays *
+                      rewrite->inputs[i].map.kept_rows / sections[i]->rows;
+    return (uint32_t)strays;
+}
+
 /* Codes serve only if every vector has one. */
 static bool some_input_lacks_codes(const struct rewrite *rewrite, const struct field *field,
                                    const struct section *const *sections)
@@ -128,6 +139,7 @@ varve_status codes_rewrite(struct rewrite *rewrite, const struct field *field,
     struct codes_footer footer = {0};
     TRY(check_inputs(&merge, &footer, err));
     footer.rows = rewrite->rows;
+    footer.strays = count_strays(rewrite, sections);
     /* The waiting entries, and two tables that may have grown to twice their size. */
     TRY(rewrite_afford(rewrite,
                        sizeof(uint32_t) * (BLOCK_ENTRIES * (uint64_t)footer.entry_words +

@@ -1,5 +1,6 @@
 #include "compaction/training/calibrate.h"
 
+#include "io/format/codes/encoder.h"
 #include "io/format/model/probe.h"
 #include "io/simd/kernels.h"
 
@@ -9,6 +10,8 @@
 #define WANTED_COVERAGE 0.975
 /* What the tree may lose of that. Where it would lose more, the beam takes in every branch. */
 #define BEAM_LOSS 0.002
+/* One held-out vector in so many lies beyond the usual distance. */
+#define STRAY_ONE_IN 20
 /* So many points, laid out as centroids, stay in the cache while every query scans them. */
 #define POINTS_AT_ONCE 256
 /* Each try has one more probe or branch for so many of the last. */
@@ -150,6 +153,32 @@ static varve_status choose_beam(const struct calibration *calibration, double le
     return VARVE_OK;
 }
 
+static varve_status measure_distances(struct calibration *calibration,
+                                      const uint8_t *const *vectors, varve_error *err)
+{
+    struct model *model = calibration->model;
+    SCOPED(code_encoder) encoder = {0};
+    struct shortlist furthest;
+    TRY(code_encoder_open(&encoder, model, err));
+    TRY(shortlist_open(&furthest, calibration->query_count / STRAY_ONE_IN + 1, &calibration->arena,
+                       err));
+    int8_t *memory = arena_alloc(&calibration->arena, point_bytes(model));
+    uint32_t *entry = ARENA_ARRAY(&calibration->arena, uint32_t, model_entry_words(model));
+    if (!memory || !entry)
+        return fail_memory(err);
+    for (uint32_t i = 0; i < calibration->query_count; i++) {
+        struct narrowed point = point_from_stored(model, vectors[i], calibration->values, memory);
+        uint32_t leaf = 0;
+        points_assign(model, model->leaves, &point, 1, &leaf);
+        code_encoder_enter_leaf(&encoder, leaf);
+        shortlist_offer(&furthest, code_encoder_encode(&encoder, vectors[i], entry), i);
+    }
+    shortlist_sort(&furthest);
+    if (furthest.count > 0)
+        model->header.usual_distance = shortlist_score(&furthest, furthest.count - 1);
+    return VARVE_OK;
+}
+
 varve_status calibrate_model(struct model *model, const struct clustering *leaves,
                              const uint8_t *const *queries, uint32_t query_count, varve_error *err)
 {
@@ -161,6 +190,7 @@ varve_status calibrate_model(struct model *model, const struct clustering *leave
         return fail_memory(err);
     for (uint32_t i = 0; i < query_count; i++)
         TRY(open_query(&calibration, queries[i], &calibration.queries[i], err));
+    TRY(measure_distances(&calibration, queries, err));
     TRY(find_neighbours(&calibration, err));
     for (uint32_t i = 0; i < query_count; i++)
         TRY(place_neighbours(&calibration, &calibration.queries[i], err));

@@ -4,6 +4,7 @@
 
 #include "compaction/training/kmeans.h"
 
-/* Sets the header's probes and beam. `leaves` is the clustering that gave the model its leaves. */
+/* Sets the header's probes, beam and usual distance. `leaves` is the clustering that gave the model
+ * its leaves. */
 varve_status calibrate_model(struct model *model, const struct clustering *leaves,
                              const uint8_t *const *queries, uint32_t query_count, varve_error *err);

@@ -7,6 +7,7 @@
 #include "libreader/view/vectors.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 /* Leaves grow with the index, and searches with them. All retraining costs a third more than the
  * last. */
@@ -43,7 +44,14 @@ static uint64_t due_at(const struct view *view, const struct field *field)
         return UINT64_MAX;
     const struct model *model = models_find(view->models, field->number);
     uint64_t first = GREATER(field->vector.train_after, fewest_to_train_on(&field->vector));
-    return model ? GREATER(first, model->header.trained_on * RETRAIN_AT_GROWTH) : first;
+    if (!model)
+        return first;
+    /* Most of the vectors are unlike those that it was trained on, as after a change of embedding.
+     */
+    struct vector_counts counts = view_count_vectors(view, field);
+    if (counts.likely_strays > counts.likely_live / 2)
+        return fewest_to_train_on(&field->vector);
+    return GREATER(first, model->header.trained_on * RETRAIN_AT_GROWTH);
 }
 
 uint32_t field_due_for_training(const struct view *view)
@@ -127,6 +135,8 @@ static varve_status store_model(struct training *training, varve_error *err)
         return fail(err, VARVE_CORRUPT, "%s: training made a malformed model",
                     training->writer->volume.directory.path);
     training->model.fingerprint = training->draft.ref.checksum;
+    /* What it encodes now is no stray, so only later commits can make it due again. */
+    training->model.header.usual_distance = INFINITY;
     return VARVE_OK;
 }
 

@@ -5,8 +5,8 @@
 
 #include "daemon/commit/writer.h"
 
-/* A field that has enough vectors for its first model, or has outgrown its last; otherwise
- * NO_FIELD. */
+/* A field that has enough vectors for its first model, or has outgrown its last or drifted from it;
+ * otherwise NO_FIELD. */
 uint32_t field_due_for_training(const struct view *view);
 
 struct training_job {

@@ -38,8 +38,9 @@ struct vector_counts {
     /* These two count those of dead rows too. */
     uint64_t all;
     uint64_t encoded;
-    /* As if every row of a segment had equally many. */
+    /* These two are as if all rows of a segment were alike. */
     uint64_t likely_live;
+    uint64_t likely_strays;
 };
 
 struct vector_counts view_count_vectors(const struct view *view, const struct field *field);

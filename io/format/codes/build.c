@@ -102,8 +102,10 @@ static varve_status write_runs(struct encoding *encoding, varve_error *err)
         fetch_ahead(encoding, place);
         uint32_t *entry = codes_writer_entry(&encoding->writer);
         entry[ENTRY_LABEL] = vectors_row_of(vectors, vector_of(encoding, number));
-        code_encoder_encode(&encoding->encoder, vectors_at(vectors, vector_of(encoding, number)),
-                            entry);
+        float distance = code_encoder_encode(
+            &encoding->encoder, vectors_at(vectors, vector_of(encoding, number)), entry);
+        encoding->writer.footer.strays +=
+            number < vectors->count && distance > encoding->model->header.usual_distance;
         TRY(codes_writer_add(&encoding->writer, err));
         if (place % VECTORS_AT_ONCE == VECTORS_AT_ONCE - 1)
             TRY(advance(encoding, VECTORS_AT_ONCE / encoding->model->header.copies, err));

@@ -16,9 +16,12 @@ struct codes_footer {
     uint32_t entries;
     /* How many leaves have any. */
     uint32_t runs;
+    /* About how many of the vectors came after the model's training, and fit it badly. */
+    uint32_t strays;
+    uint32_t reserved;
 };
 
-_Static_assert(sizeof(struct codes_footer) == 32, "stored layout");
+_Static_assert(sizeof(struct codes_footer) == 40, "stored layout");
 
 struct codes {
     struct codes_footer footer;

@@ -3,6 +3,7 @@
 #include "io/format/model/points.h"
 #include "io/format/model/rotation.h"
 
+#include "io/base/bitmap.h"
 #include <math.h>
 
 /* One standard deviation, in the units of LEVEL_BYTES. */
@@ -26,15 +27,19 @@ varve_status code_encoder_open(struct code_encoder *encoder, const struct model 
     }
     encoder->scratch = ARENA_ARRAY(&encoder->arena, float, (size_t)model->subspaces * 2 * CENTRES);
     encoder->codes = arena_alloc(&encoder->arena, model->width);
-    return encoder->scratch && encoder->codes ? VARVE_OK : fail_memory(err);
+    encoder->centroid_entry =
+        arena_zeroed(&encoder->arena, model_centroid_entry_words(model) * sizeof(uint32_t));
+    return encoder->scratch && encoder->codes && encoder->centroid_entry ? VARVE_OK
+                                                                         : fail_memory(err);
 }
 
 void code_encoder_enter_leaf(struct code_encoder *encoder, uint32_t leaf)
 {
     const struct model *model = encoder->model;
     if (model->kind == CODE_BITS)
-        return;
-    centroid_decode(model, model->leaves, leaf, encoder->centroid);
+        run_read(model->leaves, leaf, encoder->centroid_entry);
+    else
+        centroid_decode(model, model->leaves, leaf, encoder->centroid);
     if (model->kind != CODE_LEVELS)
         return;
     rotate(ROTATION_LEVELS, encoder->centroid, model->width, encoder->work[0],
@@ -165,20 +170,29 @@ static struct scales encode_choices(struct code_encoder *encoder, float length)
     return (struct scales){1, 0, vector_kernels->dot(chosen, encoder->centroid, model->width)};
 }
 
+static float encode_bits(const struct code_encoder *encoder, const uint8_t *bits, uint32_t *code)
+{
+    const struct model *model = encoder->model;
+    code[model->code_words - 1] = 0;
+    memcpy(code, bits, vector_bytes(&model->type));
+    uint32_t distance = 0;
+    for (size_t word = 0; word < model->code_words; word++)
+        distance +=
+            count_bits(code[word] ^ encoder->centroid_entry[code_header_words(CODE_BITS) + word]);
+    return (float)distance;
+}
+
 static void store_float(uint32_t *word, float value)
 {
     memcpy(word, &value, sizeof value);
 }
 
-void code_encoder_encode(struct code_encoder *encoder, const uint8_t *encoded, uint32_t *entry)
+float code_encoder_encode(struct code_encoder *encoder, const uint8_t *encoded, uint32_t *entry)
 {
     const struct model *model = encoder->model;
     uint32_t *code = entry + code_header_words(model->kind);
-    if (model->kind == CODE_BITS) {
-        code[model->code_words - 1] = 0;
-        memcpy(code, encoded, vector_bytes(&model->type));
-        return;
-    }
+    if (model->kind == CODE_BITS)
+        return encode_bits(encoder, encoded, code);
     float length = code_encoder_find_residual(encoder, encoded);
     struct scales scales =
         model->kind == CODE_LEVELS ? encode_levels(encoder) : encode_choices(encoder, length);
@@ -190,4 +204,5 @@ void code_encoder_encode(struct code_encoder *encoder, const uint8_t *encoded, u
         store_float(&entry[ENTRY_SIGN_SCALE], length * scales.sign_scale);
     for (size_t word = 0; word < model->code_words; word++)
         code[word] = u32_at(encoder->codes, 2 * word) | u32_at(encoder->codes, 2 * word + 1) << 4;
+    return length;
 }

@@ -13,6 +13,8 @@ struct code_encoder {
     float *residual;
     float *work[3];
     float *scratch;
+    /* For bits: the centroid's entry. */
+    uint32_t *centroid_entry;
     /* A byte for each 4-bit code. */
     uint8_t *codes;
     struct arena arena;
@@ -30,5 +32,5 @@ void code_encoder_enter_leaf(struct code_encoder *encoder, uint32_t leaf);
 /* Sets `residual` to that of a stored dense vector, scaled to unit length, and returns its length.
  */
 float code_encoder_find_residual(struct code_encoder *encoder, const uint8_t *encoded);
-/* Fills in all of the entry but its label. */
-void code_encoder_encode(struct code_encoder *encoder, const uint8_t *encoded, uint32_t *entry);
+/* Fills in all of the entry but its label, and returns the distance from the centroid. */
+float code_encoder_encode(struct code_encoder *encoder, const uint8_t *encoded, uint32_t *entry);

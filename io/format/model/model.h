@@ -31,9 +31,12 @@ struct model_header {
     float extra_weight;
     /* How many live vectors the field had. */
     uint64_t trained_on;
+    /* A vector that lies further from its nearest centroid is a stray. Few of those were. */
+    float usual_distance;
+    uint32_t reserved;
 };
 
-_Static_assert(sizeof(struct model_header) == 32, "stored layout");
+_Static_assert(sizeof(struct model_header) == 40, "stored layout");
 
 struct model {
     uint32_t field;
