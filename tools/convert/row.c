@@ -3,6 +3,7 @@
 #include "io/json/write.h"
 #include "tools/convert/header.h"
 #include "tools/convert/scalars.h"
+#include "tools/convert/vectors.h"
 #include "tools/input/text.h"
 
 static varve_status write_json(struct converter *converter, const struct binding *binding,
@@ -20,10 +21,19 @@ static varve_status write_json(struct converter *converter, const struct binding
     return VARVE_OK;
 }
 
+/* A binary field also takes a number for each byte. */
+static bool holds_numbers(const struct target_field *field, struct bytes cell)
+{
+    return field->type == CELL_DENSE ||
+           (field->type == CELL_BINARY && holds(cell, '[') && !holds(cell, '"'));
+}
+
 static varve_status write_cell(struct converter *converter, struct binding *binding,
                                struct bytes cell, varve_error *err)
 {
     const struct target_field *field = binding->field;
+    if (field && holds_numbers(field, cell))
+        return write_numbers(converter, binding, cell, err);
     if (field && field->is_multi && cell.size > 0 && cell.data[0] == '[' &&
         cell.data[cell.size - 1] == ']')
         return write_json(converter, binding, cell, err);
@@ -36,6 +46,9 @@ static varve_status write_cell(struct converter *converter, struct binding *bind
         return write_date(converter, binding, cell, err);
     case CELL_JSON:
         return write_json(converter, binding, cell, err);
+    case CELL_BINARY:
+        write_base64(converter, binding, cell);
+        return VARVE_OK;
     default:
         json_write_string(&converter->out, cell);
         return VARVE_OK;
