@@ -6,7 +6,7 @@
 #define MOST_OVERLAYS (MOST_MAX_OVERLAYS + MAX_EXTRA_OVERLAYS)
 #define FIELD_NUMBER 7
 
-/* Each test begins with model_start. */
+/* Each test begins with start_column. */
 static struct {
     struct field field;
     struct segment_state *state;
@@ -19,7 +19,7 @@ static struct {
     uint32_t dense_folds;
 } model;
 
-static void model_start(uint32_t segment_rows, uint32_t max_overlays)
+static void start_column(uint32_t segment_rows, uint32_t max_overlays)
 {
     static struct segment_state state;
     memset(&model, 0, sizeof model);
@@ -85,7 +85,7 @@ static const uint32_t limits[] = {0, 1, 2, 3, DEFAULT_MAX_OVERLAYS, MOST_MAX_OVE
 
 START_TEST(overlays_stand_until_there_are_too_many)
 {
-    model_start(1000000, limits[_i]);
+    start_column(1000000, limits[_i]);
     ck_assert(!settle());
     for (uint32_t i = 0; i < limits[_i]; i++)
         EXPECT(!commit(10), "%u overlays were folded", i + 1);
@@ -96,7 +96,7 @@ END_TEST
 
 START_TEST(one_fold_clears_any_backlog)
 {
-    model_start(3000000, limits[_i]);
+    start_column(3000000, limits[_i]);
     for (unsigned round = 0; round < 1000; round++) {
         for (uint32_t left = 1 + random_below(MAX_EXTRA_OVERLAYS); left > 0; left--)
             push(1 + (uint32_t)random_bits(random_below(12)));
@@ -108,7 +108,7 @@ END_TEST
 
 START_TEST(with_none_allowed_each_commit_rewrites_the_column)
 {
-    model_start(1000000, 0);
+    start_column(1000000, 0);
     for (unsigned i = 0; i < 5; i++)
         ck_assert(commit(1));
     ck_assert_uint_eq(model.dense_folds, 5);
@@ -117,7 +117,7 @@ END_TEST
 
 START_TEST(with_one_allowed_each_commit_joins_it)
 {
-    model_start(1000000, 1);
+    start_column(1000000, 1);
     for (unsigned i = 0; i < 50; i++)
         commit(3);
     ck_assert_uint_eq(model.dense_folds, 0);
@@ -129,7 +129,7 @@ START_TEST(enough_coverage_gives_a_column)
 {
     static const uint32_t sizes[] = {10000, MAX_SEGMENT_ROWS};
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
-        model_start(sizes[i], DEFAULT_MAX_OVERLAYS);
+        start_column(sizes[i], DEFAULT_MAX_OVERLAYS);
         uint32_t threshold = (uint32_t)divide_up(sizes[i] * UINT64_C(30), 100);
         /* The second time, the first time's column is replaced too. */
         for (uint32_t folds = 1; folds <= 2; folds++) {
@@ -143,7 +143,7 @@ END_TEST
 
 START_TEST(a_small_segment_waits_for_too_many_overlays)
 {
-    model_start(50, DEFAULT_MAX_OVERLAYS);
+    start_column(50, DEFAULT_MAX_OVERLAYS);
     for (unsigned i = 0; i < DEFAULT_MAX_OVERLAYS; i++)
         ck_assert(!commit(50));
     ck_assert(commit(50));
@@ -153,7 +153,7 @@ END_TEST
 
 START_TEST(a_large_overlay_is_left_beneath_small_ones)
 {
-    model_start(5000000, DEFAULT_MAX_OVERLAYS);
+    start_column(5000000, DEFAULT_MAX_OVERLAYS);
     commit(1000000);
     for (unsigned i = 0; i < 2000; i++)
         commit(1);
@@ -180,7 +180,7 @@ START_TEST(each_row_is_rewritten_only_a_few_times)
         {MOST_MAX_OVERLAYS, 20000, 10, 10, 1.2},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        model_start(5000000, cases[i].max_overlays);
+        start_column(5000000, cases[i].max_overlays);
         uint32_t span = cases[i].most_rows - cases[i].least_rows + 1;
         for (uint32_t done = 0; done < cases[i].commits; done++)
             commit(cases[i].least_rows + random_below(span));
