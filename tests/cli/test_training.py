@@ -26,16 +26,22 @@ class Training(Case):
         )
         self.assertRegex(self.varve("status").stdout, rf"\nv +ivf_tq +2,000 +2,000\n{line}")
 
-        truth = nearest(documents, QUERY)
-        self.assertNotEqual(self.search(*NEAR, "--probes", "1", "--rerank", "2000"), truth)
-        self.assertEqual(self.search(*NEAR, "--probes", "100", "--rerank", "2000"), truth)
-        self.assertEqual(self.search(*NEAR, "--probes", "1", "--exact"), truth)
-        requests = to_lines({"near": [{"field": "v", "vector": embedding(-n)}]} for n in range(20))
-        few, many = (
-            self.varve("search", "--requests", "-", "--probes=100", flag, stdin=requests).stdout
-            for flag in ("--rerank=10", "--rerank=2000")
-        )
-        self.assertNotEqual([*map(keys_of, from_lines(few))], [*map(keys_of, from_lines(many))])
+        queries = [embedding(f"query {n}") for n in range(20)]
+        requests = to_lines({"near": [{"field": "v", "vector": query}]} for query in queries)
+        truths = [set(nearest(documents, query)) for query in queries]
+
+        def count_found(*flags):
+            replies = from_lines(
+                self.varve("search", "--requests=-", *flags, stdin=requests).stdout
+            )
+            pairs = zip(replies, truths, strict=True)
+            return sum(len(truth.intersection(keys_of(reply))) for reply, truth in pairs)
+
+        narrow = count_found("--probes=4", "--rerank=10")
+        self.assertLess(count_found("--probes=1", "--rerank=10"), narrow)
+        self.assertGreater(count_found("--probes=4", "--rerank=40"), narrow)
+        self.assertEqual(count_found("--probes=1", "--exact"), 200)
+        self.assertGreaterEqual(count_found(), 180)
         self.assert_sound()
 
     def test_it_draws_its_progress_and_says_what_it_made(self):
