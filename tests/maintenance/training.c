@@ -98,6 +98,65 @@ START_TEST(it_begins_at_train_after_and_again_at_fourfold_growth)
 }
 END_TEST
 
+/* It takes more dimensions than elsewhere to keep other clusters well apart from the first. */
+static const char *const drifting_options[] = {
+    "\"type\":\"dense\",\"dim\":32,\"method\":\"ivf_tq\",\"train_after\":200",
+    "\"type\":\"dense\",\"dim\":32,\"method\":\"scann\",\"metric\":\"dot\",\"train_after\":200",
+    "\"type\":\"binary\",\"dim\":128,\"method\":\"ivf\",\"train_after\":200",
+};
+
+static uint64_t fill_and_train(const char *options)
+{
+    start(options);
+    fixture.writer->settings.compaction_threshold = 0.3;
+    put(0, KEYS);
+    MUST(try_train(&fixture));
+    return expect_all_encoded(KEYS);
+}
+
+/* Returns how often the model changed. */
+static unsigned replace_every_row(void)
+{
+    unsigned changes = 0;
+    for (uint32_t first = 0; first < KEYS; first += KEYS / 10) {
+        uint64_t before = expect_all_encoded(KEYS);
+        put(first, first + KEYS / 10);
+        MUST(try_maintain(&fixture));
+        changes += expect_all_encoded(KEYS) != before;
+    }
+    return changes;
+}
+
+START_TEST(it_begins_again_once_most_vectors_are_unlike_the_first)
+{
+    fill_and_train(drifting_options[_i]);
+    ck_assert_uint_eq(replace_every_row(), 0);
+    cloud_move_centres(&cloud, &random_state);
+    ck_assert_uint_eq(replace_every_row(), 1);
+    ck_assert_uint_eq(replace_every_row(), 0);
+    finish();
+}
+END_TEST
+
+/* The unlike vectors are merged with each other, or in steps with those that they replace. */
+START_TEST(merges_do_not_hide_that_vectors_are_unlike_the_first)
+{
+    uint64_t first_model = fill_and_train(drifting_options[0]);
+    cloud_move_centres(&cloud, &random_state);
+    for (uint32_t first = 0; first < KEYS; first += KEYS / 4) {
+        put(first, first + KEYS / 4);
+        if (_i > 0)
+            MUST(try_merge(&fixture, _i == 2));
+    }
+    MUST(try_merge(&fixture, true));
+    ck_assert_uint_eq(expect_all_encoded(KEYS), first_model);
+    fixture_restart(&fixture);
+    MUST(try_maintain(&fixture));
+    ck_assert_uint_ne(expect_all_encoded(KEYS), first_model);
+    finish();
+}
+END_TEST
+
 START_TEST(with_train_after_0_it_waits_to_be_asked)
 {
     start(DENSE "\"train_after\":0,\"leaves\":7");
@@ -105,8 +164,12 @@ START_TEST(with_train_after_0_it_waits_to_be_asked)
     MUST(try_maintain(&fixture));
     expect_untrained();
     MUST(try_train(&fixture));
-    expect_all_encoded(KEYS);
     ck_assert_uint_eq(vector_status_of(&fixture).leaves, 7);
+    uint64_t fingerprint = expect_all_encoded(KEYS);
+    cloud_move_centres(&cloud, &random_state);
+    put(0, KEYS);
+    MUST(try_maintain(&fixture));
+    ck_assert_uint_eq(expect_all_encoded(KEYS), fingerprint);
     finish();
 }
 END_TEST
@@ -448,6 +511,9 @@ static void add_tests(TCase *tests)
 {
     int methods = COUNT_OF(trained_options);
     tcase_add_loop_test(tests, it_begins_at_train_after_and_again_at_fourfold_growth, 0, methods);
+    tcase_add_loop_test(tests, it_begins_again_once_most_vectors_are_unlike_the_first, 0,
+                        COUNT_OF(drifting_options));
+    tcase_add_loop_test(tests, merges_do_not_hide_that_vectors_are_unlike_the_first, 0, 3);
     tcase_add_test(tests, with_train_after_0_it_waits_to_be_asked);
     tcase_add_test(tests, it_waits_while_maintenance_is_paused);
     tcase_add_loop_test(tests, rewrites_and_backups_keep_the_model, 0, methods);

@@ -50,6 +50,11 @@ void cloud_create(struct cloud *cloud, struct fixture *fixture, const struct fil
                             .keys = keys};
     ck_assert_uint_le(cloud->type.dim, CLOUD_MOST_DIM);
     allocate(cloud);
+    cloud_move_centres(cloud, random);
+}
+
+void cloud_move_centres(struct cloud *cloud, uint64_t *random)
+{
     for (size_t group = 0; group < CLOUD_GROUPS; group++)
         for (size_t i = 0; i < cloud->type.dim; i++)
             cloud->centres[group][i] = random_normal(random);

@@ -38,6 +38,8 @@ struct cloud {
 /* Creates the fixture's index. `options` are the members of the field "vector" in its schema. */
 void cloud_create(struct cloud *cloud, struct fixture *fixture, const struct file_ops *ops,
                   const char *options, uint32_t keys, uint64_t *random);
+/* New vectors are then unlike the old, as after a change of embedding. */
+void cloud_move_centres(struct cloud *cloud, uint64_t *random);
 /* `copy` is zeroed, or an earlier copy. */
 void cloud_copy(struct cloud *copy, const struct cloud *cloud);
 void cloud_clear(struct cloud *cloud);

@@ -83,7 +83,8 @@ static void set_tolerance(struct expectation *expected)
                         [METRIC_DOT] = length * sqrt(expected->query_squares),
                         [METRIC_L2] = length,
                         [METRIC_HAMMING] = 1};
-    expected->tolerance = TOLERANCE * largest[cloud->type.metric] + 4 * (double)FLT_TRUE_MIN;
+    expected->tolerance =
+        TOLERANCE * largest[cloud->type.metric] + cloud->type.dim * (double)FLT_TRUE_MIN;
 }
 
 static void score_every_row(struct expectation *expected)

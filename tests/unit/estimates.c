@@ -8,8 +8,9 @@
 
 #define MOST_DIM 128
 #define ROWS 1500
-#define CLUSTERS 8
-#define QUERIES 60
+/* So many that a query has neighbours far nearer than the rest of their leaves. */
+#define CLUSTERS 100
+#define QUERIES 100
 #define NEIGHBOURS 10
 
 struct trial {
@@ -56,7 +57,7 @@ static void trial_open(struct trial *trial, const char *options)
         draw_near(trial, trial->centres[i], 1, trial->centres[i]);
     for (uint32_t row = 0; row < ROWS; row++) {
         float values[MOST_DIM];
-        draw_near(trial, ANY_OF(trial->centres), 1.5F, values);
+        draw_near(trial, ANY_OF(trial->centres), 1, values);
         buffer_append(&trial->values, values, vector_bytes(&trial->field->vector));
     }
     make_model(trial->field, &trial->values, &trial->payload, &trial->model);
@@ -157,7 +158,7 @@ START_TEST(the_anisotropic_loss_beats_plain_product_quantization)
     double plain_error = 0;
     for (int round = 0; round < QUERIES; round++) {
         float query[MOST_DIM];
-        draw_near(&trial, ANY_OF(trial.centres), 1.5F, query);
+        draw_near(&trial, ANY_OF(trial.centres), 1, query);
         SCOPED(arena) arena = {0};
         struct shortlist nearest;
         EXPECT_OK(shortlist_open(&nearest, NEIGHBOURS, &arena, &error));
@@ -168,7 +169,7 @@ START_TEST(the_anisotropic_loss_beats_plain_product_quantization)
         plain_error += error_on_neighbours(&trial, &plain, query, &nearest);
     }
     printf("%s: %.2f of the plain squared error\n", scann_options[_i], trained_error / plain_error);
-    ck_assert_double_lt(trained_error, 0.92 * plain_error);
+    ck_assert_double_lt(trained_error, 0.6 * plain_error);
 }
 END_TEST
 

@@ -75,7 +75,10 @@ static varve_status decode(const struct section *section, const uint64_t *live,
 {
     (void)live;
     const struct codes *codes = codes_of(section);
-    BUFFER_PUSH(&decoded->summary, codes->footer);
+    struct codes_footer footer = codes->footer;
+    /* A rewrite only estimates how many are left. */
+    footer.strays = 0;
+    BUFFER_PUSH(&decoded->summary, footer);
     return describe_codes(codes, decoded->values) ? VARVE_OK : fail_section(err, section);
 }
 
