@@ -108,7 +108,8 @@ static void check_scores(const struct vector_kernels *set, const struct vector_t
     SCOPED(buffer) stored = {0};
     for (uint32_t i = 0; i < count; i++)
         append_random_vector(type, &stored);
-    const uint8_t *values = memcpy(random_bytes(stored.size), stored.data, stored.size);
+    const uint8_t *values =
+        memcpy(random_bytes(stored.size), buffer_contents(&stored).data, stored.size);
     float *query = random_floats(type->dim);
     vector_normalise(query, type->dim);
     const uint32_t *numbers = random_numbers(count);
