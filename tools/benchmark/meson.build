@@ -19,6 +19,16 @@ bench_programs = [
     build_by_default: false,
   ),
   executable(
+    'bench-vectors',
+    bench_commands,
+    'drivers/varve/vectors/driver.c',
+    'drivers/varve/vectors/searches.c',
+    'drivers/varve/vectors/vector_file.c',
+    'drivers/varve/vectors/writes.c',
+    dependencies: [io_base, varve_client, varve_reader],
+    build_by_default: false,
+  ),
+  executable(
     'bench-clients',
     'drivers/varve/clients.c',
     dependencies: [io_base, varve_client, dependency('threads')],

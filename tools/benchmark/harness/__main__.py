@@ -25,6 +25,7 @@ EPILOG = f"""examples: tools/bench --quick --only search,load --engines varve,ta
           tools/bench --only column-updates --engines varve --arms overlay
 
 The column parts run Varve and Lucene; --arms chooses how they change rows.
+The vector parts run Varve and FAISS; --quick leaves out the sets of a million.
 Run only if --only names it: {", ".join(ONLY_ON_REQUEST)}.
 Exits 1 if an engine fails or gives a wrong answer; a missed target is only reported."""
 

@@ -31,6 +31,12 @@ from harness.measures import (
     type_ahead,
     unchanged,
     upsert,
+    vector_churn,
+    vector_compaction,
+    vector_flat,
+    vector_memory,
+    vector_recall,
+    vector_training,
 )
 from harness.report import Target
 
@@ -60,5 +66,12 @@ MEASURES: dict[str, Callable[[Bench], list[Target]]] = {
     "column-reads": column_reads.measure,
     "column-commit": column_commit.measure,
     "column-coverage": column_coverage.measure,
+    "vector-recall": vector_recall.measure_dense,
+    "vector-bits": vector_recall.measure_binary,
+    "vector-flat": vector_flat.measure,
+    "vector-churn": vector_churn.measure,
+    "vector-training": vector_training.measure,
+    "vector-compaction": vector_compaction.measure,
+    "vector-memory": vector_memory.measure,
 }
 ONLY_ON_REQUEST = ["metrics", "soak", "column-coverage"]
