@@ -135,6 +135,16 @@ bool policy_choose(const struct policy *policy, const struct view *view, enum la
     return lane == LANE_HEAVY && policy->may_compact && choose_compaction(policy, view, plan);
 }
 
+bool policy_choose_relief(const struct policy *policy, const struct view *view,
+                          struct rewrite_plan *plan)
+{
+    bool is_crowded = view->segment_count >= MAX_SEGMENTS_BEFORE_WAIT / 2;
+    for (unsigned tier = FIRST_HEAVY_TIER; is_crowded && tier < TIER_COUNT; tier++)
+        if (choose_merge(policy, view, tier, plan))
+            return true;
+    return false;
+}
+
 bool policy_is_outrun(double threshold, const struct view *view)
 {
     uint64_t total = 0;

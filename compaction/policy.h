@@ -49,6 +49,10 @@ static inline bool passes_threshold(double threshold, const struct manifest_segm
 bool policy_choose(const struct policy *policy, const struct view *view, enum lane lane,
                    struct rewrite_plan *plan);
 
+/* The least of the heavy lane's merges, once segments are piling up. */
+bool policy_choose_relief(const struct policy *policy, const struct view *view,
+                          struct rewrite_plan *plan);
+
 /* Whether so much is waiting to be dropped that writers should slow down. */
 bool policy_is_outrun(double threshold, const struct view *view);
 

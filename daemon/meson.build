@@ -30,6 +30,7 @@ daemon = declare_dependency(
     'maintenance/retire.c',
     'maintenance/steering.c',
     'maintenance/training.c',
+    'maintenance/vector_chores.c',
     'methods/indexes.c',
     'methods/jobs.c',
     'methods/methods.c',

@@ -85,14 +85,21 @@ static varve_status merge_leaf(struct codes_merge *merge, uint32_t leaf, varve_e
     return codes_writer_end_leaf(&merge->writer, leaf, err);
 }
 
-/* Which of them are kept is not known, so they dwindle as the rows do. */
-static uint32_t count_strays(const struct rewrite *rewrite, const struct section *const *sections)
+/* Which vectors they are is not known. Rows mostly die oldest first, so the strays are taken to be
+ * the last to go. That errs only towards training once too often. */
+static uint32_t count_strays(const struct rewrite *rewrite, const struct field *field,
+                             const struct section *const *sections)
 {
     uint64_t strays = 0;
-    for (uint32_t i = 0; i < rewrite->input_count; i++)
-        if (sections[i])
-            strays += (uint64_t)codes_of(sections[i])->footer.strays *
-                      rewrite->inputs[i].map.kept_rows / sections[i]->rows;
+    for (uint32_t i = 0; i < rewrite->input_count; i++) {
+        const struct rewrite_input *input = &rewrite->inputs[i];
+        const struct section *vectors =
+            segment_section(input->segment, field, REPRESENTATION_VECTORS);
+        if (!sections[i] || !vectors)
+            continue;
+        uint64_t kept = (uint64_t)vectors_of(vectors)->count * input->map.kept_rows / vectors->rows;
+        strays += LESSER(codes_of(sections[i])->footer.strays, kept);
+    }
     return (uint32_t)strays;
 }
 
@@ -139,7 +146,7 @@ varve_status codes_rewrite(struct rewrite *rewrite, const struct field *field,
     struct codes_footer footer = {0};
     TRY(check_inputs(&merge, &footer, err));
     footer.rows = rewrite->rows;
-    footer.strays = count_strays(rewrite, sections);
+    footer.strays = count_strays(rewrite, field, sections);
     /* The waiting entries, and two tables that may have grown to twice their size. */
     TRY(rewrite_afford(rewrite,
                        sizeof(uint32_t) * (BLOCK_ENTRIES * (uint64_t)footer.entry_words +

@@ -3,6 +3,7 @@
 #include "io/format/codes/encoder.h"
 #include "io/format/model/probe.h"
 #include "io/simd/kernels.h"
+#include <math.h>
 
 #define NEIGHBOURS 10
 /* Above the promised recall of 0.95, for what the codes lose and for the error of this measurement.
@@ -12,12 +13,15 @@
 #define BEAM_LOSS 0.002
 /* One held-out vector in so many lies beyond the usual distance. */
 #define STRAY_ONE_IN 20
-/* So many points, laid out as centroids, stay in the cache while every query scans them. */
-#define POINTS_AT_ONCE 256
+/* So many vectors stay in the cache while every query is scored against them. */
+#define BLOCK_BYTES (64 * KIB)
+#define MOST_BLOCK_VECTORS 256
 /* Each try has one more probe or branch for so many of the last. */
 #define GROWTH_ONE_IN 8
 
 struct trial_query {
+    /* As the exact kernels take it. */
+    void *vector;
     struct probe probe;
     /* Labelled with the points' numbers. */
     struct shortlist nearest;
@@ -29,6 +33,7 @@ struct trial_query {
 struct calibration {
     struct model *model;
     const struct clustering *leaves;
+    const uint8_t *const *sample;
     struct trial_query *queries;
     uint32_t query_count;
     float *values;
@@ -40,42 +45,66 @@ static void calibration_clear(struct calibration *calibration)
     arena_clear(&calibration->arena);
 }
 
-static varve_status open_query(struct calibration *calibration, const uint8_t *vector,
+static varve_status open_query(struct calibration *calibration, const uint8_t *stored,
                                struct trial_query *query, varve_error *err)
 {
     const struct vector_type *type = &calibration->model->type;
-    vector_decode(type, vector, calibration->values);
+    size_t size = vector_is_binary(type) ? vector_bytes(type) : type->dim * sizeof(float);
+    query->vector = arena_zeroed(&calibration->arena, size + CACHE_LINE_BYTES);
+    if (!query->vector)
+        return fail_memory(err);
+    if (vector_is_binary(type))
+        memcpy(query->vector, stored, size);
+    else
+        vector_decode(type, stored, query->vector);
     if (type->metric == METRIC_COSINE)
-        vector_normalise(calibration->values, type->dim);
-    const void *given = vector_is_binary(type) ? (const void *)vector : calibration->values;
-    TRY(probe_open(&query->probe, calibration->model, given, &calibration->arena, err));
+        vector_normalise(query->vector, type->dim);
+    TRY(probe_open(&query->probe, calibration->model, query->vector, &calibration->arena, err));
     return shortlist_open(&query->nearest, NEIGHBOURS, &calibration->arena, err);
 }
 
+struct sample_block {
+    uint8_t *values;
+    uint32_t numbers[MOST_BLOCK_VECTORS];
+    uint32_t first;
+    uint32_t count;
+};
+
+static void score_block(const struct vector_type *type, const struct sample_block *block,
+                        struct trial_query *query)
+{
+    float scores[MOST_BLOCK_VECTORS];
+    if (vector_is_binary(type))
+        vector_kernels->score_bits(vector_bytes(type), query->vector, block->values, block->numbers,
+                                   block->count, scores);
+    else
+        vector_kernels->score(type, query->vector, block->values, block->numbers, block->count,
+                              scores);
+    /* Where floats are not enough, the cause is nearly always a distance of zero. */
+    for (uint32_t i = 0; i < block->count; i++)
+        shortlist_offer(&query->nearest, isnan(scores[i]) ? 0 : scores[i], block->first + i);
+}
+
+/* By exact scores. Among the rounded points, the rounding's own misses would go unseen. */
 static varve_status find_neighbours(struct calibration *calibration, varve_error *err)
 {
-    const struct model *model = calibration->model;
     const struct clustering *leaves = calibration->leaves;
-    uint32_t words = model_centroid_entry_words(model);
-    uint8_t *data = arena_zeroed(&calibration->arena, sizeof(uint32_t) * POINTS_AT_ONCE * words +
-                                                          KERNEL_READ_SLACK_BYTES);
-    uint32_t *entry = ARENA_ARRAY(&calibration->arena, uint32_t, words);
-    if (!data || !entry)
+    size_t bytes = vector_bytes(&calibration->model->type);
+    uint32_t most = (uint32_t)LESSER(BLOCK_BYTES / bytes, MOST_BLOCK_VECTORS);
+    struct sample_block block = {
+        .values = arena_zeroed(&calibration->arena, most * bytes + KERNEL_READ_SLACK_BYTES)};
+    if (!block.values)
         return fail_memory(err);
-    for (uint32_t start = 0; start < leaves->point_count; start += POINTS_AT_ONCE) {
-        struct run run = {data, LESSER(leaves->point_count - start, POINTS_AT_ONCE), words};
-        for (uint32_t i = 0; i < run.count; i++) {
-            memset(calibration->values, 0, model->width * sizeof(float));
-            point_add_to(model, &leaves->points[start + i], calibration->values);
-            centroid_encode(model, calibration->values, start + i, entry);
-            run_write(data, run.count, words, i, entry);
+    for (; block.first < leaves->point_count; block.first += block.count) {
+        block.count = LESSER(leaves->point_count - block.first, most);
+        for (uint32_t i = 0; i < block.count; i++) {
+            block.numbers[i] = i;
+            memcpy(block.values + i * bytes, calibration->sample[block.first + i], bytes);
         }
         for (uint32_t i = 0; i < calibration->query_count; i++)
-            probe_scan_centroids(&calibration->queries[i].probe, run,
-                                 &calibration->queries[i].nearest);
+            score_block(&calibration->model->type, &block, &calibration->queries[i]);
         TRY(progress_advance(&leaves->progress, 0, err));
     }
-
     return VARVE_OK;
 }
 
@@ -180,10 +209,11 @@ static varve_status measure_distances(struct calibration *calibration,
 }
 
 varve_status calibrate_model(struct model *model, const struct clustering *leaves,
-                             const uint8_t *const *queries, uint32_t query_count, varve_error *err)
+                             const uint8_t *const *sample, uint32_t query_count, varve_error *err)
 {
+    const uint8_t *const *queries = sample + leaves->point_count;
     SCOPED(calibration) calibration = {
-        .model = model, .leaves = leaves, .query_count = query_count};
+        .model = model, .leaves = leaves, .sample = sample, .query_count = query_count};
     calibration.queries = ARENA_ARRAY(&calibration.arena, struct trial_query, query_count);
     calibration.values = ARENA_ARRAY(&calibration.arena, float, model->width);
     if (!calibration.queries || !calibration.values)

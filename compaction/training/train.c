@@ -209,8 +209,7 @@ varve_status train_model(const struct training_task *task, struct buffer *payloa
     model->header.copies = is_dense && model->leaves.count > 1 ? 2 : 1;
     if (is_dense && is_scann)
         TRY(find_codebooks(&trainer, err));
-    TRY(calibrate_model(model, &trainer.leaves, trainer.sample + trainer.leaves.point_count,
-                        trainer.query_count, err));
+    TRY(calibrate_model(model, &trainer.leaves, trainer.sample, trainer.query_count, err));
     model_encode(model, payload);
     return buffer_check(payload, err);
 }

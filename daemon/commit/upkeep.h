@@ -85,8 +85,13 @@ struct upkeep {
     /* On the monotonic clock; NEVER when there is nothing to retire. */
     uint64_t retire_at_us;
     uint64_t compact_at_us;
-    /* After a failure, training and encoding pause, so that merges get the lane. */
+    /* After a failure, encoding or the training of these fields pauses, so that other work gets the
+     * lane. */
+    uint64_t encode_at_us;
     uint64_t train_at_us;
+    uint64_t resting_fields[MAX_FIELDS / 64];
+    /* The last of those chores was given up for a user's request. */
+    bool has_given_way;
     uint64_t changed_us;
     /* On the wall clock: no soft delete is to become a real one before this. */
     uint64_t expire_at_us;

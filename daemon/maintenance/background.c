@@ -1,19 +1,18 @@
 #include "daemon/maintenance/background.h"
 
-#include "daemon/maintenance/encoding.h"
 #include "daemon/maintenance/evacuate.h"
 #include "daemon/maintenance/expiry.h"
 #include "daemon/maintenance/folds.h"
 #include "daemon/maintenance/job.h"
 #include "daemon/maintenance/retire.h"
 #include "daemon/maintenance/steering.h"
-#include "daemon/maintenance/training.h"
+#include "daemon/maintenance/vector_chores.h"
 #include "io/base/clock.h"
 
 #define FIRST_BACKOFF_US (100 * US_PER_MS)
 #define LONGEST_BACKOFF_US (60 * US_PER_SECOND)
 #define REST_AFTER_CANCEL_US (60 * US_PER_SECOND)
-#define REST_FROM_TRAINING_US (60 * US_PER_SECOND)
+
 /* Expiry goes by the wall clock, which may be set forward at any time. */
 #define LOOK_FOR_EXPIRY_US (60 * US_PER_SECOND)
 /* A throttled commit waits in proportion to what it adds, so a small one hardly notices. */
@@ -31,6 +30,14 @@ static bool may_compact(const struct writer *writer, uint64_t now_us)
            (now_us == SOME_DAY || !is_compacting || !atomic_load(is_compacting));
 }
 
+/* A requested training holds the lane back instead of running in it. */
+static bool is_taken_by_training(const struct lane_state *heavy)
+{
+    enum chore chore = heavy->running.chore;
+    return chore == CHORE_TRAIN || chore == CHORE_ENCODE ||
+           (chore == CHORE_NONE && heavy->is_held_back);
+}
+
 static bool choose_rewrite(const struct writer *writer, enum lane lane, uint64_t now_us,
                            struct rewrite_plan *plan)
 {
@@ -44,19 +51,12 @@ static bool choose_rewrite(const struct writer *writer, enum lane lane, uint64_t
         .setbacks = &upkeep->setbacks,
     };
     bool rests = now_us < upkeep->lanes[lane].rests_until_us && upkeep->waiting_commits == 0;
-    return !upkeep->lanes[lane].is_held_back && !rests &&
-           policy_choose(&policy, writer->head, lane, plan);
-}
-
-/* Searches are right without either, only slower, so they give way to whatever anyone waits for. */
-static enum chore choose_for_vectors(const struct writer *writer, uint64_t now_us)
-{
-    const struct upkeep *upkeep = &writer->upkeep;
-    if (now_us < upkeep->train_at_us || upkeep->request_runs || upkeep->waiting_commits > 0)
-        return CHORE_NONE;
-    if (field_due_for_training(writer->head) != NO_FIELD)
-        return CHORE_TRAIN;
-    return bytes_to_encode(writer) > 0 ? CHORE_ENCODE : CHORE_NONE;
+    if (upkeep->lanes[lane].is_held_back || rests)
+        return false;
+    /* Commits must not come to wait for a training, so the light lane stands in. */
+    bool stands_in = lane == LANE_LIGHT && is_taken_by_training(&upkeep->lanes[LANE_HEAVY]);
+    return policy_choose(&policy, writer->head, lane, plan) ||
+           (stands_in && policy_choose_relief(&policy, writer->head, plan));
 }
 
 /* Only what brings the head down from a limit at which a commit waits. */
@@ -86,7 +86,7 @@ static enum chore choose(const struct writer *writer, enum lane lane, uint64_t n
     /* Before merges, which a busy writer never runs out of. */
     if (is_light && evacuation_is_due(writer->head))
         return CHORE_EVACUATE;
-    enum chore for_vectors = is_light ? CHORE_NONE : choose_for_vectors(writer, now_us);
+    enum chore for_vectors = is_light ? CHORE_NONE : choose_vector_chore(writer, now_us);
     if (for_vectors != CHORE_NONE)
         return for_vectors;
     return choose_rewrite(writer, lane, now_us, plan) ? CHORE_REWRITE : CHORE_NONE;
@@ -135,6 +135,7 @@ uint64_t background_next_look_us(struct writer *writer, uint64_t since_us)
     uint64_t soonest_us = upkeep->retire_at_us;
     look_at(upkeep->compact_at_us, since_us, &soonest_us);
     look_at(upkeep->train_at_us, since_us, &soonest_us);
+    look_at(upkeep->encode_at_us, since_us, &soonest_us);
     for (enum lane lane = 0; lane < LANE_COUNT; lane++) {
         look_at(upkeep->lanes[lane].retry_at_us, since_us, &soonest_us);
         look_at(upkeep->lanes[lane].rests_until_us, since_us, &soonest_us);
@@ -233,21 +234,6 @@ static void end_step(struct writer *writer, enum lane lane, const varve_error *o
     }
     state->running.chore = CHORE_NONE;
     pthread_cond_broadcast(&writer->state_changed);
-}
-
-static varve_status run_vector_chore(struct writer *writer, enum chore chore, varve_error *err)
-{
-    struct training_job job = {.ticket = &writer->upkeep.lanes[LANE_HEAVY].ticket};
-    pthread_mutex_lock(&writer->state_lock);
-    job.field = field_due_for_training(writer->head);
-    pthread_mutex_unlock(&writer->state_lock);
-    if (chore == CHORE_TRAIN && job.field == NO_FIELD)
-        return VARVE_OK;
-    varve_status status = (chore == CHORE_TRAIN ? run_training : run_encoding)(writer, &job, err);
-    LOCKED(&writer->state_lock);
-    if (status != VARVE_OK || (chore == CHORE_TRAIN && !job.has_trained))
-        writer->upkeep.train_at_us = monotonic_us() + REST_FROM_TRAINING_US;
-    return status;
 }
 
 static varve_status run_step(struct writer *writer, enum lane lane, const struct step *step,

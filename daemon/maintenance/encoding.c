@@ -30,25 +30,35 @@ const struct section *usable_vectors(const struct writer *writer, const struct s
     return segment_state_vectors(state, &state->segment->schema->fields[field]);
 }
 
-static varve_status check_section(const struct directory *directory, const struct section *vectors,
-                                  varve_error *err)
+static bool is_in_head(struct writer *writer, const struct segment_state *state)
 {
-    if (vectors->artifact->ref.offset == 0)
-        TRY(mapping_check(directory, vectors->artifact->mapping, err));
-    TRY(artifact_verify_part(vectors->artifact, vectors->bytes, err));
+    AUTO(view) *head = writer_head(writer);
+    return view_segment(head, state->entry.id) != NULL;
+}
+
+static varve_status check_section(struct writer *writer, const struct segment_state *state,
+                                  const struct section *vectors, varve_error *err)
+{
+    const struct artifact *artifact = vectors->artifact;
+    /* The pages of a file that was cut short cannot be touched. One that was retired is still
+     * mapped. */
+    varve_status status = artifact->ref.offset == 0
+                              ? mapping_check(&writer->volume.directory, artifact->mapping, err)
+                              : VARVE_OK;
+    if (status != VARVE_OK && is_in_head(writer, state))
+        return status;
+    TRY(artifact_verify_part(artifact, vectors->bytes, err));
     return vectors_are_in_order(vectors) ? VARVE_OK : fail_section(err, vectors);
 }
 
 varve_status verify_vectors(struct writer *writer, const struct segment_state *state,
-                            const struct section *vectors, bool *is_there, varve_error *err)
+                            const struct section *vectors, varve_error *err)
 {
     varve_error outcome;
-    outcome.status = check_section(&writer->volume.directory, vectors, &outcome);
-    AUTO(view) *head = writer_head(writer);
-    *is_there = outcome.status == VARVE_OK || view_segment(head, state->entry.id);
+    outcome.status = check_section(writer, state, vectors, &outcome);
     if (outcome.status == VARVE_CORRUPT)
         writer_quarantine(writer, state->entry.id, &outcome);
-    return *is_there ? error_copy(err, &outcome) : VARVE_OK;
+    return error_copy(err, &outcome);
 }
 
 struct encoding_work {
@@ -77,11 +87,9 @@ varve_status encoding_add(struct encoding *encoding, const struct segment_state 
     pthread_mutex_lock(&writer->state_lock);
     const struct section *vectors = usable_vectors(writer, state, encoding->model->field);
     pthread_mutex_unlock(&writer->state_lock);
-    bool is_needed = vectors && !encoding_find(encoding, state->entry.id);
-    if (is_needed)
-        TRY(verify_vectors(writer, state, vectors, &is_needed, err));
-    if (!is_needed)
+    if (!vectors || encoding_find(encoding, state->entry.id) || !is_in_head(writer, state))
         return VARVE_OK;
+    TRY(verify_vectors(writer, state, vectors, err));
     struct segment_codes codes = {.segment = state->entry.id};
     if (!buffer_reserve(&encoding->built, sizeof codes))
         return fail_memory(err);

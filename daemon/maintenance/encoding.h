@@ -24,10 +24,9 @@ void encoding_clear(struct encoding *encoding);
 const struct section *usable_vectors(const struct writer *writer, const struct segment_state *state,
                                      uint32_t field);
 
-/* Checks their checksums. Damage puts the segment in quarantine. `*is_there` is false if the
- * segment has been retired meanwhile. */
+/* Checks their checksums. Damage puts the segment in quarantine. */
 varve_status verify_vectors(struct writer *writer, const struct segment_state *state,
-                            const struct section *vectors, bool *is_there, varve_error *err);
+                            const struct section *vectors, varve_error *err);
 
 /* Builds codes for the segment, unless it has no usable vectors, or they are built. */
 varve_status encoding_add(struct encoding *encoding, const struct segment_state *state,

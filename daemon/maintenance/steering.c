@@ -101,5 +101,6 @@ varve_status steering_pause(struct writer *writer, bool is_paused, varve_error *
     for (enum lane lane = 0; lane < LANE_COUNT; lane++)
         upkeep->lanes[lane].rests_until_us = 0;
     upkeep->train_at_us = 0;
+    upkeep->encode_at_us = 0;
     return status;
 }

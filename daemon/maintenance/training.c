@@ -15,11 +15,19 @@
 /* Each pass encodes the segments that were published during the one before. */
 #define ENCODING_PASSES 3
 
+struct source {
+    const struct segment_state *state;
+    const struct section *vectors;
+};
+
 struct training {
     struct writer *writer;
     struct training_job *job;
     uint64_t started_us;
     struct schema *schema;
+    /* Of struct vector_input, and of struct source: where each of those lies. */
+    struct buffer inputs;
+    struct buffer sources;
     struct training_task task;
     struct buffer payload;
     struct draft draft;
@@ -33,6 +41,8 @@ static void training_clear(struct training *training)
     encoding_clear(&training->encoding);
     draft_clear(&training->draft);
     buffer_clear(&training->payload);
+    buffer_clear(&training->inputs);
+    buffer_clear(&training->sources);
     schema_unref(training->schema);
 }
 
@@ -54,10 +64,12 @@ static uint64_t due_at(const struct view *view, const struct field *field)
     return GREATER(first, model->header.trained_on * RETRAIN_AT_GROWTH);
 }
 
-uint32_t field_due_for_training(const struct view *view)
+uint32_t field_due_for_training(const struct view *view, const uint64_t *resting)
 {
     EACH_FIELD (field, view->schema) {
         uint64_t needed = due_at(view, field);
+        if (needed != UINT64_MAX && resting && bitmap_get(resting, field->number))
+            continue;
         if (needed != UINT64_MAX && view_count_vectors(view, field).likely_live >= needed)
             return field->number;
     }
@@ -73,23 +85,31 @@ static varve_status advance(void *context, uint64_t bytes, varve_error *err)
 }
 
 static varve_status add_input(struct training *training, struct segment_state *state,
-                              struct buffer *inputs, varve_error *err)
+                              varve_error *err)
 {
     struct writer *writer = training->writer;
     pthread_mutex_lock(&writer->state_lock);
-    const struct section *vectors = usable_vectors(writer, state, training->job->field);
+    struct source source = {state, usable_vectors(writer, state, training->job->field)};
     pthread_mutex_unlock(&writer->state_lock);
-    bool is_there = false;
-    if (vectors)
-        TRY(verify_vectors(writer, state, vectors, &is_there, err));
-    if (!is_there)
+    if (!source.vectors)
         return VARVE_OK;
-    struct vector_input input = {.vectors = vectors_of(vectors)};
+    struct vector_input input = {.vectors = vectors_of(source.vectors)};
     TRY(segment_state_live_rows(state, &input.live, err));
-    BUFFER_PUSH(inputs, input);
-    training->task.progress_bytes += vectors->bytes.size;
-    TRY(buffer_check(inputs, err));
-    return advance(training, 0, err);
+    BUFFER_PUSH(&training->inputs, input);
+    BUFFER_PUSH(&training->sources, source);
+    training->task.progress_bytes += source.vectors->bytes.size;
+    TRY(buffer_check(&training->inputs, err));
+    return buffer_check(&training->sources, err);
+}
+
+static varve_status verify_inputs(struct training *training, varve_error *err)
+{
+    for (size_t i = 0; i < BUFFER_COUNT(&training->sources, struct source); i++) {
+        const struct source *source = &BUFFER_ITEMS(&training->sources, struct source)[i];
+        TRY(verify_vectors(training->writer, source->state, source->vectors, err));
+        TRY(advance(training, 0, err));
+    }
+    return VARVE_OK;
 }
 
 static void run_trainer(void *argument)
@@ -106,16 +126,17 @@ static varve_status train(struct training *training, varve_error *err)
     AUTO(view) *view = writer_head(writer);
     training->schema = schema_ref(view->schema);
     task->field = &view->schema->fields[training->job->field];
-    SCOPED(buffer) inputs = {0};
+
     for (uint32_t i = 0; i < view->segment_count; i++)
-        TRY(add_input(training, view->segments[i], &inputs, err));
-    task->inputs = BUFFER_ITEMS(&inputs, struct vector_input);
-    task->input_count = BUFFER_COUNT(&inputs, struct vector_input);
+        TRY(add_input(training, view->segments[i], err));
+    task->inputs = BUFFER_ITEMS(&training->inputs, struct vector_input);
+    task->input_count = BUFFER_COUNT(&training->inputs, struct vector_input);
     if (!training->job->is_requested &&
         count_live_vectors(task->inputs, task->input_count) < due_at(view, task->field))
         return VARVE_OK;
     /* Training and encoding count for the vectors' size each. */
     training->job->ticket->total_bytes += 2 * task->progress_bytes;
+    TRY(verify_inputs(training, err));
     task_hand_over(writer_pool_for(writer, task->progress_bytes), run_trainer, training);
     varve_status status = training->error.status;
     if (status == VARVE_INVALID || status == VARVE_LIMIT)

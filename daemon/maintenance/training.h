@@ -6,8 +6,8 @@
 #include "daemon/commit/writer.h"
 
 /* A field that has enough vectors for its first model, or has outgrown its last or drifted from it;
- * otherwise NO_FIELD. */
-uint32_t field_due_for_training(const struct view *view);
+ * otherwise NO_FIELD. Unless NULL, `resting` has a bit for each field to pass over. */
+uint32_t field_due_for_training(const struct view *view, const uint64_t *resting);
 
 struct training_job {
     uint32_t field;

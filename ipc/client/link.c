@@ -12,11 +12,15 @@
 #include "io/base/denial.h"
 #include "io/base/options.h"
 #include "io/json/write.h"
+#include <poll.h>
+#include <sys/pidfd.h>
 
 #define FIRST_RETRY_US 1000
 #define LONGEST_RETRY_US (50 * US_PER_MS)
 /* A wait shorter than this is not worth a message. */
 #define QUIET_WAIT_US (500 * US_PER_MS)
+
+#define SAY_FINISHING_AFTER_MS 1000
 
 /* An index reached through a symbolic link is served by the daemon of the root that it lies in. */
 static char *absolute_path(const char *path)
@@ -53,12 +57,21 @@ varve_status link_open(struct link *link, const char *path, const varve_client_o
     return VARVE_OK;
 }
 
+static bool exits_soon(pid_t daemon)
+{
+    AUTO_CLOSE int process = pidfd_open(daemon, 0);
+    return process < 0 ||
+           poll(&(struct pollfd){.fd = process, .events = POLLIN}, 1, SAY_FINISHING_AFTER_MS) != 0;
+}
+
 void link_disconnect(struct link *link)
 {
     /* A forked child may hold a copy of the descriptor, so closing it is not enough. */
     if (link->wire.fd >= 0)
         shutdown(link->wire.fd, SHUT_RDWR);
     wire_clear(&link->wire);
+    if (link->private_daemon > 0 && link->options.finishing && !exits_soon(link->private_daemon))
+        link->options.finishing(link->options.context);
     while (link->private_daemon > 0 && waitpid(link->private_daemon, NULL, 0) < 0 && errno == EINTR)
         continue;
     link->private_daemon = 0;

@@ -48,8 +48,9 @@ static float hopeless_estimate(const struct reranker *reranker)
     float last = last_hit(&reranker->search->best);
     if (!reranker->adapts || last == -INFINITY)
         return -INFINITY;
-    double error = sqrt(reranker->squared_error / (double)reranker->seen_count);
-    return (float)(estimate_of_score(reranker->probe->model->type.metric, last) - DOUBT * error);
+    double doubt = DOUBT * sqrt(reranker->squared_error / (double)reranker->seen_count);
+    return (float)(estimate_of_score(reranker->probe->model->type.metric, last) -
+                   GREATER(doubt, reranker->worst_shortfall));
 }
 
 static void fetch_candidate(const struct reranker *reranker, size_t place)
@@ -77,8 +78,20 @@ static varve_status rerank_one(struct reranker *reranker, size_t place, varve_er
     double error = (double)estimate_of_score(reranker->probe->model->type.metric, nearest) -
                    shortlist_score(&reranker->candidates, place);
     reranker->squared_error += error * error;
+    reranker->worst_shortfall = GREATER(reranker->worst_shortfall, error);
     reranker->newcomers += nearest > reranker->bar;
+    if (nearest > reranker->last_hit)
+        reranker->gains_end = place + 1;
     return deadline_check(&reranker->search->plan->deadline, err);
+}
+
+/* The first candidates were chosen for their errors, and may show smaller ones than the rest have.
+ * So it goes on, too, until the later half of them has brought nothing. */
+static bool may_stop_at(struct reranker *reranker, size_t place, float estimate)
+{
+    reranker->last_hit = last_hit(&reranker->search->best);
+    bool is_calm = place >= 2 * reranker->gains_end || reranker->squared_error == 0;
+    return is_calm && estimate <= hopeless_estimate(reranker);
 }
 
 /* `*is_settled` is false if candidates beyond these could change the hits. */
@@ -88,7 +101,7 @@ static varve_status rerank_candidates(struct reranker *reranker, bool *is_settle
     *is_settled = true;
     for (size_t place = 0, fetched = 0; place < candidates->count; place++) {
         if (place % RERANKED_AT_ONCE == 0 &&
-            shortlist_score(candidates, place) <= hopeless_estimate(reranker))
+            may_stop_at(reranker, place, shortlist_score(candidates, place)))
             return VARVE_OK;
         for (; fetched < LESSER(place + RERANKED_AT_ONCE, candidates->count); fetched++)
             fetch_candidate(reranker, fetched);
@@ -96,8 +109,8 @@ static varve_status rerank_candidates(struct reranker *reranker, bool *is_settle
     }
     if (candidates->count < candidates->wanted)
         return VARVE_OK;
-    *is_settled = reranker->adapts ? shortlist_score(candidates, candidates->count - 1) <=
-                                         hopeless_estimate(reranker)
+    *is_settled = reranker->adapts ? may_stop_at(reranker, candidates->count,
+                                                 shortlist_score(candidates, candidates->count - 1))
                                    : last_hit(&reranker->search->best) > -INFINITY;
     return VARVE_OK;
 }
@@ -110,10 +123,12 @@ varve_status rerank_runs(struct reranker *reranker, const struct buffer *runs, v
         entries += BUFFER_ITEMS(runs, struct probed_run)[i].run.count;
     reranker->bar = last_hit(&search->best);
     reranker->newcomers = 0;
+    reranker->gains_end = 0;
+    float floor = hopeless_estimate(reranker);
     bool is_settled = entries == 0;
     for (size_t wanted = reranker->wanted; !is_settled; wanted *= CANDIDATE_GROWTH) {
         TRY(shortlist_open(&reranker->candidates, LESSER(wanted, entries + 1), search->arena, err));
-        reranker->candidates.floor = hopeless_estimate(reranker);
+        reranker->candidates.floor = floor;
         TRY(sweep_runs(runs, &reranker->probe->table, &search->plan->deadline,
                        &reranker->candidates, err));
         shortlist_sort(&reranker->candidates);

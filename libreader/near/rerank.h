@@ -19,8 +19,13 @@ struct reranker {
     uint32_t *seen;
     size_t seen_slots;
     size_t seen_count;
-    /* Of their estimates. */
+    /* Of their estimates, and the most by which one was too low. */
     double squared_error;
+    double worst_shortfall;
+    /* The score of the last hit at the latest look, and one past the last candidate that beat it.
+     */
+    float last_hit;
+    size_t gains_end;
     /* The score of the last hit before the latest call, and how many rows have beaten it since. */
     float bar;
     size_t newcomers;

@@ -96,11 +96,10 @@ struct vector_counts view_count_vectors(const struct view *view, const struct fi
         uint64_t count = vectors ? vectors_of(vectors)->count : 0;
         counts.all += count;
         const struct section *codes = segment_state_codes(state, field);
-        uint64_t live_rows = state->entry.rows - state->entry.deleted_rows;
+        uint64_t live = count * (state->entry.rows - state->entry.deleted_rows) / state->entry.rows;
         counts.encoded += codes ? count : 0;
-        counts.likely_live += count * live_rows / state->entry.rows;
-        counts.likely_strays +=
-            codes ? codes_of(codes)->footer.strays * live_rows / state->entry.rows : 0;
+        counts.likely_live += live;
+        counts.likely_strays += codes ? LESSER(codes_of(codes)->footer.strays, live) : 0;
     }
     return counts;
 }

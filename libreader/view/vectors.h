@@ -38,8 +38,9 @@ struct vector_counts {
     /* These two count those of dead rows too. */
     uint64_t all;
     uint64_t encoded;
-    /* These two are as if all rows of a segment were alike. */
+    /* As if every row of a segment had equally many. */
     uint64_t likely_live;
+    /* As if they were the last to die. */
     uint64_t likely_strays;
 };
 

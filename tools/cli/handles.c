@@ -12,6 +12,15 @@ static void say_waiting(void *context)
     print_message("varve: waiting for another writer to finish with %s", command->path);
 }
 
+static void say_finishing(void *context)
+{
+    const struct command *command = context;
+    if (isatty(STDERR_FILENO))
+        print_message("varve: finishing the merges and training that are due in %s; Ctrl-C leaves "
+                      "them for later, and loses nothing",
+                      command->path);
+}
+
 varve_status open_client(struct command *command, varve_client **client, varve_error *err)
 {
     varve_client_options options = {
@@ -19,6 +28,7 @@ varve_status open_client(struct command *command, varve_client **client, varve_e
         .waiting = say_waiting,
         .progress = meter_callback,
         .context = command,
+        .finishing = say_finishing,
     };
     return varve_client_open(command->path, &options, client, err);
 }

@@ -106,7 +106,7 @@ varve_status probe_make_table(struct probe *probe, struct arena *arena, varve_er
                                                                                    err);
 }
 
-void probe_scan_centroids(const struct probe *probe, struct run run, struct shortlist *list)
+static void scan_centroids(const struct probe *probe, struct run run, struct shortlist *list)
 {
     uint32_t labels[SCAN_ENTRIES];
     float scores[SCAN_ENTRIES];
@@ -126,7 +126,7 @@ static varve_status route_through_tree(const struct probe *probe, uint32_t beam,
     const struct model *model = probe->model;
     struct shortlist branches;
     TRY(shortlist_open(&branches, beam, arena, err));
-    probe_scan_centroids(probe, model->branches, &branches);
+    scan_centroids(probe, model->branches, &branches);
     shortlist_sort(&branches);
     /* Neighbouring branches share a block. */
     uint64_t scanned[MAX_MODEL_LEAVES / BLOCK_ENTRIES / 64] = {0};
@@ -139,7 +139,7 @@ static varve_status route_through_tree(const struct probe *probe, uint32_t beam,
         bitmap_set(scanned, first);
         bitmap_set(scanned, last);
         if (start < end)
-            probe_scan_centroids(
+            scan_centroids(
                 probe,
                 run_part(model->leaves, start * BLOCK_ENTRIES, (end - start) * BLOCK_ENTRIES),
                 leaves);
@@ -159,7 +159,7 @@ varve_status probe_route(const struct probe *probe, uint32_t wanted, struct aren
     else if (beam < header->branches && wanted < header->leaves)
         TRY(route_through_tree(probe, (uint32_t)beam, arena, leaves, err));
     else
-        probe_scan_centroids(probe, probe->model->leaves, leaves);
+        scan_centroids(probe, probe->model->leaves, leaves);
     shortlist_sort(leaves);
     return VARVE_OK;
 }

@@ -25,9 +25,6 @@ varve_status probe_open(struct probe *probe, const struct model *model, const vo
                         struct arena *arena, varve_error *err);
 varve_status probe_make_table(struct probe *probe, struct arena *arena, varve_error *err);
 
-/* Offers the list each entry of a run that is laid out as centroids are. */
-void probe_scan_centroids(const struct probe *probe, struct run run, struct shortlist *list);
-
 /* The `wanted` best leaves, in order. A tree may miss some, unless all are wanted. */
 varve_status probe_route(const struct probe *probe, uint32_t wanted, struct arena *arena,
                          struct shortlist *leaves, varve_error *err);

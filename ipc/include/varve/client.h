@@ -54,6 +54,9 @@ typedef struct varve_client_options {
     /* Called now and then during a merge, a compaction, a purge, training or a repair. */
     void (*progress)(void *context, uint64_t done_bytes, uint64_t total_bytes);
     void *context;
+    /* Called once when the wait for a private daemon to finish its maintenance has lasted a second.
+     */
+    void (*finishing)(void *context);
 } varve_client_options;
 
 /* `path` is the index's directory, which need not exist yet. `options` may be NULL. */
