@@ -5,8 +5,8 @@
 #include "compaction/rewrite.h"
 #include "libreader/view/view.h"
 
-/* Small rewrites have a lane of their own, so that a long merge never lets small segments pile up.
- */
+/* Small rewrites have a lane of their own, so that a long merge never lets small segments pile
+ * up. */
 enum lane {
     LANE_LIGHT,
     LANE_HEAVY,
@@ -38,8 +38,8 @@ struct rewrite_plan {
     uint64_t segments[MOST_REWRITE_INPUTS];
 };
 
-/* Whether the segment is due for compaction, and so loses its dead rows in a background merge too.
- */
+/* Whether the segment is due for compaction, and so loses its dead rows in a background merge
+ * too. */
 static inline bool passes_threshold(double threshold, const struct manifest_segment *entry)
 {
     return threshold > 0 && (double)entry->deleted_rows / (double)entry->rows >= threshold;

@@ -41,8 +41,8 @@ static inline varve_status rewrite_reach(struct rewrite *rewrite, struct rewrite
                                                  : rewrite_read_more(rewrite, input, end, err);
 }
 
-/* Says that it will never use `bytes`. Pages that hold nothing else are neither read nor checked.
- */
+/* Says that it will never use `bytes`. Pages that hold nothing else are neither read nor
+ * checked. */
 varve_status rewrite_skip(struct rewrite *rewrite, struct rewrite_input *input, struct bytes bytes,
                           varve_error *err);
 

@@ -3,16 +3,18 @@
 #include "io/format/codes/encoder.h"
 #include "io/format/model/probe.h"
 #include "io/simd/kernels.h"
+
 #include <math.h>
 
-#define NEIGHBOURS 10
-/* Above the promised recall of 0.95, for what the codes lose and for the error of this measurement.
- */
+/* Above the promised recall of 0.95, for what the codes lose and for the error of this
+ * measurement. */
 #define WANTED_COVERAGE 0.975
 /* What the tree may lose of that. Where it would lose more, the beam takes in every branch. */
 #define BEAM_LOSS 0.002
 /* One held-out vector in so many lies beyond the usual distance. */
 #define STRAY_ONE_IN 20
+/* And one in so many has less than the usual score. */
+#define UNUSUAL_ONE_IN 50
 /* So many vectors stay in the cache while every query is scored against them. */
 #define BLOCK_BYTES (64 * KIB)
 #define MOST_BLOCK_VECTORS 256
@@ -26,8 +28,8 @@ struct trial_query {
     /* Labelled with the points' numbers. */
     struct shortlist nearest;
     /* The leaves of each of those, which may be the same. */
-    uint32_t firsts[NEIGHBOURS];
-    uint32_t seconds[NEIGHBOURS];
+    uint32_t firsts[CALIBRATED_HITS];
+    uint32_t seconds[CALIBRATED_HITS];
 };
 
 struct calibration {
@@ -60,7 +62,7 @@ static varve_status open_query(struct calibration *calibration, const uint8_t *s
     if (type->metric == METRIC_COSINE)
         vector_normalise(query->vector, type->dim);
     TRY(probe_open(&query->probe, calibration->model, query->vector, &calibration->arena, err));
-    return shortlist_open(&query->nearest, NEIGHBOURS, &calibration->arena, err);
+    return shortlist_open(&query->nearest, CALIBRATED_HITS, &calibration->arena, err);
 }
 
 struct sample_block {
@@ -111,7 +113,7 @@ static varve_status find_neighbours(struct calibration *calibration, varve_error
 static varve_status place_neighbours(const struct calibration *calibration,
                                      struct trial_query *query, varve_error *err)
 {
-    struct narrowed points[NEIGHBOURS];
+    struct narrowed points[CALIBRATED_HITS];
     shortlist_cut(&query->nearest);
     for (size_t i = 0; i < query->nearest.count; i++) {
         uint32_t number = shortlist_label(&query->nearest, i);
@@ -182,15 +184,23 @@ static varve_status choose_beam(const struct calibration *calibration, double le
     return VARVE_OK;
 }
 
+static float last_score(struct shortlist *list)
+{
+    shortlist_sort(list);
+    return list->count > 0 ? shortlist_score(list, list->count - 1) : 0;
+}
+
 static varve_status measure_distances(struct calibration *calibration,
                                       const uint8_t *const *vectors, varve_error *err)
 {
     struct model *model = calibration->model;
     SCOPED(code_encoder) encoder = {0};
     struct shortlist furthest;
+    struct shortlist shortest;
     TRY(code_encoder_open(&encoder, model, err));
     TRY(shortlist_open(&furthest, calibration->query_count / STRAY_ONE_IN + 1, &calibration->arena,
                        err));
+    TRY(shortlist_open(&shortest, furthest.wanted, &calibration->arena, err));
     int8_t *memory = arena_alloc(&calibration->arena, point_bytes(model));
     uint32_t *entry = ARENA_ARRAY(&calibration->arena, uint32_t, model_entry_words(model));
     if (!memory || !entry)
@@ -200,11 +210,26 @@ static varve_status measure_distances(struct calibration *calibration,
         uint32_t leaf = 0;
         points_assign(model, model->leaves, &point, 1, &leaf);
         code_encoder_enter_leaf(&encoder, leaf);
-        shortlist_offer(&furthest, code_encoder_encode(&encoder, vectors[i], entry), i);
+        struct distances distances = code_encoder_encode(&encoder, vectors[i], entry);
+        shortlist_offer(&furthest, distances.from_centroid, i);
+        shortlist_offer(&shortest, -distances.from_origin, i);
     }
-    shortlist_sort(&furthest);
-    if (furthest.count > 0)
-        model->header.usual_distance = shortlist_score(&furthest, furthest.count - 1);
+    model->header.usual_distance = last_score(&furthest);
+    model->header.least_length = -last_score(&shortest) / 2;
+    return VARVE_OK;
+}
+
+static varve_status measure_scores(struct calibration *calibration, varve_error *err)
+{
+    struct shortlist lowest;
+    TRY(shortlist_open(&lowest, calibration->query_count / UNUSUAL_ONE_IN + 1, &calibration->arena,
+                       err));
+    for (uint32_t i = 0; i < calibration->query_count; i++) {
+        struct trial_query *query = &calibration->queries[i];
+        shortlist_offer(&lowest,
+                        -probe_comparable_score(&query->probe, last_score(&query->nearest)), i);
+    }
+    calibration->model->header.usual_score = -last_score(&lowest);
     return VARVE_OK;
 }
 
@@ -222,6 +247,7 @@ varve_status calibrate_model(struct model *model, const struct clustering *leave
         TRY(open_query(&calibration, queries[i], &calibration.queries[i], err));
     TRY(measure_distances(&calibration, queries, err));
     TRY(find_neighbours(&calibration, err));
+    TRY(measure_scores(&calibration, err));
     for (uint32_t i = 0; i < query_count; i++)
         TRY(place_neighbours(&calibration, &calibration.queries[i], err));
     double coverage = 0;

@@ -8,8 +8,8 @@
 #define MOST_RESIDUAL_BYTES (16 * MIB)
 /* The loss counts only the queries whose cosine with a residual is at least this. */
 #define THRESHOLD 0.2F
-/* With few dimensions the formula gives next to none, yet neighbours then lie still more along it.
- */
+/* With few dimensions the formula gives next to none, yet neighbours then lie still more along
+ * it. */
 #define LEAST_EXTRA_WEIGHT 4.0F
 
 struct codebook_training {
@@ -18,8 +18,8 @@ struct codebook_training {
     float *residuals;
     uint32_t count;
     float *codebooks;
-    /* For each centre, the sum of what chose it, laid out as the codebooks are, and how many did.
-     */
+    /* For each centre, the sum of what chose it, laid out as the codebooks are, and how many
+     * did. */
     float *sums;
     uint32_t *sizes;
     uint64_t seed;

@@ -4,8 +4,8 @@
 #include "io/simd/kernels.h"
 
 #define POINTS_AT_ONCE 1024
-/* A cluster with less than this share of the mean size is given up, and a large one split instead.
- */
+/* A cluster with less than this share of the mean size is given up, and a large one split
+ * instead. */
 #define SMALL_ONE_IN 8
 #define SPLIT_TRIES 4
 

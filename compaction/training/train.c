@@ -6,8 +6,8 @@
 #include <inttypes.h>
 #include <math.h>
 
-/* Unless the schema says otherwise, there are this many leaves for the root of the vectors' number.
- */
+/* Unless the schema says otherwise, there are this many leaves for the root of the vectors'
+ * number. */
 #define LEAVES_EACH_ROOT 3
 #define FEWEST_POINTS_EACH_LEAF 16
 #define POINTS_EACH_LEAF 128

@@ -84,8 +84,8 @@ void edit_set_model(struct edit *edit, uint32_t field, struct draft *model);
 varve_status edit_set_codes(struct edit *edit, uint64_t id, uint32_t field, struct draft *codes,
                             varve_error *err);
 
-/* A new segment was `encoded_with` models that may since have been replaced; if so, its codes go.
- */
+/* A new segment was `encoded_with` models that may since have been replaced; if so, its codes
+ * go. */
 varve_status edit_drop_stale_codes(struct edit *edit, uint64_t id,
                                    const struct models *encoded_with, const struct view *head,
                                    varve_error *err);

@@ -90,6 +90,9 @@ struct upkeep {
     uint64_t encode_at_us;
     uint64_t train_at_us;
     uint64_t resting_fields[MAX_FIELDS / 64];
+    /* Unless CHORE_NONE, which of the two failed last, and why. */
+    enum chore failed_vector_chore;
+    varve_error vector_error;
     /* The last of those chores was given up for a user's request. */
     bool has_given_way;
     uint64_t changed_us;

@@ -16,8 +16,8 @@ varve_status background_step(struct writer *writer, enum lane lane, bool *worked
 /* Whether some step is only waiting for its time, or closing the writer would forget a failure. */
 bool background_is_pending(struct writer *writer);
 
-/* If no step was due at `since_us`, the time at which one may be. Both are on the monotonic clock.
- */
+/* If no step was due at `since_us`, the time at which one may be. Both are on the monotonic
+ * clock. */
 uint64_t background_next_look_us(struct writer *writer, uint64_t since_us);
 
 /* Holds a commit back while the head is at its limit of segments or overlays and maintenance can

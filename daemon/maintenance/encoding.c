@@ -3,21 +3,21 @@
 #include "io/format/codes/build.h"
 #include "libreader/view/vectors.h"
 
-#define BUILT(encoding) BUFFER_ITEMS(&(encoding)->built, struct segment_codes)
-#define BUILT_COUNT(encoding) BUFFER_COUNT(&(encoding)->built, struct segment_codes)
+#define BUILT(recoding) BUFFER_ITEMS(&(recoding)->built, struct segment_codes)
+#define BUILT_COUNT(recoding) BUFFER_COUNT(&(recoding)->built, struct segment_codes)
 
-void encoding_clear(struct encoding *encoding)
+void recoding_clear(struct recoding *recoding)
 {
-    for (size_t i = 0; i < BUILT_COUNT(encoding); i++)
-        draft_clear(&BUILT(encoding)[i].draft);
-    buffer_clear(&encoding->built);
+    for (size_t i = 0; i < BUILT_COUNT(recoding); i++)
+        draft_clear(&BUILT(recoding)[i].draft);
+    buffer_clear(&recoding->built);
 }
 
-struct draft *encoding_find(const struct encoding *encoding, uint64_t segment)
+struct draft *recoding_find(const struct recoding *recoding, uint64_t segment)
 {
-    for (size_t i = 0; i < BUILT_COUNT(encoding); i++)
-        if (BUILT(encoding)[i].segment == segment)
-            return &BUILT(encoding)[i].draft;
+    for (size_t i = 0; i < BUILT_COUNT(recoding); i++)
+        if (BUILT(recoding)[i].segment == segment)
+            return &BUILT(recoding)[i].draft;
     return NULL;
 }
 
@@ -61,8 +61,8 @@ varve_status verify_vectors(struct writer *writer, const struct segment_state *s
     return error_copy(err, &outcome);
 }
 
-struct encoding_work {
-    const struct encoding *encoding;
+struct recoding_work {
+    const struct recoding *recoding;
     const struct section *vectors;
     struct draft *draft;
     varve_error error;
@@ -70,33 +70,33 @@ struct encoding_work {
 
 static void write_codes(void *argument)
 {
-    struct encoding_work *work = argument;
-    const struct encoding *encoding = work->encoding;
+    struct recoding_work *work = argument;
+    const struct recoding *recoding = work->recoding;
     SCOPED(artifact_output) output = {0};
-    artifact_output_start(&output, &encoding->writer->volume, ARTIFACT_CODES);
-    if (codes_write(encoding->model, vectors_of(work->vectors), &encoding->progress, &output.sink,
+    artifact_output_start(&output, &recoding->writer->volume, ARTIFACT_CODES);
+    if (codes_write(recoding->model, vectors_of(work->vectors), &recoding->progress, &output.sink,
                     &work->error) == VARVE_OK)
         artifact_output_finish(&output, work->draft, &work->error);
     mapping_release_pages(work->vectors->artifact->mapping);
 }
 
-varve_status encoding_add(struct encoding *encoding, const struct segment_state *state,
+varve_status recoding_add(struct recoding *recoding, const struct segment_state *state,
                           varve_error *err)
 {
-    struct writer *writer = encoding->writer;
+    struct writer *writer = recoding->writer;
     pthread_mutex_lock(&writer->state_lock);
-    const struct section *vectors = usable_vectors(writer, state, encoding->model->field);
+    const struct section *vectors = usable_vectors(writer, state, recoding->model->field);
     pthread_mutex_unlock(&writer->state_lock);
-    if (!vectors || encoding_find(encoding, state->entry.id) || !is_in_head(writer, state))
+    if (!vectors || recoding_find(recoding, state->entry.id) || !is_in_head(writer, state))
         return VARVE_OK;
     TRY(verify_vectors(writer, state, vectors, err));
     struct segment_codes codes = {.segment = state->entry.id};
-    if (!buffer_reserve(&encoding->built, sizeof codes))
+    if (!buffer_reserve(&recoding->built, sizeof codes))
         return fail_memory(err);
-    struct encoding_work work = {encoding, vectors, &codes.draft, {.status = VARVE_OK}};
+    struct recoding_work work = {recoding, vectors, &codes.draft, {.status = VARVE_OK}};
     task_hand_over(writer_pool_for(writer, vectors->bytes.size), write_codes, &work);
     TRY(error_copy(err, &work.error));
-    BUFFER_PUSH(&encoding->built, codes);
+    BUFFER_PUSH(&recoding->built, codes);
     return VARVE_OK;
 }
 
@@ -123,18 +123,18 @@ uint64_t bytes_to_encode(const struct writer *writer)
 }
 
 /* If the model has changed meanwhile, the work was in vain. */
-static varve_status publish_codes(const struct encoding *encoding, varve_error *err)
+static varve_status publish_codes(const struct recoding *recoding, varve_error *err)
 {
-    struct writer *writer = encoding->writer;
+    struct writer *writer = recoding->writer;
     LOCKED(&writer->publish_lock);
     AUTO(view) *head = writer_head(writer);
-    const struct model *model = models_find(head->models, encoding->model->field);
-    if (!model || model->fingerprint != encoding->model->fingerprint)
+    const struct model *model = models_find(head->models, recoding->model->field);
+    if (!model || model->fingerprint != recoding->model->fingerprint)
         return VARVE_OK;
     SCOPED(edit) edit;
     edit_start(&edit, &writer->volume, head);
     for (uint32_t i = 0; i < head->segment_count; i++) {
-        struct draft *codes = encoding_find(encoding, head->segments[i]->entry.id);
+        struct draft *codes = recoding_find(recoding, head->segments[i]->entry.id);
         if (codes && lacks_codes(head->segments[i], model))
             TRY(edit_set_codes(&edit, head->segments[i]->entry.id, model->field, codes, err));
     }
@@ -155,14 +155,14 @@ varve_status encode_missing(struct writer *writer, const struct rewrite_plan *pl
 {
     AUTO(view) *view = writer_head(writer);
     for (uint32_t number = 0; view->models && number < view->models->count; number++) {
-        SCOPED(encoding) encoding = {
+        SCOPED(recoding) recoding = {
             .writer = writer, .model = &view->models->items[number], .progress = *progress};
         for (uint32_t i = 0; i < view->segment_count; i++)
             if (is_planned(plan, view->segments[i]->entry.id) &&
-                lacks_codes(view->segments[i], encoding.model))
-                TRY(encoding_add(&encoding, view->segments[i], err));
-        if (encoding.built.size > 0)
-            TRY(publish_codes(&encoding, err));
+                lacks_codes(view->segments[i], recoding.model))
+                TRY(recoding_add(&recoding, view->segments[i], err));
+        if (recoding.built.size > 0)
+            TRY(publish_codes(&recoding, err));
     }
     return VARVE_OK;
 }

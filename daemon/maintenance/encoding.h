@@ -9,7 +9,7 @@ struct segment_codes {
     struct draft draft;
 };
 
-struct encoding {
+struct recoding {
     struct writer *writer;
     const struct model *model;
     struct progress progress;
@@ -17,7 +17,7 @@ struct encoding {
     struct buffer built;
 };
 
-void encoding_clear(struct encoding *encoding);
+void recoding_clear(struct recoding *recoding);
 
 /* The field's vectors, if the segment has some that are worth using: it has a live row, and is not
  * in quarantine. The caller holds `state_lock`. */
@@ -29,15 +29,15 @@ varve_status verify_vectors(struct writer *writer, const struct segment_state *s
                             const struct section *vectors, varve_error *err);
 
 /* Builds codes for the segment, unless it has no usable vectors, or they are built. */
-varve_status encoding_add(struct encoding *encoding, const struct segment_state *state,
+varve_status recoding_add(struct recoding *recoding, const struct segment_state *state,
                           varve_error *err);
 /* NULL if none are built. */
-struct draft *encoding_find(const struct encoding *encoding, uint64_t segment);
+struct draft *recoding_find(const struct recoding *recoding, uint64_t segment);
 
 /* The size of the vectors that lack codes. The caller holds `state_lock`. */
 uint64_t bytes_to_encode(const struct writer *writer);
 
-/* Builds and publishes the codes that are missing: those of the plan's segments, or with NULL, all.
- */
+/* Builds and publishes the codes that are missing: those of the plan's segments, or with NULL,
+ * all. */
 varve_status encode_missing(struct writer *writer, const struct rewrite_plan *plan,
                             const struct progress *progress, varve_error *err);

@@ -108,12 +108,28 @@ static bool is_failing(const struct report *report, enum lane lane)
     const struct lane_state *state = &report->upkeep->lanes[lane];
     if (state->failed.chore == CHORE_NONE || state->failed.chore == CHORE_RETIRE)
         return state->failed.chore == CHORE_RETIRE;
+    if (state->failed.chore == CHORE_TRAIN || state->failed.chore == CHORE_ENCODE)
+        return false;
     return report->now_us < state->retry_at_us || state->running.chore != CHORE_NONE ||
            report->next[lane].chore != CHORE_NONE;
 }
 
+/* Training and encoding rest by themselves while their lane goes on. 0 unless one has failed. */
+static uint64_t vector_retry_us(const struct report *report)
+{
+    const struct upkeep *upkeep = report->upkeep;
+    uint64_t at_us =
+        upkeep->failed_vector_chore == CHORE_TRAIN ? upkeep->train_at_us : upkeep->encode_at_us;
+    return upkeep->failed_vector_chore != CHORE_NONE && report->now_us < at_us ? at_us : 0;
+}
+
 static void write_failing(const struct report *report)
 {
+    if (vector_retry_us(report) > 0) {
+        open_step(&(struct step){.chore = report->upkeep->failed_vector_chore}, report->out);
+        json_write_text_member(report->out, "error", report->upkeep->vector_error.message);
+        close_with_wait(report, "retry_in_seconds", vector_retry_us(report));
+    }
     for (enum lane lane = 0; lane < LANE_COUNT; lane++) {
         const struct lane_state *state = &report->upkeep->lanes[lane];
         if (!is_failing(report, lane))
@@ -153,6 +169,8 @@ static const char *first_error(const struct report *report)
     for (enum lane lane = 0; lane < LANE_COUNT; lane++)
         if (is_failing(report, lane))
             return upkeep->lanes[lane].error.message;
+    if (vector_retry_us(report) > 0)
+        return upkeep->vector_error.message;
     return upkeep->setbacks.size > 0 ? SETBACKS(&upkeep->setbacks)->error.message : NULL;
 }
 

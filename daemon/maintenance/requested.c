@@ -5,12 +5,13 @@
 #include "daemon/maintenance/retire.h"
 #include "daemon/maintenance/steering.h"
 #include "daemon/maintenance/training.h"
-#include "libreader/query/suggest.h"
+#include "libreader/view/vectors.h"
 
 struct claim {
     uint64_t id;
     uint64_t bytes;
-    bool has_dead_rows;
+    /* Dead rows, or codes that have been replaced. */
+    bool has_dead_bytes;
     bool has_updates;
 };
 
@@ -63,8 +64,8 @@ static varve_status await_change(const struct running_request *running, varve_er
 static varve_status hold_back_lanes(const struct running_request *running, varve_error *err)
 {
     struct upkeep *upkeep = &running->writer->upkeep;
-    /* The heavy lane first: small merges must go on during that long wait, or commits would stall.
-     */
+    /* The heavy lane first: small merges must go on during that long wait, or commits would
+     * stall. */
     for (int lane = LANE_HEAVY; lane >= LANE_LIGHT; lane--) {
         upkeep->lanes[lane].is_held_back = true;
         pthread_cond_broadcast(&running->writer->state_changed);
@@ -107,8 +108,10 @@ static varve_status claim_segments(struct running_request *running, varve_error 
     for (uint32_t i = 0; i < head->segment_count; i++) {
         const struct segment_state *state = head->segments[i];
         struct claim claim = {state->entry.id, segment_state_bytes(state),
-                              state->entry.deleted_rows > 0, state->column_count > 0};
-        bool has_waste = claim.has_dead_rows || (claim.has_updates && request->drops_old_values);
+                              state->entry.deleted_rows > 0 ||
+                                  segment_state_hidden_bytes(state) > 0,
+                              state->column_count > 0};
+        bool has_waste = claim.has_dead_bytes || (claim.has_updates && request->drops_old_values);
         bool is_chosen = has_waste && (request->segment == 0 || request->segment == claim.id);
         if (!request->merges && !is_chosen)
             continue;
@@ -190,7 +193,7 @@ static varve_status merge_claims(struct running_request *running, varve_error *e
     const struct claim *first = CLAIMS(running);
     bool has_work =
         count > 1 || (count == 1 && (first->has_updates ||
-                                     (running->request->drops_dead_rows && first->has_dead_rows)));
+                                     (running->request->drops_dead_rows && first->has_dead_bytes)));
     return has_work ? rewrite_first(running, count, err) : VARVE_OK;
 }
 
@@ -242,26 +245,6 @@ varve_status run_rewrite_request(struct writer *writer, const struct rewrite_req
     SCOPED(open_request) open;
     open_request_start(&open, writer, request->merges ? "merge" : "compaction");
     return open_request_rewrite(&open, request, err);
-}
-
-static varve_status find_trainable(struct writer *writer, struct bytes name, uint32_t *number,
-                                   varve_error *err)
-{
-    AUTO(view) *head = writer_head(writer);
-    const char *path = writer->volume.directory.path;
-    const struct field *field = schema_find(head->schema, name);
-    if (!field)
-        return fail(err, VARVE_INVALID, "%s: the schema has no field %s%s", path, QUOTED(name),
-                    suggest_field(head->schema, name).text);
-    if (!field_is_vector(field))
-        return fail(err, VARVE_INVALID,
-                    "%s: field %s has the type %s, and only vectors are trained", path,
-                    QUOTED(name), field_types[field->type].name);
-    if (!vector_needs_training(&field->vector))
-        return fail(err, VARVE_INVALID, "%s: field %s has the method %s, which needs no training",
-                    path, QUOTED(name), vector_method_name(&field->vector));
-    *number = field->number;
-    return VARVE_OK;
 }
 
 /* A large merge would replace the segments that have just been encoded. */

@@ -1,7 +1,7 @@
 /* The merges, compactions and training that users ask for. One runs at a time, on the segments that
  * exist once background rewrites have finished; commits and the upkeep of newer segments go on
- * beside it.
- */
+ * beside
+ * it. */
 #pragma once
 
 #include "daemon/commit/writer.h"

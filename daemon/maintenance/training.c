@@ -4,6 +4,7 @@
 #include "daemon/maintenance/encoding.h"
 #include "daemon/maintenance/steering.h"
 #include "io/base/pause.h"
+#include "libreader/query/suggest.h"
 #include "libreader/view/vectors.h"
 
 #include <inttypes.h>
@@ -32,13 +33,13 @@ struct training {
     struct buffer payload;
     struct draft draft;
     struct model model;
-    struct encoding encoding;
+    struct recoding recoding;
     varve_error error;
 };
 
 static void training_clear(struct training *training)
 {
-    encoding_clear(&training->encoding);
+    recoding_clear(&training->recoding);
     draft_clear(&training->draft);
     buffer_clear(&training->payload);
     buffer_clear(&training->inputs);
@@ -56,8 +57,8 @@ static uint64_t due_at(const struct view *view, const struct field *field)
     uint64_t first = GREATER(field->vector.train_after, fewest_to_train_on(&field->vector));
     if (!model)
         return first;
-    /* Most of the vectors are unlike those that it was trained on, as after a change of embedding.
-     */
+    /* Most of the vectors are unlike those that it was trained on, as after a change of
+     * embedding. */
     struct vector_counts counts = view_count_vectors(view, field);
     if (counts.likely_strays > counts.likely_live / 2)
         return fewest_to_train_on(&field->vector);
@@ -74,6 +75,26 @@ uint32_t field_due_for_training(const struct view *view, const uint64_t *resting
             return field->number;
     }
     return NO_FIELD;
+}
+
+varve_status find_trainable(struct writer *writer, struct bytes name, uint32_t *number,
+                            varve_error *err)
+{
+    AUTO(view) *head = writer_head(writer);
+    const char *path = writer->volume.directory.path;
+    const struct field *field = schema_find(head->schema, name);
+    if (!field)
+        return fail(err, VARVE_INVALID, "%s: the schema has no field %s%s", path, QUOTED(name),
+                    suggest_field(head->schema, name).text);
+    if (!field_is_vector(field))
+        return fail(err, VARVE_INVALID,
+                    "%s: field %s has the type %s, and only vectors are trained", path,
+                    QUOTED(name), field_types[field->type].name);
+    if (!vector_needs_training(&field->vector))
+        return fail(err, VARVE_INVALID, "%s: field %s has the method %s, which needs no training",
+                    path, QUOTED(name), vector_method_name(&field->vector));
+    *number = field->number;
+    return VARVE_OK;
 }
 
 static varve_status advance(void *context, uint64_t bytes, varve_error *err)
@@ -158,6 +179,7 @@ static varve_status store_model(struct training *training, varve_error *err)
     training->model.fingerprint = training->draft.ref.checksum;
     /* What it encodes now is no stray, so only later commits can make it due again. */
     training->model.header.usual_distance = INFINITY;
+    training->model.header.least_length = 0;
     return VARVE_OK;
 }
 
@@ -166,7 +188,7 @@ static varve_status encode_segments(struct training *training, varve_error *err)
     for (unsigned pass = 0; pass < ENCODING_PASSES; pass++) {
         AUTO(view) *view = writer_head(training->writer);
         for (uint32_t i = 0; i < view->segment_count; i++)
-            TRY(encoding_add(&training->encoding, view->segments[i], err));
+            TRY(recoding_add(&training->recoding, view->segments[i], err));
     }
     return VARVE_OK;
 }
@@ -183,7 +205,7 @@ static varve_status publish(struct training *training, varve_error *err)
     edit_set_model(&edit, field->number, &training->draft);
     for (uint32_t i = 0; i < head->segment_count; i++) {
         uint64_t id = head->segments[i]->entry.id;
-        struct draft *codes = encoding_find(&training->encoding, id);
+        struct draft *codes = recoding_find(&training->recoding, id);
         if (codes || segment_state_codes(head->segments[i], field))
             TRY(edit_set_codes(&edit, id, field->number, codes, err));
     }
@@ -210,8 +232,8 @@ varve_status run_training(struct writer *writer, struct training_job *job, varve
     struct progress progress = {advance, &training};
     training.task =
         (struct training_task){.budget_bytes = writer->settings.budget_bytes, .progress = progress};
-    training.encoding =
-        (struct encoding){.writer = writer, .model = &training.model, .progress = progress};
+    training.recoding =
+        (struct recoding){.writer = writer, .model = &training.model, .progress = progress};
     TRY(train(&training, err));
     if (training.payload.size == 0)
         return VARVE_OK;

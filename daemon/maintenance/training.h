@@ -9,6 +9,10 @@
  * otherwise NO_FIELD. Unless NULL, `resting` has a bit for each field to pass over. */
 uint32_t field_due_for_training(const struct view *view, const uint64_t *resting);
 
+/* VARVE_INVALID, with the cause, unless the head has such a field with a method that is trained. */
+varve_status find_trainable(struct writer *writer, struct bytes name, uint32_t *number,
+                            varve_error *err);
+
 struct training_job {
     uint32_t field;
     /* Otherwise it does nothing if an exact count shows that the field is not due after all. */

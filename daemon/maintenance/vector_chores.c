@@ -41,8 +41,10 @@ static varve_status give_way(void *context, uint64_t bytes, varve_error *err)
 
 static void rest_field(struct upkeep *upkeep, uint32_t field)
 {
-    if (monotonic_us() >= upkeep->train_at_us)
+    if (monotonic_us() >= upkeep->train_at_us) {
         memset(upkeep->resting_fields, 0, sizeof upkeep->resting_fields);
+        upkeep->failed_vector_chore = CHORE_NONE;
+    }
     bitmap_set(upkeep->resting_fields, field);
     upkeep->train_at_us = monotonic_us() + REST_US;
 }
@@ -58,7 +60,8 @@ varve_status run_vector_chore(struct writer *writer, enum chore chore, varve_err
     pthread_mutex_unlock(&writer->state_lock);
     if (chore == CHORE_TRAIN && job.field == NO_FIELD)
         return VARVE_OK;
-    varve_status status = (chore == CHORE_TRAIN ? run_training : run_encoding)(writer, &job, err);
+    varve_error outcome;
+    outcome.status = (chore == CHORE_TRAIN ? run_training : run_encoding)(writer, &job, &outcome);
 
     LOCKED(&writer->state_lock);
     upkeep->has_given_way = running.gives_way;
@@ -66,7 +69,11 @@ varve_status run_vector_chore(struct writer *writer, enum chore chore, varve_err
         return VARVE_OK;
     if (chore == CHORE_TRAIN && !job.has_trained)
         rest_field(upkeep, job.field);
-    if (chore == CHORE_ENCODE && status != VARVE_OK)
+    if (chore == CHORE_ENCODE && outcome.status != VARVE_OK)
         upkeep->encode_at_us = monotonic_us() + REST_US;
-    return status;
+    if (outcome.status != VARVE_OK && outcome.status != VARVE_CANCELLED) {
+        upkeep->failed_vector_chore = chore;
+        upkeep->vector_error = outcome;
+    }
+    return error_copy(err, &outcome);
 }

@@ -6,8 +6,8 @@
 #include "daemon/staging/relocation.h"
 #include "io/base/clock.h"
 
-/* By the time of its commit, maintenance may have lengthened a record's lists, or moved its rows.
- */
+/* By the time of its commit, maintenance may have lengthened a record's lists, or moved its
+ * rows. */
 #define PROMISE_SLACK_BYTES (32 * KIB)
 
 static bool has_live_rows(const struct spill *spill)

@@ -1,7 +1,7 @@
 /* A run of staged documents on its way to being a segment: first a batch that fills, then one that
  * the pool builds, then an unpublished segment. Its keys can be found, updated and deleted at every
- * stage.
- */
+ *
+ * stage. */
 #pragma once
 
 #include "daemon/commit/writer.h"

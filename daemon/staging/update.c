@@ -1,5 +1,5 @@
-/* Works out the new values of an update's columns. Nothing is staged until all of them are sound.
- */
+/* Works out the new values of an update's columns. Nothing is staged until all of them are
+ * sound. */
 #include "daemon/staging/update.h"
 
 #include <math.h>

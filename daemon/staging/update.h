@@ -77,7 +77,7 @@ varve_status update_read_record(struct updater *updater, const struct json *reco
 /* Stages the document afresh, with the assignments applied. */
 varve_status update_rebuild(struct updater *updater, varve_error *err);
 
-/* Appends to `old_values` what the stored document gives a field that is newer than the document.
- */
+/* Appends to `old_values` what the stored document gives a field that is newer than the
+ * document. */
 varve_status update_read_unindexed(struct updater *updater, const struct field *field,
                                    varve_error *err);

@@ -2,6 +2,7 @@
 
 #include "io/base/base64.h"
 #include "io/json/write.h"
+
 #include <math.h>
 
 #define HALF_INFINITY 0x7C00

@@ -10,8 +10,8 @@
 #define VECTOR_LANES 16
 
 /* A run holds entries of 32-bit words, in blocks of this many. A block has the first word of each
- * of its entries, then the second, and so on. The last block may be narrower, so nothing is padded.
- */
+ * of its entries, then the second, and so on. The last block may be narrower, so nothing is
+ * padded. */
 #define BLOCK_ENTRIES 16
 /* The places of the words that begin an entry. Its code follows those that its kind has. */
 enum {
@@ -37,8 +37,8 @@ static inline uint32_t code_header_words(enum code_kind kind)
     return kind == CODE_BITS ? 1 : kind == CODE_LEVELS ? 4 : 3;
 }
 
-/* So that two products with a byte fit in 16 bits, the values that meet CODE_BYTES are no larger.
- */
+/* So that two products with a byte fit in 16 bits, the values that meet CODE_BYTES are no
+ * larger. */
 #define MOST_POINT_VALUE 63
 #define BYTE_ZERO 128
 /* The eight Lloyd-Max levels of a normal variable, as whole numbers about LEVEL_ZERO. */

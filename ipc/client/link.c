@@ -1,19 +1,19 @@
 #include "ipc/client/link.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <stdio.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
-#include <unistr.h>
-
 #include "io/base/clock.h"
 #include "io/base/denial.h"
 #include "io/base/options.h"
 #include "io/json/write.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
+#include <stdio.h>
 #include <sys/pidfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistr.h>
 
 #define FIRST_RETRY_US 1000
 #define LONGEST_RETRY_US (50 * US_PER_MS)

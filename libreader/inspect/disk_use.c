@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "io/json/write.h"
+#include "libreader/view/vectors.h"
 
 enum cause {
     CAUSE_LIVE,
@@ -65,7 +66,8 @@ static void claim_from_journal(const struct artifact *artifact, void *bytes)
 static uint64_t dead_bytes_of(const struct segment_state *state)
 {
     double share = (double)state->entry.deleted_rows / (double)state->entry.rows;
-    return (uint64_t)(share * (double)state->segment->artifact.ref.size);
+    uint64_t hidden = segment_state_hidden_bytes(state);
+    return hidden + (uint64_t)(share * (double)(state->segment->artifact.ref.size - hidden));
 }
 
 varve_status disk_use_write_json(const struct directory *directory, const struct view *view,

@@ -91,7 +91,8 @@ static varve_status check_segments(struct audit *audit, varve_error *err)
         if (status != VARVE_OK)
             files_add(&audit->damaged, data->mapping->file);
         TRY(note(audit, status, &cause, damaged, err));
-        /* Codes can be made again, so their faults do not condemn the segment. */
+        /* The segment's own bytes are sound, and codes can be made again, so a fault here does not
+         * condemn it. */
         if (status == VARVE_OK)
             TRY(check_codes(audit, view->segments[i], err));
         done += data->ref.size;

@@ -5,8 +5,8 @@
  * Scores are never negative. Sums are made in doubles and rounded once, so a row's score does not
  * depend on the order in which pruning visits the clauses.
  *
- * Damage is kept in the context. A matcher that meets it finds no more rows, and the search fails.
- */
+ * Damage is kept in the context. A matcher that meets it finds no more rows, and the search
+ * fails. */
 #pragma once
 
 #include "io/base/bitmap.h"
@@ -32,8 +32,8 @@ struct match_context {
     struct deadline deadline;
     /* Typed words match only as they stand. */
     bool only_exact;
-    /* The rows that the search may return. NULL if all are, and within a leaf of a chunked field.
-     */
+    /* The rows that the search may return. NULL if all are, and within a leaf of a chunked
+     * field. */
     const uint64_t *allowed;
 };
 
@@ -53,8 +53,8 @@ struct matcher {
 
 struct matcher_ops {
     /* Finds the first few matches in [from, until) that score above `floor`, perhaps none. Returns
-     * the row to go on from: above `from`, and with no such match passed over, even past `until`.
-     */
+     * the row to go on from: above `from`, and with no such match passed over, even past
+     * `until`. */
     uint32_t (*fill)(struct matcher *matcher, uint32_t from, uint32_t until, float floor,
                      struct matches *out);
     /* Gives each of the ascending rows its score, or NO_SCORE. */

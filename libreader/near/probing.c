@@ -4,20 +4,16 @@
 
 #include <math.h>
 
-/* The model's own number of probes is for so many hits. */
-#define CALIBRATED_HITS 10
 /* Unless it is told how many, it gathers this many candidates for each hit, and a few more. */
 #define CANDIDATES_EACH 4
 #define SPARE_CANDIDATES 24
 /* Of the allowed entries that so many average leaves hold, the probed ones must hold this share. */
 #define LEAST_YIELD 0.6
-/* While the further half of the leaves brings more than this share of the hits, they are doubled.
- */
+/* While the further half of the leaves brings more than this share of the hits, they are
+ * doubled. */
 #define LATE_SHARE 0.15
-/* If the yield takes so many times the leaves, the query's own neighbourhood is gone. Its hits are
- * then spread over many leaves that are all far away. */
-#define EMPTIED_FROM 2
-#define EMPTIED_WIDENING 4
+/* An unusual query gets at least so many probes for the root of the number of leaves. */
+#define CAUTIOUS_PROBES 4
 
 struct probing {
     struct near_search *search;
@@ -53,8 +49,8 @@ static void count_vectors(struct probing *probing)
     }
 }
 
-/* The rarer the allowed vectors, and the more hits are wanted, the further away the last hit lies.
- */
+/* The rarer the allowed vectors, and the more hits are wanted, the further away the last hit
+ * lies. */
 static uint32_t choose_probes(const struct probing *probing)
 {
     const struct near_search *search = probing->search;
@@ -77,23 +73,27 @@ static size_t choose_candidates(const struct probing *probing)
                                             : CANDIDATES_EACH * hits + SPARE_CANDIDATES;
 }
 
-/* Both ways are bound by the bytes that they fetch. A search that was tuned by hand is left as it
- * is, unless it has a filter. */
-static bool exact_is_cheaper(const struct probing *probing)
+static double exact_cost(const struct probing *probing)
+{
+    bool skips = probing->search->plan->filters;
+    return probing->allowed *
+           (double)round_up(vector_bytes(&probing->model->type), skips ? CACHE_LINE_BYTES : 1);
+}
+
+/* A search that was tuned by hand is left as it is, unless it has a filter. */
+static bool may_be_exact(const struct near_search *search)
+{
+    return !is_tuned(search) || search->plan->filters;
+}
+
+static double likely_cost(const struct probing *probing)
 {
     const struct model *model = probing->model;
-    bool is_filtered = probing->search->plan->filters;
-    if (is_tuned(probing->search) && !is_filtered)
-        return false;
-    double one_vector =
-        (double)round_up(vector_bytes(&model->type), is_filtered ? CACHE_LINE_BYTES : 1);
     double entries =
         probing->vectors * model->header.copies * probing->probes / model->header.leaves;
-    /* Centroids are in the cache, and candidates lie far apart. */
+    /* Centroids are in the cache. */
     double routing = (double)run_bytes(model->leaves).size / 4;
-    double reranking = 2 * one_vector * (double)choose_candidates(probing);
-    return probing->allowed * one_vector <=
-           routing + entries * model_entry_words(model) * sizeof(uint32_t) + reranking;
+    return routing + rerank_cost(model, entries, (double)choose_candidates(probing));
 }
 
 /* Deletes or a filter may have emptied just the leaves around the query, so leaves count for what
@@ -114,22 +114,39 @@ static varve_status search_up_to(struct probing *probing, uint32_t leaves, varve
     return rerank_runs(&probing->reranker, &probing->runs, err);
 }
 
-/* The model's number of probes suits a query that is like the vectors it was trained on. Any other
- * shows itself by hits that still come late. */
-static varve_status search_until_settled(struct probing *probing, varve_error *err)
+/* Whether its hits are further away than those of the vectors that the model was calibrated on. It
+ * may be a question among passages, or its neighbourhood may be deleted or filtered out; or those
+ * vectors were near only to their own copies. */
+static bool is_unusual(struct probing *probing)
 {
-    const struct leaf_walk *walk = &probing->walk;
-    uint32_t half = (probing->probes + 1) / 2;
-    TRY(search_up_to(probing, half, err));
-    bool is_emptied = walk->taken_count > EMPTIED_FROM * half + 1;
-    if (is_emptied)
-        TRY(search_up_to(probing, EMPTIED_WIDENING * walk->taken_count, err));
-    double tolerated = is_emptied ? 0 : LATE_SHARE * (double)probing->search->best.wanted;
-    for (bool is_settled = false; !is_settled && !leaf_walk_has_ended(walk);) {
-        TRY(search_up_to(probing, 2 * walk->taken_count, err));
-        is_settled = (double)probing->reranker.newcomers <= tolerated;
+    struct shortlist *best = &probing->search->best;
+    shortlist_sort(best);
+    if (best->count < best->wanted)
+        return true;
+    float score = shortlist_score(best, LESSER(best->count, CALIBRATED_HITS) - 1);
+    return probe_comparable_score(&probing->probe, score) < probing->model->header.usual_score;
+}
+
+static varve_status double_until_settled(struct probing *probing, double tolerated,
+                                         varve_error *err)
+{
+    for (bool is_settled = false; !is_settled && !leaf_walk_has_ended(&probing->walk);) {
+        TRY(search_up_to(probing, 2 * probing->walk.taken_count, err));
+        is_settled =
+            (double)probing->reranker.newcomers <= tolerated || probing->reranker.has_given_up;
     }
     return VARVE_OK;
+}
+
+static varve_status search_until_settled(struct probing *probing, varve_error *err)
+{
+    TRY(search_up_to(probing, (probing->probes + 1) / 2, err));
+    TRY(double_until_settled(probing, LATE_SHARE * (double)probing->search->best.wanted, err));
+    if (probing->reranker.has_given_up || !is_unusual(probing))
+        return VARVE_OK;
+    uint32_t cautious = (uint32_t)(CAUTIOUS_PROBES * sqrt(probing->model->header.leaves));
+    TRY(search_up_to(probing, cautious / 2, err));
+    return double_until_settled(probing, 0, err);
 }
 
 static varve_status start_probing(struct probing *probing, varve_error *err)
@@ -142,6 +159,7 @@ static varve_status start_probing(struct probing *probing, varve_error *err)
         .probe = &probing->probe,
         .wanted = choose_candidates(probing),
         .adapts = options->rerank == 0 && ranks_by_nearest,
+        .budget = may_be_exact(search) ? exact_cost(probing) : INFINITY,
     };
     TRY(probe_open(&probing->probe, probing->model, search->query->vector, search->arena, err));
     TRY(probe_make_table(&probing->probe, search->arena, err));
@@ -158,13 +176,13 @@ varve_status probe_parts(struct near_search *search, bool *is_done, varve_error 
     if (probing.allowed <= (double)search->best.wanted)
         return VARVE_OK;
     probing.probes = choose_probes(&probing);
-    if (exact_is_cheaper(&probing))
+    if (may_be_exact(search) && exact_cost(&probing) <= likely_cost(&probing))
         return VARVE_OK;
     TRY(start_probing(&probing, err));
     TRY(is_tuned(search) ? search_up_to(&probing, probing.probes, err)
                          : search_until_settled(&probing, err));
-    /* Rather than leave the page short, the exact scan starts afresh. */
-    *is_done = search->best.count >= search->best.wanted;
+    /* Otherwise the exact scan starts afresh, though with the floor that has been reached. */
+    *is_done = search->best.count >= search->best.wanted && !probing.reranker.has_given_up;
     if (!*is_done)
         search->best.count = 0;
     return VARVE_OK;

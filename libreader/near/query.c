@@ -25,8 +25,10 @@ static varve_status find_field(const struct schema *schema, const char *given,
         return fail(err, VARVE_INVALID, "near: the schema has no field %s%s", QUOTED(name),
                     suggest_field(schema, name).text);
     if (!field_is_vector(*field))
-        return fail(err, VARVE_INVALID, "near: field %s has the type %s, not dense or binary",
-                    QUOTED(name), field_types[(*field)->type].name);
+        return fail(
+            err, VARVE_INVALID,
+            "near: field %s has the type %s, not dense or binary; a schema can give it that type",
+            QUOTED(name), field_types[(*field)->type].name);
     return VARVE_OK;
 }
 

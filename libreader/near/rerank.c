@@ -8,6 +8,15 @@
 /* So many candidates are fetched ahead, and reranked between two looks at the last hit. */
 #define RERANKED_AT_ONCE 8
 
+/* Beyond its bytes, a candidate costs its sorting and a wait for memory. */
+#define CANDIDATE_COST 1024
+
+double rerank_cost(const struct model *model, double entries, double candidates)
+{
+    return entries * model_entry_words(model) * sizeof(uint32_t) +
+           candidates * (double)(vector_bytes(&model->type) + CANDIDATE_COST);
+}
+
 /* The label's slot, or else the empty one where it would go. */
 static uint32_t *slot_for(const struct reranker *reranker, uint32_t label)
 {
@@ -127,6 +136,11 @@ varve_status rerank_runs(struct reranker *reranker, const struct buffer *runs, v
     float floor = hopeless_estimate(reranker);
     bool is_settled = entries == 0;
     for (size_t wanted = reranker->wanted; !is_settled; wanted *= CANDIDATE_GROWTH) {
+        reranker->budget -=
+            rerank_cost(reranker->probe->model, (double)entries, (double)LESSER(wanted, entries));
+        reranker->has_given_up = reranker->budget < 0;
+        if (reranker->has_given_up)
+            return VARVE_OK;
         TRY(shortlist_open(&reranker->candidates, LESSER(wanted, entries + 1), search->arena, err));
         reranker->candidates.floor = floor;
         TRY(sweep_runs(runs, &reranker->probe->table, &search->plan->deadline,

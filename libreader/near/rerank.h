@@ -5,14 +5,17 @@
 #include "libreader/near/sweep.h"
 
 struct reranker {
-    /* The caller sets these four. */
+    /* The caller sets these five. */
     struct near_search *search;
     const struct probe *probe;
     size_t wanted;
     /* It compares estimates with exact scores as it goes, and stops where the rest cannot be hits.
      * That may be before or after `wanted` candidates. */
     bool adapts;
+    /* What it may still spend. Rather than pass that, it gives up. */
+    double budget;
 
+    bool has_given_up;
     struct shortlist candidates;
     /* A row may have several entries. This is a hash table of the labels, plus one, that have been
      * reranked. */
@@ -22,14 +25,17 @@ struct reranker {
     /* Of their estimates, and the most by which one was too low. */
     double squared_error;
     double worst_shortfall;
-    /* The score of the last hit at the latest look, and one past the last candidate that beat it.
-     */
+    /* The score of the last hit at the latest look, and one past the last candidate that beat
+     * it. */
     float last_hit;
     size_t gains_end;
     /* The score of the last hit before the latest call, and how many rows have beaten it since. */
     float bar;
     size_t newcomers;
 };
+
+/* Costs are in bytes that could be scanned in the same time. */
+double rerank_cost(const struct model *model, double entries, double candidates);
 
 /* `runs` holds struct probed_run. It may be called again, with others. */
 varve_status rerank_runs(struct reranker *reranker, const struct buffer *runs, varve_error *err);

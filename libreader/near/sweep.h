@@ -1,5 +1,5 @@
-/* Scans runs of codes for candidates. Masks and filters act on each entry before it can become one.
- */
+/* Scans runs of codes for candidates. Masks and filters act on each entry before it can become
+ * one. */
 #pragma once
 
 #include "libreader/near/parts.h"

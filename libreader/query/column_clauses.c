@@ -1,8 +1,8 @@
 /* The query language's clauses on columns.
  *
  *     clause = "*" | value ["*"] | ("<" | "<=" | ">" | ">=") value
- *            | ("[" | "{") (value | "*") "TO" (value | "*") ("]" | "}")
- */
+ *            | ("[" | "{") (value | "*") "TO" (value | "*") ("]" |
+ * "}") */
 #include <strings.h>
 
 #include "libreader/query/columns.h"

@@ -4,8 +4,8 @@
  *     group   = unary { "AND" unary }
  *     unary   = "NOT" unary | ["+" | "-"] primary
  *     primary = [field ":"] ( "(" list ")" | phrase ["~" slop] | word ["*" | "~" [typos]] | "*" )
- *            ["^" boost]
- */
+ *            ["^"
+ * boost] */
 #include <stdio.h>
 
 #include "io/base/limits.h"

@@ -1,13 +1,14 @@
 /* A query after analysis: a tree whose leaves are terms of one field. It lies in an arena. */
 #pragma once
 
+#include <varve/reader.h>
+
 #include "io/analysis/analyzer.h"
 #include "io/analysis/words.h"
 #include "io/format/text/postings.h"
 #include "libreader/match/deadline.h"
 #include "libreader/query/column_test.h"
 #include "libreader/view/view.h"
-#include <varve/reader.h>
 
 /* Each kind has a row in the table `matcher_makers`. */
 enum query_kind {

@@ -103,3 +103,14 @@ struct vector_counts view_count_vectors(const struct view *view, const struct fi
     }
     return counts;
 }
+
+uint64_t segment_state_hidden_bytes(const struct segment_state *state)
+{
+    uint64_t bytes = 0;
+    for (uint32_t i = 0; i < state->new_codes_count; i++) {
+        const struct section *own = segment_section(
+            state->segment, state->new_codes[i].section.field, REPRESENTATION_CODES);
+        bytes += own ? own->bytes.size : 0;
+    }
+    return bytes;
+}

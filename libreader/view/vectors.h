@@ -45,3 +45,6 @@ struct vector_counts {
 };
 
 struct vector_counts view_count_vectors(const struct view *view, const struct field *field);
+
+/* The size of the segment's own codes that newer ones have replaced. */
+uint64_t segment_state_hidden_bytes(const struct segment_state *state);

@@ -46,8 +46,8 @@ static varve_status check_unambiguous(const struct column *column, enum role rol
     return ambiguity ? fail(err, VARVE_INVALID, "%s", ambiguity) : VARVE_OK;
 }
 
-/* As text it would load without a word, and be of no use. Among whole vectors, the load rejects it.
- */
+/* As text it would load without a word, and be of no use. Among whole vectors, the load rejects
+ * it. */
 static varve_status check_uncut(const struct column *column, varve_error *err)
 {
     const struct vector_shape *shape = &column->vector;

@@ -1,9 +1,9 @@
 #include "io/format/codes/encoder.h"
 
+#include "io/base/bitmap.h"
 #include "io/format/model/points.h"
 #include "io/format/model/rotation.h"
 
-#include "io/base/bitmap.h"
 #include <math.h>
 
 /* One standard deviation, in the units of LEVEL_BYTES. */
@@ -63,6 +63,8 @@ float code_encoder_find_residual(struct code_encoder *encoder, const uint8_t *en
 {
     const struct model *model = encoder->model;
     model_point_of(model, encoded, encoder->work[0]);
+    encoder->point_length =
+        sqrtf(vector_kernels->dot(encoder->work[0], encoder->work[0], model->width));
     vector_kernels->add_scaled(encoder->work[0], encoder->centroid, -1, model->width);
     return scale_to_unit(encoder->work[0], model->width, encoder->residual);
 }
@@ -187,12 +189,13 @@ static void store_float(uint32_t *word, float value)
     memcpy(word, &value, sizeof value);
 }
 
-float code_encoder_encode(struct code_encoder *encoder, const uint8_t *encoded, uint32_t *entry)
+struct distances code_encoder_encode(struct code_encoder *encoder, const uint8_t *encoded,
+                                     uint32_t *entry)
 {
     const struct model *model = encoder->model;
     uint32_t *code = entry + code_header_words(model->kind);
     if (model->kind == CODE_BITS)
-        return encode_bits(encoder, encoded, code);
+        return (struct distances){encode_bits(encoder, encoded, code), 0};
     float length = code_encoder_find_residual(encoder, encoded);
     struct scales scales =
         model->kind == CODE_LEVELS ? encode_levels(encoder) : encode_choices(encoder, length);
@@ -204,5 +207,5 @@ float code_encoder_encode(struct code_encoder *encoder, const uint8_t *encoded, 
         store_float(&entry[ENTRY_SIGN_SCALE], length * scales.sign_scale);
     for (size_t word = 0; word < model->code_words; word++)
         code[word] = u32_at(encoder->codes, 2 * word) | u32_at(encoder->codes, 2 * word + 1) << 4;
-    return length;
+    return (struct distances){length, encoder->point_length};
 }

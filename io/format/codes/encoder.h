@@ -11,6 +11,7 @@ struct code_encoder {
     float *centroid_once;
     float *centroid_twice;
     float *residual;
+    float point_length;
     float *work[3];
     float *scratch;
     /* For bits: the centroid's entry. */
@@ -29,8 +30,16 @@ static inline void code_encoder_clear(struct code_encoder *encoder)
 }
 
 void code_encoder_enter_leaf(struct code_encoder *encoder, uint32_t leaf);
-/* Sets `residual` to that of a stored dense vector, scaled to unit length, and returns its length.
- */
+/* Sets `residual` to that of a stored dense vector, scaled to unit length, and returns its
+ * length. */
 float code_encoder_find_residual(struct code_encoder *encoder, const uint8_t *encoded);
-/* Fills in all of the entry but its label, and returns the distance from the centroid. */
-float code_encoder_encode(struct code_encoder *encoder, const uint8_t *encoded, uint32_t *entry);
+
+struct distances {
+    float from_centroid;
+    /* 0 for bits. */
+    float from_origin;
+};
+
+/* Fills in all of the entry but its label. */
+struct distances code_encoder_encode(struct code_encoder *encoder, const uint8_t *encoded,
+                                     uint32_t *entry);

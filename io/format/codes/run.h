@@ -14,8 +14,8 @@ static inline struct bytes run_bytes(struct run run)
     return bytes_at(run.data, (size_t)run.count * run.entry_words * sizeof(uint32_t));
 }
 
-/* At most `most` entries, from the start of a block. Unless they end the run, so do whole blocks.
- */
+/* At most `most` entries, from the start of a block. Unless they end the run, so do whole
+ * blocks. */
 static inline struct run run_part(struct run run, uint32_t start, uint32_t most)
 {
     return (struct run){run.data + (size_t)start * run.entry_words * sizeof(uint32_t),

@@ -66,8 +66,8 @@ struct vector_source {
 };
 
 /* Writes the document as JSON. `wanted` ends with NULL and names members, with dots for nested
- * ones; NULL means all. Without a source, vectors are left out. False if the document is malformed.
- */
+ * ones; NULL means all. Without a source, vectors are left out. False if the document is
+ * malformed. */
 bool document_write_json(struct bytes document, const char *const *wanted,
                          const struct vector_source *vectors, struct buffer *out);
 bool document_is_sound(struct bytes document);

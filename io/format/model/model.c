@@ -2,6 +2,7 @@
 
 #include "io/base/cursor.h"
 #include "io/simd/kernels.h"
+
 #include <math.h>
 
 /* The squares of MAX_VECTOR_DIM such values add up within a float. */
@@ -17,7 +18,8 @@ void model_start(struct model *model, const struct field *field, uint32_t subspa
                    .probes = 1,
                    .subspace_dims = (uint16_t)subspace_dims,
                    .copies = 1,
-                   .usual_distance = INFINITY},
+                   .usual_distance = INFINITY,
+                   .usual_score = -INFINITY},
         .width = (uint32_t)round_up(dim, VECTOR_LANES),
         .centroid_kind = CODE_BYTES,
         .centroid_words = (uint32_t)divide_up(dim, sizeof(uint32_t)),

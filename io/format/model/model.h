@@ -10,6 +10,8 @@
 #include "io/schema/schema.h"
 
 #define MOST_SUBSPACE_DIMS 4
+/* A model is calibrated for searches for so many hits. */
+#define CALIBRATED_HITS 10
 /* The subspaces, or the dimensions, whose 4-bit codes share a word. */
 #define CODES_IN_WORD 8
 
@@ -23,20 +25,25 @@ struct model_header {
     uint16_t subspace_dims;
     /* How many leaves each vector is in: 1 or 2. */
     uint16_t copies;
-    /* So many leaves held nearly all of the ten nearest neighbours, among `sample_count` vectors.
-     */
+    /* So many leaves held nearly all of the ten nearest neighbours, among `sample_count`
+     * vectors. */
     uint32_t probes;
     uint32_t sample_count;
     /* See struct code_choice. */
     float extra_weight;
     /* How many live vectors the field had. */
     uint64_t trained_on;
-    /* A vector that lies further from its nearest centroid is a stray. Few of those were. */
+    /* Few of the held-out vectors lay further from their nearest centroid, or half as near to the
+     * origin. One that does is a stray. */
     float usual_distance;
+    float least_length;
+    /* Few of them had a lower score for their tenth neighbour; under dot, for each unit of their
+     * length. */
+    float usual_score;
     uint32_t reserved;
 };
 
-_Static_assert(sizeof(struct model_header) == 40, "stored layout");
+_Static_assert(sizeof(struct model_header) == 48, "stored layout");
 
 struct model {
     uint32_t field;

@@ -1,8 +1,9 @@
 #include "io/format/model/probe.h"
 
 #include "io/base/bitmap.h"
-
 #include "io/format/model/rotation.h"
+
+#include <math.h>
 
 static struct narrowed about_zero(struct narrowed narrowed, int32_t zero)
 {
@@ -162,4 +163,13 @@ varve_status probe_route(const struct probe *probe, uint32_t wanted, struct aren
         scan_centroids(probe, probe->model->leaves, leaves);
     shortlist_sort(leaves);
     return VARVE_OK;
+}
+
+float probe_comparable_score(const struct probe *probe, float score)
+{
+    if (probe->model->type.metric != METRIC_DOT)
+        return score;
+    float length =
+        sqrtf(vector_kernels->dot(probe->multiplier, probe->multiplier, probe->model->width));
+    return length > 0 ? score / length : 0;
 }

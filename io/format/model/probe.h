@@ -29,6 +29,9 @@ varve_status probe_make_table(struct probe *probe, struct arena *arena, varve_er
 varve_status probe_route(const struct probe *probe, uint32_t wanted, struct arena *arena,
                          struct shortlist *leaves, varve_error *err);
 
+/* An exact score, in the terms of the header's `usual_score`. */
+float probe_comparable_score(const struct probe *probe, float score);
+
 /* The estimate that would be right for an exact score. */
 static inline float estimate_of_score(enum vector_metric metric, float score)
 {

@@ -71,8 +71,8 @@ static void multiply_centres(const float *codebooks, uint32_t subspaces, uint32_
     }
 }
 
-/* For each centre of a subspace, the square of its error, and then its error along the direction.
- */
+/* For each centre of a subspace, the square of its error, and then its error along the
+ * direction. */
 INLINE void measure_centres(const struct code_choice *choice, size_t subspace, float *errors)
 {
     size_t first = subspace * choice->subspace_dims;

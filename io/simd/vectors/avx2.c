@@ -72,8 +72,8 @@ INLINE void transpose_words(const uint8_t *words, __m256i bytes[2])
     bytes[1] = _mm256_permutevar8x32_epi32(_mm256_unpackhi_epi32(first, second), across);
 }
 
-/* Sums of 16 bits: of neighbouring entries' values taken as one number, and of the odd ones alone.
- */
+/* Sums of 16 bits: of neighbouring entries' values taken as one number, and of the odd ones
+ * alone. */
 struct pair_sums {
     __m256i both;
     __m256i odd;

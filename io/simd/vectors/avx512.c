@@ -100,8 +100,8 @@ INLINE __m512i count_differences(size_t bytes, const uint8_t *query, const uint8
 }
 
 /* Eight neighbouring vectors of at most eight words fill as many registers as each has words. Every
- * word's count becomes a byte, the bytes are sorted by vector, and one instruction adds each eight.
- */
+ * word's count becomes a byte, the bytes are sorted by vector, and one instruction adds each
+ * eight. */
 INLINE uint32_t score_neighbours(size_t words, const uint8_t *query, const uint8_t *first,
                                  uint32_t count, float *scores)
 {

@@ -47,7 +47,6 @@ INLINE void sum_block(enum code_kind kind, const struct scan_table *table,
         return;
     }
     for (size_t word = 0; word < table->code_words; word++) {
-
         for (size_t part = 0; part < PARTS; part++)
             add_code_word(kind, table, word, load_ints(block_word(block, header + word, part)),
                           &first[part], &second[part]);

@@ -22,8 +22,8 @@
  * VARVE_UNKNOWN_OUTCOME, commit again (an empty transaction will do), and once that succeeds, read
  * the index to learn whether the first commit happened.
  *
- * Structs that begin with `size` grow in later releases: zero them, and set it to their sizeof.
- */
+ * Structs that begin with `size` grow in later releases: zero them, and set it to their
+ * sizeof. */
 #ifndef VARVE_CLIENT_H
 #define VARVE_CLIENT_H
 
@@ -54,8 +54,8 @@ typedef struct varve_client_options {
     /* Called now and then during a merge, a compaction, a purge, training or a repair. */
     void (*progress)(void *context, uint64_t done_bytes, uint64_t total_bytes);
     void *context;
-    /* Called once when the wait for a private daemon to finish its maintenance has lasted a second.
-     */
+    /* Called once when the wait for a private daemon to finish its maintenance has lasted a
+     * second. */
     void (*finishing)(void *context);
 } varve_client_options;
 

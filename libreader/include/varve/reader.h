@@ -22,8 +22,8 @@
  * varve_reader_trim, or be opened with `follow`.
  *
  * Structs that begin with `size` grow in later releases: zero them, and set it to their sizeof.
- * Every function that frees accepts NULL.
- */
+ * Every function that frees accepts
+ * NULL. */
 #ifndef VARVE_READER_H
 #define VARVE_READER_H
 
@@ -99,8 +99,8 @@ varve_status varve_snapshot_schema(varve_snapshot *snapshot, char **json, varve_
  * knows nothing of the daemon, so `io_backend` is null. */
 varve_status varve_snapshot_status(varve_snapshot *snapshot, char **json, varve_error *err);
 
-/* The document with this key as one line of JSON; VARVE_NOT_FOUND if it is absent or soft-deleted.
- */
+/* The document with this key as one line of JSON; VARVE_NOT_FOUND if it is absent or
+ * soft-deleted. */
 varve_status varve_snapshot_get(varve_snapshot *snapshot, const char *key, size_t key_size,
                                 char **json, varve_error *err);
 
