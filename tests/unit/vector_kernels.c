@@ -21,7 +21,7 @@ static struct buffer arrays;
 
 static void *new_array(size_t count, size_t size)
 {
-    void *array = calloc(count, size);
+    void *array = calloc(GREATER(count, 1), size);
     EXPECT(array, "out of memory");
     BUFFER_PUSH(&arrays, array);
     return array;
