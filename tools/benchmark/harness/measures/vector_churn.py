@@ -2,7 +2,7 @@
 
 from array import array
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from harness.bench import Bench
@@ -54,6 +54,7 @@ class Outcome:
     fresh_recall: float
     per_second: float
     fresh_per_second: float
+    trainings: int = 0
 
 
 def subset_of(bench: Bench, faiss: Faiss, rows: Iterable[int]) -> Subset:
@@ -87,19 +88,22 @@ def search_fresh(bench: Bench, field: Field, subset: Subset) -> Answers:
         return search(bench, field, index)
 
 
-def search_replaced(bench: Bench, field: Field, subset: Subset, former: Path) -> Answers:
+def search_replaced(
+    bench: Bench, field: Field, subset: Subset, former: Path
+) -> tuple[Answers, int]:
+    """Also counts the times that the daemon chose to train again."""
     with bench.scratch_index() as index:
         with writing(bench, field.vectors, index) as driver:
-            load(driver, field, subset.file, former)
-            if field.has_leaves:
-                driver.train()
-            model = driver.model()
+            load(driver, replace(field, trains_itself=True), subset.file, former)
+            driver.settle()
+            expect("A model before the rows are replaced", bool(driver.model()), field.has_leaves)
+            fingerprints = {driver.model().get("fingerprint")}
             for commit in range(REPLACING_COMMITS):
                 driver.upsert(row_list(bench, subset.rows[commit::REPLACING_COMMITS]))
-            driver.settle()
+                driver.settle()
+                fingerprints.add(driver.model().get("fingerprint"))
             expect("Varve's live rows", driver.status()["live_rows"], len(subset.rows))
-            expect("The model after every row was replaced", driver.model(), model)
-        return search(bench, field, index)
+        return search(bench, field, index), len(fingerprints) - 1
 
 
 def outcome(field: Field, change: str, subset: Subset, found: Answers, fresh: Answers) -> Outcome:
@@ -124,13 +128,16 @@ def outcomes_of(bench: Bench, vectors: VectorSet) -> Iterable[Outcome]:
         yield outcome(field, FILTERED, bucket, found, search_fresh(bench, field, bucket))
         fresh = search_fresh(bench, field, half)
         for change, former in formers.items():
-            yield outcome(field, change, half, search_replaced(bench, field, half, former), fresh)
+            found, trainings = search_replaced(bench, field, half, former)
+            yield replace(outcome(field, change, half, found, fresh), trainings=trainings)
 
 
 def judge(change: str, outcomes: list[Outcome]) -> Target:
     loss = max(each.fresh_recall - each.recall for each in outcomes if each.change == change)
     goal = f"Within {MOST_LOSS} of a fresh index"
-    return Target(f"Recall: {change.lower()}", goal, f"{-loss:+.3f} at worst", loss <= MOST_LOSS)
+    return Target(
+        f"Recall: {change.lower()}", goal, f"{max(loss, 0):.3f} lower at worst", loss <= MOST_LOSS
+    )
 
 
 def measure(bench: Bench) -> list[Target]:
@@ -139,10 +146,10 @@ def measure(bench: Bench) -> list[Target]:
     outcomes = [each for vectors in SETS for each in outcomes_of(bench, vectors)]
     print_section(
         "Recall under churn",
-        "Untuned, and never trained again. The fresh index holds just the rows that should match."
-        f" Replacement takes {REPLACING_COMMITS} commits, in an index of half the set. Vectors"
-        " from another space, as after a change of sentence model, call for `train`; those rows"
-        " show what happens without it, and have no target. No page is short.",
+        "Untuned. The fresh index holds just the rows that should match, and no page is short."
+        f" Replacement takes {REPLACING_COMMITS} commits, in an index of half the set, whose daemon"
+        " may train again. For another space, as after a change of sentence model, the former"
+        " vectors have their coordinates in reverse.",
     )
     rows = [
         [
@@ -153,9 +160,10 @@ def measure(bench: Bench) -> list[Target]:
             f"{each.fresh_recall:.3f}",
             figure(each.per_second),
             figure(each.fresh_per_second),
+            str(each.trainings),
         ]
         for each in outcomes
     ]
     header = ["Set", "Method", "Change", "Recall@10", "Fresh", "Queries a second", "Fresh"]
-    print_table(header, rows)
-    return [judge(change, outcomes) for change in (DELETED, FILTERED, REPLACED)]
+    print_table([*header, "Trained again"], rows)
+    return [judge(change, outcomes) for change in (DELETED, FILTERED, REPLACED, DRIFTED)]

@@ -8,7 +8,7 @@ from harness.engines.varve import Varve
 from harness.files import write_lines
 from harness.query import TOP_HITS
 from harness.report import Target, at_least, figure, print_section, print_table, progress
-from harness.vectors.answers import Truth
+from harness.vectors.answers import Answers, Truth
 from harness.vectors.contenders import (
     FAISS_HNSW,
     FAISS_INDEXES,
@@ -25,6 +25,12 @@ from harness.vectors.varve import Field, VarveVectors
 
 DENSE_TARGET_TIMES = 1.2
 BINARY_TARGET_TIMES = 1
+# For tq, which scans every code.
+FEWER_QUERIES = 150
+
+
+def search_untuned(driver: VarveVectors, field: Field) -> Answers:
+    return driver.search(count=QUERIES if field.has_leaves else FEWER_QUERIES)
 
 
 def faiss_sweep(faiss: Faiss, index: FaissIndex, settings: str) -> Sweep:
@@ -46,12 +52,16 @@ def probes_sweep(driver: VarveVectors, field: Field, rerank: int) -> Sweep:
 
 def rerank_sweep(driver: VarveVectors, field: Field) -> Sweep:
     title = f"{Varve.name} {field.method}"
-    sweep = Sweep(Varve.name, title, title, "rerank", lambda rerank: driver.search(rerank=rerank))
+    sweep = Sweep(
+        Varve.name, title, title, "rerank", lambda rerank: driver.search(0, rerank, FEWER_QUERIES)
+    )
     sweep.first_effort = sweep.least_effort = TOP_HITS
     return sweep
 
 
 def varve_sweeps(driver: VarveVectors, field: Field) -> list[Sweep]:
+    # A first pass pays for mapping the index's pages.
+    search_untuned(driver, field)
     if not field.has_leaves:
         return [rerank_sweep(driver, field)]
     return [probes_sweep(driver, field, rerank) for rerank in VARVE_INDEXES[field.vectors][field]]
@@ -82,7 +92,11 @@ def judge_speed(vectors: VectorSet, sweeps: list[Sweep]) -> list[Target]:
 
 
 def judge_defaults(drivers: dict[Field, VarveVectors], truth: Truth) -> list[Target]:
-    found = {field: driver.search() for field, driver in drivers.items() if not field.leaves}
+    found = {
+        field: search_untuned(driver, field)
+        for field, driver in drivers.items()
+        if not field.leaves
+    }
     recalls = {field: truth.recall(answers) for field, answers in found.items()}
     rows = [[each.method, f"{recalls[each]:.3f}", figure(found[each].per_second)] for each in found]
     print_table(["Varve untuned", "Recall@10", "Queries a second"], rows)
@@ -100,10 +114,11 @@ def judge_defaults(drivers: dict[Field, VarveVectors], truth: Truth) -> list[Tar
 def print_sweeps(vectors: VectorSet, sweeps: list[Sweep], version: str, rounds: int) -> None:
     print_section(
         f"Queries a second at recall@10 {COMPARED_RECALL} ({vectors.title})",
-        f"One thread each, and {QUERIES:,} queries; FAISS {version}. Speeds are interpolated"
-        " between the settings on either side of that recall. An index within half of its"
-        f" engine's best is timed {rounds + 1} times, in turns, and the others once. FAISS is"
-        " called beneath its Python wrapper; in one batch it also shares work between queries.",
+        f"One thread each, and {QUERIES:,} queries ({FEWER_QUERIES} for tq); FAISS {version}."
+        " Speeds are interpolated between the settings on either side of that recall. An index"
+        f" with a third of its engine's best speed is timed {rounds + 1} times, in turns, and a"
+        " slower one once. FAISS is called beneath its Python wrapper; in one batch it also shares"
+        " work between queries.",
     )
     header = ["Index", "Setting", "One at a time", "In one batch"]
     print_table(header, [sweep_row(sweep) for sweep in sweeps])

@@ -14,7 +14,7 @@ LEAST_RECALL = 0.9
 MOST_RECALL = 0.98
 LEAST_GAIN = 0.003
 # Of its group's best speed. A batch may favour another index than single queries do.
-FINALIST_SHARE = 0.5
+FINALIST_SHARE = 1 / 3
 BISECTIONS = 2
 
 Search = Callable[[int], Answers]
@@ -53,8 +53,6 @@ class Sweep:
         return len(self.points) < 2 or self.points[-1].recall - self.points[-2].recall > LEAST_GAIN
 
     def explore(self, truth: Truth) -> None:
-        # A first pass pays for mapping the index's pages.
-        self.search(self.first_effort)
         self.add_point(self.first_effort, truth)
         while self.points[0].recall > LEAST_RECALL and self.points[0].effort > self.least_effort:
             self.add_point(max(self.points[0].effort // 2, self.least_effort), truth)

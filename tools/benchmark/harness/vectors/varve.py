@@ -37,6 +37,8 @@ class Field:
     method: str
     # Zero leaves it to Varve.
     leaves: int = 0
+    # Otherwise training waits until a measure asks for it.
+    trains_itself: bool = False
 
     @property
     def title(self) -> str:
@@ -54,8 +56,7 @@ class Field:
         vector = {"type": type_of(self.vectors), "dim": self.vectors.dim, "method": self.method}
         if not self.vectors.is_binary:
             vector["metric"] = self.vectors.metric
-        if self.has_leaves:
-            # Training must wait until a measure asks for it.
+        if self.has_leaves and not self.trains_itself:
             vector["train_after"] = 0
         if self.leaves:
             vector["leaves"] = self.leaves
