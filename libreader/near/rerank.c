@@ -124,6 +124,13 @@ static varve_status rerank_candidates(struct reranker *reranker, bool *is_settle
     return VARVE_OK;
 }
 
+static bool can_afford(struct reranker *reranker, size_t entries, size_t candidates)
+{
+    reranker->budget -= rerank_cost(reranker->probe->model, (double)entries, (double)candidates);
+    reranker->has_given_up = reranker->budget < 0;
+    return !reranker->has_given_up;
+}
+
 varve_status rerank_runs(struct reranker *reranker, const struct buffer *runs, varve_error *err)
 {
     struct near_search *search = reranker->search;
@@ -136,15 +143,14 @@ varve_status rerank_runs(struct reranker *reranker, const struct buffer *runs, v
     float floor = hopeless_estimate(reranker);
     bool is_settled = entries == 0;
     for (size_t wanted = reranker->wanted; !is_settled; wanted *= CANDIDATE_GROWTH) {
-        reranker->budget -=
-            rerank_cost(reranker->probe->model, (double)entries, (double)LESSER(wanted, entries));
-        reranker->has_given_up = reranker->budget < 0;
-        if (reranker->has_given_up)
+        if (!can_afford(reranker, entries, 0))
             return VARVE_OK;
         TRY(shortlist_open(&reranker->candidates, LESSER(wanted, entries + 1), search->arena, err));
         reranker->candidates.floor = floor;
         TRY(sweep_runs(runs, &reranker->probe->table, &search->plan->deadline,
                        &reranker->candidates, err));
+        if (!can_afford(reranker, 0, LESSER(reranker->candidates.count, wanted)))
+            return VARVE_OK;
         shortlist_sort(&reranker->candidates);
         TRY(make_room_for_candidates(reranker, err));
         TRY(rerank_candidates(reranker, &is_settled, err));

@@ -41,7 +41,6 @@ INLINE void sum_block(enum code_kind kind, const struct scan_table *table,
                       const struct block *block, ints first[PARTS], ints second[PARTS])
 {
     size_t header = code_header_words(kind);
-
     if (kind == CODE_CHOICES) {
         sum_choices(table, block_word(block, header, 0), block->stride, first);
         return;
