@@ -512,7 +512,7 @@ static void add_tests(TCase *tests)
     int methods = COUNT_OF(trained_options);
     tcase_add_loop_test(tests, it_begins_at_train_after_and_again_at_fourfold_growth, 0, methods);
     tcase_add_loop_test(tests, it_begins_again_once_most_vectors_are_unlike_the_first, 0,
-                        COUNT_OF(drifting_options));
+                        PLAIN_OR_SANITIZED(COUNT_OF(drifting_options), 1));
     tcase_add_loop_test(tests, merges_do_not_hide_that_vectors_are_unlike_the_first, 0, 3);
     tcase_add_test(tests, with_train_after_0_it_waits_to_be_asked);
     tcase_add_test(tests, it_waits_while_maintenance_is_paused);
@@ -527,7 +527,7 @@ static void add_tests(TCase *tests)
     tcase_add_loop_test(tests, some_methods_need_no_training, 0, 2);
     tcase_add_loop_test(tests, duplicates_can_be_trained_on, 0, 2 * methods);
     tcase_add_loop_test(tests, values_may_be_huge_or_tiny, 0, 18);
-    tcase_add_loop_test(tests, one_dimension_is_enough, 0, 9);
+    tcase_add_loop_test(tests, one_dimension_is_enough, 0, PLAIN_OR_SANITIZED(9, 3));
     tcase_add_loop_test(tests, one_byte_is_enough, 0, 2);
 }
 

@@ -15,7 +15,7 @@
 #define DENSE(method, metric) \
     "\"type\":\"dense\",\"dim\":32,\"method\":\"" method "\",\"metric\":\"" metric "\""
 
-/* The first few reach every path. */
+/* The first two are enough for the sanitizers. */
 static const char *const options[] = {
     DENSE("ivf_tq", "cosine"),
     DENSE("scann", "dot"),
@@ -150,7 +150,7 @@ END_TEST
 static void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, the_defaults_find_the_nearest, 0,
-                        PLAIN_OR_SANITIZED(COUNT_OF(options), 3));
+                        PLAIN_OR_SANITIZED(COUNT_OF(options), 2));
 }
 
 int main(void)

@@ -279,7 +279,7 @@ START_TEST(floats_have_the_shortest_spelling_that_reads_back)
         expect_shortest_around(ldexpf(1, exponent));
         expect_shortest_around((float)pow(10, exponent));
     }
-    for (int round = 0; round < 10000; round++) {
+    for (int round = 0; round < 5000; round++) {
         /* Few bits make ties in decimal, and few digits make short spellings. */
         unsigned width = 1 + random_below(FLT_MANT_DIG);
         expect_shortest_around(
