@@ -31,6 +31,7 @@ engine_tests = {
   'maintenance/steering': [],
   'maintenance/threads': [],
   'maintenance/training': [],
+  'maintenance/vector_chores': [],
   'maintenance/vector_damage': [],
   'model/chunks': ['model/chunk_oracle.c'],
   'model/columns': [],

@@ -138,6 +138,23 @@ START_TEST(it_begins_again_once_most_vectors_are_unlike_the_first)
 }
 END_TEST
 
+/* In one cluster about the origin, they are no further from the centroids than the first were. */
+START_TEST(it_begins_again_once_most_vectors_are_much_shorter)
+{
+    start("\"type\":\"dense\",\"dim\":32,\"method\":\"scann\",\"metric\":\"l2\"");
+    cloud_scale_centres(&cloud, 0);
+    put(0, KEYS);
+    MUST(try_train(&fixture));
+    uint64_t first_model = expect_all_encoded(KEYS);
+    cloud.scale = 1.0F / 8;
+    put(0, KEYS);
+    MUST(try_compact(&fixture));
+    MUST(try_maintain(&fixture));
+    ck_assert_uint_ne(expect_all_encoded(KEYS), first_model);
+    finish();
+}
+END_TEST
+
 /* The unlike vectors are merged with each other, or in steps with those that they replace. */
 START_TEST(merges_do_not_hide_that_vectors_are_unlike_the_first)
 {
@@ -212,6 +229,40 @@ START_TEST(rewrites_and_backups_keep_the_model)
     MUST(try_purge(&fixture));
     ck_assert_uint_eq(expect_all_encoded(300), fingerprint);
     ck_assert_uint_eq(vector_status_of(&fixture).vectors, 450);
+    finish();
+}
+END_TEST
+
+static uint64_t disk_bytes(const char *cause)
+{
+    varve_snapshot *snapshot = take_snapshot(&fixture);
+    AUTO_FREE char *text = NULL;
+    MUST(varve_snapshot_status(snapshot, &text, &last_error));
+    varve_snapshot_release(snapshot);
+    AUTO(json_parser) *parser = json_parser_new(0);
+    const struct json *json = NULL;
+    MUST(json_parse(parser, bytes_of(text), &json, &last_error));
+    return json_member_u64(json_member(json, "disk"), cause);
+}
+
+START_TEST(replaced_codes_are_dead_bytes_until_a_compaction)
+{
+    start(trained_options[0]);
+    put(0, 100);
+    MUST(try_train(&fixture));
+    /* Only this segment has codes in its own file. */
+    put(100, KEYS);
+    ck_assert_uint_eq(disk_bytes("dead_bytes"), 0);
+    MUST(try_train(&fixture));
+    uint64_t fingerprint = expect_all_encoded(KEYS);
+    uint64_t dead = disk_bytes("dead_bytes");
+    uint64_t live = disk_bytes("live_bytes");
+    ck_assert_uint_ge(dead, (KEYS - 100) * (uint64_t)(cloud.type.dim + 32));
+
+    MUST(try_compact(&fixture));
+    ck_assert_uint_eq(disk_bytes("dead_bytes"), 0);
+    ck_assert_uint_lt(disk_bytes("live_bytes"), live + dead / 2);
+    ck_assert_uint_eq(expect_all_encoded(KEYS), fingerprint);
     finish();
 }
 END_TEST
@@ -513,10 +564,12 @@ static void add_tests(TCase *tests)
     tcase_add_loop_test(tests, it_begins_at_train_after_and_again_at_fourfold_growth, 0, methods);
     tcase_add_loop_test(tests, it_begins_again_once_most_vectors_are_unlike_the_first, 0,
                         PLAIN_OR_SANITIZED(COUNT_OF(drifting_options), 1));
+    tcase_add_test(tests, it_begins_again_once_most_vectors_are_much_shorter);
     tcase_add_loop_test(tests, merges_do_not_hide_that_vectors_are_unlike_the_first, 0, 3);
     tcase_add_test(tests, with_train_after_0_it_waits_to_be_asked);
     tcase_add_test(tests, it_waits_while_maintenance_is_paused);
     tcase_add_loop_test(tests, rewrites_and_backups_keep_the_model, 0, methods);
+    tcase_add_test(tests, replaced_codes_are_dead_bytes_until_a_compaction);
     tcase_add_loop_test(tests, a_transaction_may_span_a_training, 0, 4);
     tcase_add_loop_test(tests, writes_go_on_meanwhile, 0, 4);
     tcase_add_loop_test(tests, a_merge_may_span_a_training, 0, 4);

@@ -21,7 +21,7 @@ static float random_normal(uint64_t *random)
 
 static size_t value_count(const struct cloud *cloud)
 {
-    return (size_t)cloud->keys * CLOUD_MOST_VECTORS * cloud->type.dim;
+    return (size_t)cloud->keys * cloud->most_vectors * cloud->type.dim;
 }
 
 static void allocate(struct cloud *cloud)
@@ -47,7 +47,8 @@ void cloud_create(struct cloud *cloud, struct fixture *fixture, const struct fil
                             .is_multi = field->multi,
                             .is_stored = field->stored,
                             .scale = 1,
-                            .keys = keys};
+                            .keys = keys,
+                            .most_vectors = CLOUD_MOST_VECTORS};
     ck_assert_uint_le(cloud->type.dim, CLOUD_MOST_DIM);
     allocate(cloud);
     cloud_move_centres(cloud, random);
@@ -58,6 +59,20 @@ void cloud_move_centres(struct cloud *cloud, uint64_t *random)
     for (size_t group = 0; group < CLOUD_GROUPS; group++)
         for (size_t i = 0; i < cloud->type.dim; i++)
             cloud->centres[group][i] = random_normal(random);
+}
+
+void cloud_scale_centres(struct cloud *cloud, float factor)
+{
+    for (size_t group = 0; group < CLOUD_GROUPS; group++)
+        for (size_t i = 0; i < cloud->type.dim; i++)
+            cloud->centres[group][i] *= factor;
+}
+
+void cloud_allow_vectors(struct cloud *cloud, uint32_t most_vectors)
+{
+    cloud_clear(cloud);
+    cloud->most_vectors = most_vectors;
+    allocate(cloud);
 }
 
 void cloud_copy(struct cloud *copy, const struct cloud *cloud)

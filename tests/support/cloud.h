@@ -30,7 +30,8 @@ struct cloud {
     float scale;
     uint32_t keys;
     struct cloud_row *rows;
-    /* CLOUD_MOST_VECTORS for each key. A bit is 0 or 1. */
+    uint32_t most_vectors;
+    /* So many vectors for each key. A bit is 0 or 1. */
     float *values;
     float centres[CLOUD_GROUPS][CLOUD_MOST_DIM];
 };
@@ -40,13 +41,17 @@ void cloud_create(struct cloud *cloud, struct fixture *fixture, const struct fil
                   const char *options, uint32_t keys, uint64_t *random);
 /* New vectors are then unlike the old, as after a change of embedding. */
 void cloud_move_centres(struct cloud *cloud, uint64_t *random);
+/* At 0 the clusters become one; far above 1 they are tight for their distances. */
+void cloud_scale_centres(struct cloud *cloud, float factor);
+/* For rows that the caller fills with more than CLOUD_MOST_VECTORS. The cloud must be empty. */
+void cloud_allow_vectors(struct cloud *cloud, uint32_t most_vectors);
 /* `copy` is zeroed, or an earlier copy. */
 void cloud_copy(struct cloud *copy, const struct cloud *cloud);
 void cloud_clear(struct cloud *cloud);
 
 static inline float *cloud_vector(const struct cloud *cloud, uint32_t key, uint32_t ordinal)
 {
-    return cloud->values + ((size_t)key * CLOUD_MOST_VECTORS + ordinal) * cloud->type.dim;
+    return cloud->values + ((size_t)key * cloud->most_vectors + ordinal) * cloud->type.dim;
 }
 
 void cloud_draw(const struct cloud *cloud, uint32_t group, uint64_t *random, float *values);

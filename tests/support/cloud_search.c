@@ -230,7 +230,7 @@ void cloud_check_index(const struct cloud *cloud, struct fixture *fixture, uint6
         cloud_check_searches(cloud, snapshot, random);
     /* Told to look everywhere, the codes must lead to every vector. */
     struct cloud_search thorough = {
-        .near = {.probes = MAX_MODEL_LEAVES, .rerank = cloud->keys * CLOUD_MOST_VECTORS},
+        .near = {.probes = MAX_MODEL_LEAVES, .rerank = cloud->keys * cloud->most_vectors},
         .limit = LESSER(cloud->keys, 300)};
     REQUIRE(cloud_check_search(cloud, snapshot, thorough, random) == 1, "the codes miss a vector");
     varve_snapshot_release(snapshot);
