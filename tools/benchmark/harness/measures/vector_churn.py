@@ -1,7 +1,7 @@
 """Untuned recall after deletes, under a filter and after replacement, against a fresh index."""
 
 from array import array
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -21,10 +21,12 @@ from harness.vectors.indexes import (
     whole_index,
     writing,
 )
-from harness.vectors.sets import GCIDE, GCIDE_BITS, VectorSet
+from harness.vectors.sets import VectorSet, chosen_sets
 from harness.vectors.varve import Field, fields_of
 
-SETS = (GCIDE, GCIDE_BITS)
+# Deletes and replacement need several new indexes, which would take minutes for a larger set.
+MOST_ROWS_REBUILT = 100_000
+QUERIES = 500
 MOST_LOSS = 0.02
 BUCKETS = 100
 # Left to itself, Varve searches fewer vectors than this exactly.
@@ -76,7 +78,7 @@ def former_values(bench: Bench, vectors: VectorSet, is_alike: bool) -> Path:
 
 def search(bench: Bench, field: Field, index: Path, where: str = "") -> Answers:
     with reading(bench, field.vectors, index) as driver:
-        return driver.search(where=where)
+        return driver.search(count=QUERIES, where=where)
 
 
 def search_fresh(bench: Bench, field: Field, subset: Subset) -> Answers:
@@ -96,12 +98,12 @@ def search_replaced(
         with writing(bench, field.vectors, index) as driver:
             load(driver, replace(field, trains_itself=True), subset.file, former)
             driver.settle()
-            expect("A model before the rows are replaced", bool(driver.model()), field.has_leaves)
-            fingerprints = {driver.model().get("fingerprint")}
+            expect("A model before the rows are replaced", bool(driver.model()), True)
+            fingerprints = {driver.model()["fingerprint"]}
             for commit in range(REPLACING_COMMITS):
                 driver.upsert(row_list(bench, subset.rows[commit::REPLACING_COMMITS]))
                 driver.settle()
-                fingerprints.add(driver.model().get("fingerprint"))
+                fingerprints.add(driver.model()["fingerprint"])
             expect("Varve's live rows", driver.status()["live_rows"], len(subset.rows))
         return search(bench, field, index), len(fingerprints) - 1
 
@@ -113,23 +115,42 @@ def outcome(field: Field, change: str, subset: Subset, found: Answers, fresh: An
     return Outcome(field, change, *recalls, found.per_second, fresh.per_second)
 
 
-def outcomes_of(bench: Bench, vectors: VectorSet) -> Iterable[Outcome]:
-    with Faiss(bench.folders, vectors) as faiss:
-        live = subset_of(bench, faiss, set(range(vectors.rows)).difference(deleted_rows(vectors)))
-        bucket = subset_of(bench, faiss, range(0, vectors.rows, BUCKETS))
-        half = subset_of(bench, faiss, range(vectors.rows // 2, vectors.rows))
+def under_filter(bench: Bench, faiss: Faiss, fields: list[Field]) -> Iterator[Outcome]:
+    bucket = subset_of(bench, faiss, range(0, fields[0].vectors.rows, BUCKETS))
+    for field in fields:
+        found = search(bench, field, whole_index(bench, field), where="bucket:0")
+        yield outcome(field, FILTERED, bucket, found, search_fresh(bench, field, bucket))
+
+
+def after_deletes(bench: Bench, faiss: Faiss, fields: list[Field]) -> Iterator[Outcome]:
+    vectors = fields[0].vectors
+    live = subset_of(bench, faiss, set(range(vectors.rows)).difference(deleted_rows(vectors)))
+    for field in fields:
+        found = search(bench, field, index_with_deletes(bench, field))
+        yield outcome(field, DELETED, live, found, search_fresh(bench, field, live))
+
+
+def after_replacement(bench: Bench, faiss: Faiss, fields: list[Field]) -> Iterator[Outcome]:
+    vectors = fields[0].vectors
+    half = subset_of(bench, faiss, range(vectors.rows // 2, vectors.rows))
     formers = {
         each: former_values(bench, vectors, each == REPLACED) for each in (REPLACED, DRIFTED)
     }
-    for field in (each for each in fields_of(vectors) if each.has_codes):
-        found = search(bench, field, index_with_deletes(bench, field))
-        yield outcome(field, DELETED, live, found, search_fresh(bench, field, live))
-        found = search(bench, field, whole_index(bench, field), where="bucket:0")
-        yield outcome(field, FILTERED, bucket, found, search_fresh(bench, field, bucket))
+    # The others have no model that could grow stale.
+    for field in (each for each in fields if each.has_leaves):
         fresh = search_fresh(bench, field, half)
         for change, former in formers.items():
             found, trainings = search_replaced(bench, field, half, former)
             yield replace(outcome(field, change, half, found, fresh), trainings=trainings)
+
+
+def outcomes_of(bench: Bench, vectors: VectorSet) -> Iterator[Outcome]:
+    fields = [field for field in fields_of(vectors) if field.has_codes]
+    with Faiss(bench.folders, vectors) as faiss:
+        yield from under_filter(bench, faiss, fields)
+        if vectors.rows <= MOST_ROWS_REBUILT:
+            yield from after_deletes(bench, faiss, fields)
+            yield from after_replacement(bench, faiss, fields)
 
 
 def judge(change: str, outcomes: list[Outcome]) -> Target:
@@ -143,10 +164,12 @@ def judge(change: str, outcomes: list[Outcome]) -> Target:
 def measure(bench: Bench) -> list[Target]:
     if not bench.varve:
         return []
-    outcomes = [each for vectors in SETS for each in outcomes_of(bench, vectors)]
+    outcomes = [
+        each for vectors in chosen_sets(bench.quick) for each in outcomes_of(bench, vectors)
+    ]
     print_section(
         "Recall under churn",
-        "Untuned. The fresh index holds just the rows that should match, and no page is short."
+        f"{QUERIES} untuned queries. The fresh index holds just the rows that should match."
         f" Replacement takes {REPLACING_COMMITS} commits, in an index of half the set, whose daemon"
         " may train again. For another space, as after a change of sentence model, the former"
         " vectors have their coordinates in reverse.",
