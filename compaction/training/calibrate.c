@@ -22,6 +22,7 @@
 #define GROWTH_ONE_IN 8
 
 struct trial_query {
+    const uint8_t *stored;
     /* As the exact kernels take it. */
     void *vector;
     struct probe probe;
@@ -52,6 +53,7 @@ static varve_status open_query(struct calibration *calibration, const uint8_t *s
 {
     const struct vector_type *type = &calibration->model->type;
     size_t size = vector_is_binary(type) ? vector_bytes(type) : type->dim * sizeof(float);
+    query->stored = stored;
     query->vector = arena_zeroed(&calibration->arena, size + CACHE_LINE_BYTES);
     if (!query->vector)
         return fail_memory(err);
@@ -82,9 +84,15 @@ static void score_block(const struct vector_type *type, const struct sample_bloc
     else
         vector_kernels->score(type, query->vector, block->values, block->numbers, block->count,
                               scores);
-    /* Where floats are not enough, the cause is nearly always a distance of zero. */
-    for (uint32_t i = 0; i < block->count; i++)
-        shortlist_offer(&query->nearest, isnan(scores[i]) ? 0 : scores[i], block->first + i);
+    size_t bytes = vector_bytes(type);
+    for (uint32_t i = 0; i < block->count; i++) {
+        /* Where floats are not enough, the cause is nearly always a distance of zero. */
+        float score = isnan(scores[i]) ? 0 : scores[i];
+        /* A real query has no copies in the index to make its search easy. */
+        if (score > query->nearest.floor &&
+            memcmp(block->values + i * bytes, query->stored, bytes) != 0)
+            shortlist_offer(&query->nearest, score, block->first + i);
+    }
 }
 
 /* By exact scores. Among the rounded points, the rounding's own misses would go unseen. */
@@ -152,7 +160,7 @@ static varve_status measure_coverage(const struct calibration *calibration, doub
                        has_label(&probed, query->seconds[place]);
         total += query->nearest.count;
     }
-    *coverage = (double)covered / (double)GREATER(total, 1);
+    *coverage = total > 0 ? (double)covered / (double)total : 1;
     return progress_advance(&calibration->leaves->progress, 0, err);
 }
 
@@ -219,17 +227,29 @@ static varve_status measure_distances(struct calibration *calibration,
     return VARVE_OK;
 }
 
+static float score_at_twice_the_distance(enum vector_metric metric, float score)
+{
+    if (metric == METRIC_DOT)
+        return -INFINITY;
+    return metric == METRIC_COSINE ? 1 - 4 * (1 - score) : 2 * score;
+}
+
+/* Where most vectors have near copies, the few without must not pass for usual: the probes are not
+ * enough for them. */
 static varve_status measure_scores(struct calibration *calibration, varve_error *err)
 {
     struct shortlist lowest;
-    TRY(shortlist_open(&lowest, calibration->query_count / UNUSUAL_ONE_IN + 1, &calibration->arena,
-                       err));
+    TRY(shortlist_open(&lowest, calibration->query_count / 2 + 1, &calibration->arena, err));
     for (uint32_t i = 0; i < calibration->query_count; i++) {
         struct trial_query *query = &calibration->queries[i];
         shortlist_offer(&lowest,
                         -probe_comparable_score(&query->probe, last_score(&query->nearest)), i);
     }
-    calibration->model->header.usual_score = -last_score(&lowest);
+    float median = -last_score(&lowest);
+    lowest.wanted = calibration->query_count / UNUSUAL_ONE_IN + 1;
+    float low = -last_score(&lowest);
+    calibration->model->header.usual_score =
+        fmaxf(low, score_at_twice_the_distance(calibration->model->type.metric, median));
     return VARVE_OK;
 }
 

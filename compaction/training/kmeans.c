@@ -122,7 +122,7 @@ varve_status clustering_run(struct clustering *clustering, varve_error *err)
         return fail_memory(err);
     for (uint32_t place = 0; place < clustering->wanted; place++)
         restart_at(&lloyd, place, place);
-    uint32_t small = clustering->point_count / clustering->wanted / SMALL_ONE_IN;
+    uint32_t small = clustering->point_count / GREATER(clustering->wanted, 1) / SMALL_ONE_IN;
     for (unsigned round = 0; round < KMEANS_ROUNDS; round++) {
         /* A cluster that starts late has no time to settle. */
         restart_small_clusters(&lloyd,

@@ -14,5 +14,5 @@ static inline uint64_t scramble_next(uint64_t *state)
 
 static inline uint64_t scramble_below(uint64_t *state, uint64_t limit)
 {
-    return scramble_next(state) % limit;
+    return limit > 1 ? scramble_next(state) % limit : 0;
 }

@@ -92,8 +92,10 @@ static bool write_usual_float(struct buffer *out, float value)
     double magnitude = fabs((double)value);
     if (magnitude >= 999999 || (magnitude < 1e-4 && magnitude != 0))
         return false;
-    double power = 1;
-    for (unsigned decimals = 0; decimals <= 12; decimals++, power *= 10) {
+    static const double powers[] = {1e0, 1e1, 1e2, 1e3,  1e4,  1e5, 1e6,
+                                    1e7, 1e8, 1e9, 1e10, 1e11, 1e12};
+    for (unsigned decimals = 0; decimals < COUNT_OF(powers); decimals++) {
+        double power = powers[decimals];
         if (magnitude * power < 1e5 && magnitude != 0)
             continue;
         double digits = rint(magnitude * power);

@@ -198,7 +198,7 @@ static varve_status read_one_near(const struct json *json, struct arena *arena, 
     TRY(read_number(json, "rerank", 0, &near->rerank, err));
     TRY(read_combine(json, &near->combine, err));
     return is_bits ? read_bits(vector->text, arena, near, err)
-                   : read_values(vector, arena, near, err);
+                   : read_values(json_member(json, "vector"), arena, near, err);
 }
 
 static varve_status read_near(const struct json *json, struct arena *arena,

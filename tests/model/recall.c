@@ -12,9 +12,9 @@
 #define LEAST_RECALL 0.95
 /* The queries of the hardest cases lie in so many clusters, which are gone. */
 #define EMPTIED_GROUPS 3
-/* More than the hits, so that a held-out vector has no other neighbours. Some of its copies are
- * held out too. */
-#define COPIES 20
+/* More than the hits, so that they would be all of a held-out vector's neighbours. */
+#define COPIES 12
+#define COPY_ROUNDS 8
 #define CHUNKS 12
 
 #define DENSE(method, metric) \
@@ -213,10 +213,15 @@ static void expect_wider_search(void)
 
 START_TEST(copies_do_not_narrow_the_search)
 {
-    start(DENSE("ivf_tq", "cosine"), KEYS, 0);
+    start(options[_i], KEYS, _i);
     cloud_scale_centres(&cloud, 0);
     commit_copies(COPIES);
-    expect_wider_search();
+    train_and_watch();
+    /* A query finds all ten or none, so it takes many to tell. */
+    double sum = 0;
+    for (unsigned round = 0; round < COPY_ROUNDS; round++)
+        sum += measure_recall("copies", (struct cloud_search){0}, CLOUD_GROUPS);
+    ck_assert_double_ge(sum / COPY_ROUNDS, LEAST_RECALL);
     finish();
 }
 END_TEST
@@ -272,8 +277,8 @@ static void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, the_defaults_find_the_nearest, 0,
                         PLAIN_OR_SANITIZED(COUNT_OF(options), 2));
-    tcase_add_test(tests, copies_do_not_narrow_the_search);
-    /* Copies lead the sanitizers down the same path. */
+    tcase_add_loop_test(tests, copies_do_not_narrow_the_search, 0, PLAIN_OR_SANITIZED(3, 1));
+
     tcase_add_loop_test(tests, alike_chunks_do_not_narrow_the_search, 0, PLAIN_OR_SANITIZED(1, 0));
     tcase_add_loop_test(tests, reranking_gives_up_among_very_many_equal_vectors, 0,
                         PLAIN_OR_SANITIZED(2, 1));
