@@ -175,7 +175,7 @@ static varve_status parse_vector_options(const struct json *json, const char *wh
     TRY(json_check(json, is_binary ? binary_rules : dense_rules, what, err));
     size_t metric = is_binary ? METRIC_HAMMING : METRIC_COSINE;
     size_t encoding = is_binary ? ENCODING_BITS : ENCODING_F32;
-    size_t method = is_binary ? METHOD_FLAT : METHOD_IVF;
+    size_t method = is_binary ? METHOD_FLAT : METHOD_SCANN;
     TRY(parse_choice(json, what, "metric", metric_names, &metric, err));
     TRY(parse_choice(json, what, "encoding", encoding_names, &encoding, err));
     TRY(parse_choice(json, what, "method", is_binary ? binary_method_names : dense_method_names,

@@ -17,14 +17,14 @@ class Training(Case):
         documents = embedded(range(2000))
         self.create(documents, schema_with(v=dense(train_after=0, leaves=100)))
         self.assertRegex(
-            self.varve("status").stdout, r"\nv +ivf_tq +2,000 +0\n  no model yet.*`varve train`"
+            self.varve("status").stdout, r"\nv +scann +2,000 +0\n  no model yet.*`varve train`"
         )
         (trained,) = self.json("train", "v")["vectors"]
         self.assertEqual((trained["encoded"], trained["model"]["trained_on"]), (2000, 2000))
         line = (
             rf"  model {trained['model']['fingerprint']}: 100 leaves, \d+ probes?, trained on 2,000"
         )
-        self.assertRegex(self.varve("status").stdout, rf"\nv +ivf_tq +2,000 +2,000\n{line}")
+        self.assertRegex(self.varve("status").stdout, rf"\nv +scann +2,000 +2,000\n{line}")
 
         queries = [embedding(f"query {n}") for n in range(20)]
         requests = to_lines({"near": [{"field": "v", "vector": query}]} for query in queries)

@@ -5,6 +5,17 @@
 /* With five bits of one word set for each key, about one absent key in a hundred gets past. */
 #define BLOOM_BITS_PER_KEY 12
 
+/* A key's places in the tables are fetched while so many later keys are added. */
+#define KEYS_AHEAD 16
+
+/* Either place is NULL if it belongs to another pass. */
+struct waiting_key {
+    uint8_t *bloom_word;
+    uint64_t bloom_bits;
+    uint8_t *home;
+    uint32_t held;
+};
+
 struct keys_writer {
     struct sink *sink;
     struct key_table_shape shape;
@@ -16,6 +27,8 @@ struct keys_writer {
     uint8_t *window;
     /* Of uint32_t: slots that found no room before the end of the window. */
     struct buffer overflow;
+    struct waiting_key waiting[KEYS_AHEAD];
+    uint32_t next_waiting;
     uint32_t next_row;
     uint64_t entry_bytes;
 };
@@ -68,18 +81,30 @@ varve_status keys_writer_add_dead(struct keys_writer *writer, const struct key_e
     return sink_settle(writer->sink, err);
 }
 
+/* Enters the key that has waited longest, and gives its place in the queue to another. */
+static void enter_key(struct keys_writer *writer, struct waiting_key later)
+{
+    struct waiting_key *key = &writer->waiting[writer->next_waiting++ % KEYS_AHEAD];
+    if (key->bloom_word)
+        store_u64(key->bloom_word, load_u64(key->bloom_word) | key->bloom_bits);
+    if (key->home)
+        fill_slot(writer, key->home, key->held);
+    *key = later;
+}
+
 varve_status keys_writer_add(struct keys_writer *writer, const struct key_entry *entry,
                              uint64_t hash, varve_error *err)
 {
     const struct key_table_shape *shape = &writer->shape;
-    uint8_t *word =
-        in_window(writer, writer->bloom_start + key_bloom_word(shape, hash) * sizeof(uint64_t));
-    if (word)
-        store_u64(word, load_u64(word) | key_bloom_bits(hash));
-    uint8_t *home =
-        in_window(writer, writer->slots_start + key_first_slot(shape, hash) * sizeof(uint32_t));
-    if (home)
-        fill_slot(writer, home, key_fingerprint(shape, hash) | (writer->next_row + 1));
+    struct waiting_key key = {
+        in_window(writer, writer->bloom_start + key_bloom_word(shape, hash) * sizeof(uint64_t)),
+        key_bloom_bits(hash),
+        in_window(writer, writer->slots_start + key_first_slot(shape, hash) * sizeof(uint32_t)),
+        key_fingerprint(shape, hash) | (writer->next_row + 1),
+    };
+    __builtin_prefetch(key.bloom_word);
+    __builtin_prefetch(key.home);
+    enter_key(writer, key);
     return keys_writer_add_dead(writer, entry, err);
 }
 
@@ -95,6 +120,8 @@ static varve_status write_window(struct keys_writer *writer, key_source *source,
     writer->next_row = 0;
     writer->entry_bytes = 0;
     TRY(source(context, writer, err));
+    for (unsigned i = 0; i < KEYS_AHEAD; i++)
+        enter_key(writer, (struct waiting_key){0});
     TRY(buffer_check(&writer->overflow, err));
     return sink_write(writer->sink, window, err);
 }

@@ -63,12 +63,13 @@ FAISS_INDEXES = {
 VARVE_INDEXES: dict[VectorSet, dict[Field, tuple[int, ...]]] = {
     GCIDE: {
         Field(GCIDE, "ivf_tq"): (0,),
-        Field(GCIDE, "scann"): (0, 50),
+        Field(GCIDE, "scann"): (0, 40),
         Field(GCIDE, "tq"): (),
     },
     CLUSTERS: {
         Field(CLUSTERS, "ivf_tq"): (0,),
-        Field(CLUSTERS, "scann"): (0, 50),
+        Field(CLUSTERS, "scann"): (0, 40),
+        Field(CLUSTERS, "scann", 6000): (40,),
         Field(CLUSTERS, "tq"): (),
     },
     GCIDE_BITS: {Field(GCIDE_BITS, "ivf"): (0,), Field(GCIDE_BITS, "scann"): (0,)},
