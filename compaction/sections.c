@@ -6,6 +6,8 @@
 
 /* Below this, a second thread costs more than it saves. */
 #define SHARE_FROM_BYTES MIB
+/* Vectors are only copied, which is so many times quicker than rewriting other bytes. */
+#define COPYING_SPEED 8
 
 static section_rewriter *const section_rewriters[REPRESENTATION_COUNT] = {
     [REPRESENTATION_KEYS] = keys_rewrite,       [REPRESENTATION_STORE] = store_rewrite,
@@ -186,17 +188,23 @@ static void work_second(void *argument)
     work_through(workload, workload->second, NULL);
 }
 
-/* Chooses about half of the bytes, and returns whether there are any. */
+static uint64_t effort_of(const struct section_work *work)
+{
+    return work->kind == REPRESENTATION_VECTORS ? work->input_bytes / COPYING_SPEED
+                                                : work->input_bytes;
+}
+
+/* Chooses about half of the effort, and returns whether there is any. */
 static bool choose_shared(struct workload *workload)
 {
     uint64_t total = 0;
     for (size_t i = 0; i < SECTION_COUNT(workload); i++)
-        total += SECTIONS(workload)[i].input_bytes;
+        total += effort_of(&SECTIONS(workload)[i]);
     uint64_t shared = 0;
     for (size_t i = SECTION_COUNT(workload); total >= SHARE_FROM_BYTES && i-- > 0;) {
         struct section_work *work = &SECTIONS(workload)[i];
-        work->is_shared = work->input_bytes > 0 && 2 * shared + work->input_bytes < total;
-        shared += work->is_shared ? work->input_bytes : 0;
+        work->is_shared = effort_of(work) > 0 && 2 * shared + effort_of(work) < total;
+        shared += work->is_shared ? effort_of(work) : 0;
     }
     return shared > 0;
 }

@@ -8,6 +8,10 @@
  * instead. */
 #define SMALL_ONE_IN 8
 #define SPLIT_TRIES 4
+/* The first rounds move the centroids far, and half of the points will do for that, if there are so
+ * many for each centroid. */
+#define ROUGH_ROUNDS 4
+#define ROUGH_FROM_POINTS 64
 
 struct lloyd {
     struct clustering *clustering;
@@ -15,6 +19,8 @@ struct lloyd {
     float *sums;
     uint32_t *sizes;
     uint32_t *entry;
+    /* How many points the last round assigned. */
+    uint32_t used;
     uint64_t seed;
     struct arena arena;
 };
@@ -56,16 +62,16 @@ static varve_status assign_points(struct lloyd *lloyd, varve_error *err)
     const struct model *model = clustering->model;
     memset(lloyd->sums, 0, sizeof(float) * clustering->wanted * model->width);
     memset(lloyd->sizes, 0, clustering->wanted * sizeof *lloyd->sizes);
-    for (size_t start = 0; start < clustering->point_count; start += POINTS_AT_ONCE) {
-        size_t count = LESSER(clustering->point_count - start, POINTS_AT_ONCE);
+    double bytes_each = clustering->bytes_each * clustering->point_count / lloyd->used;
+    for (size_t start = 0; start < lloyd->used; start += POINTS_AT_ONCE) {
+        size_t count = LESSER(lloyd->used - start, POINTS_AT_ONCE);
         points_assign(model, clustering->centroids, clustering->points + start, count,
                       clustering->places + start);
         for (size_t i = start; i < start + count; i++) {
             point_add_to(model, &clustering->points[i], sum_of(lloyd, clustering->places[i]));
             lloyd->sizes[clustering->places[i]]++;
         }
-        TRY(progress_advance(&clustering->progress,
-                             (uint64_t)(clustering->bytes_each * (double)count), err));
+        TRY(progress_advance(&clustering->progress, (uint64_t)(bytes_each * (double)count), err));
     }
     return VARVE_OK;
 }
@@ -74,9 +80,9 @@ static varve_status assign_points(struct lloyd *lloyd, varve_error *err)
 static uint32_t point_in_large_cluster(struct lloyd *lloyd)
 {
     const struct clustering *clustering = lloyd->clustering;
-    uint32_t best = (uint32_t)scramble_below(&lloyd->seed, clustering->point_count);
+    uint32_t best = (uint32_t)scramble_below(&lloyd->seed, lloyd->used);
     for (unsigned i = 1; i < SPLIT_TRIES; i++) {
-        uint32_t point = (uint32_t)scramble_below(&lloyd->seed, clustering->point_count);
+        uint32_t point = (uint32_t)scramble_below(&lloyd->seed, lloyd->used);
         best = lloyd->sizes[clustering->places[point]] > lloyd->sizes[clustering->places[best]]
                    ? point
                    : best;
@@ -122,11 +128,13 @@ varve_status clustering_run(struct clustering *clustering, varve_error *err)
         return fail_memory(err);
     for (uint32_t place = 0; place < clustering->wanted; place++)
         restart_at(&lloyd, place, place);
-    uint32_t small = clustering->point_count / GREATER(clustering->wanted, 1) / SMALL_ONE_IN;
+    uint32_t wanted = GREATER(clustering->wanted, 1);
+    bool has_plenty = clustering->point_count / wanted >= ROUGH_FROM_POINTS;
     for (unsigned round = 0; round < KMEANS_ROUNDS; round++) {
         /* A cluster that starts late has no time to settle. */
-        restart_small_clusters(&lloyd,
-                               round > 0 && round < KMEANS_ROUNDS - 3 ? GREATER(small, 1) : 1);
+        uint32_t small = round < KMEANS_ROUNDS - 3 ? lloyd.used / wanted / SMALL_ONE_IN : 0;
+        restart_small_clusters(&lloyd, GREATER(small, 1));
+        lloyd.used = clustering->point_count / (has_plenty && round < ROUGH_ROUNDS ? 2 : 1);
         write_means(&lloyd);
         TRY(assign_points(&lloyd, err));
     }

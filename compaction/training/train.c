@@ -13,7 +13,7 @@
 #define POINTS_EACH_LEAF 128
 /* One vector in so many is held out as a query, up to a limit. */
 #define QUERY_ONE_IN 8
-#define MOST_QUERIES 512
+#define MOST_QUERIES 320
 #define MOST_QUERY_BYTES (8 * MIB)
 #define ORIGIN_VECTORS 127
 #define SUBSPACE_DIMS 2
