@@ -1,5 +1,6 @@
 /* A merge, a compaction, or both at once, keeps each survivor's values and equals a rebuild. */
 #include "tests/conformance/fixture.h"
+#include "tests/support/effort.h"
 
 enum deaths {
     NONE_DEAD,
@@ -249,5 +250,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, inputs_may_lack_the_field, 0, case_count());
     tcase_add_loop_test(tests, the_most_inputs_merge, 0, case_count());
     tcase_add_loop_test(tests, an_output_can_be_rewritten, 0, case_count());
-    tcase_add_loop_test(tests, large_outputs_go_to_files, 0, case_count());
+    /* The others lead the sanitizers through each rewriter, and the way to a file is the same for
+     * all. */
+    tcase_add_loop_test(tests, large_outputs_go_to_files, 0,
+                        case_count() / PLAIN_OR_SANITIZED(1, 3));
 }

@@ -209,7 +209,7 @@ END_TEST
 static void add_tests(TCase *tests)
 {
     tcase_add_test(tests, every_acknowledged_commit_survives_a_power_cut_at_any_step);
-    tcase_add_loop_test(tests, any_one_step_may_fail, 0, 2);
+    tcase_add_loop_test(tests, any_one_step_may_fail, PLAIN_OR_SANITIZED(0, 1), 2);
     tcase_add_test(tests, a_drop_leaves_the_whole_index_or_none);
 }
 

@@ -116,7 +116,8 @@ END_TEST
 
 static void add_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, postings_and_documents_are_the_same_bytes, 0, 3);
+    tcase_add_loop_test(tests, postings_and_documents_are_the_same_bytes, 0,
+                        PLAIN_OR_SANITIZED(3, 2));
 }
 
 int main(void)

@@ -10,6 +10,7 @@
 #include "daemon/commit/lifecycle.h"
 #include "daemon/maintenance/requested.h"
 #include "daemon/staging/transaction.h"
+#include "tests/support/effort.h"
 
 #define INDEX_NAME "index"
 
@@ -30,14 +31,6 @@ extern _Thread_local varve_error last_error;
         if (!(condition))              \
             ck_abort_msg(__VA_ARGS__); \
     } while (0)
-
-/* For a number that only repeats the same code more often. The plain build proves the behaviour at
- * full size; the sanitizers need only reach each path. */
-#ifdef __SANITIZE_ADDRESS__
-#define PLAIN_OR_SANITIZED(plain, sanitized) (sanitized)
-#else
-#define PLAIN_OR_SANITIZED(plain, sanitized) (plain)
-#endif
 
 struct fixture {
     struct volume root;

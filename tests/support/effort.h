@@ -1,0 +1,10 @@
+/* How much a test does in each build. */
+#pragma once
+
+/* For a number that only repeats the same code more often. The plain build proves the behaviour at
+ * full size; the sanitizers need only reach each path. */
+#ifdef __SANITIZE_ADDRESS__
+#define PLAIN_OR_SANITIZED(plain, sanitized) (sanitized)
+#else
+#define PLAIN_OR_SANITIZED(plain, sanitized) (plain)
+#endif
