@@ -47,11 +47,17 @@ static void training_clear(struct training *training)
     schema_unref(training->schema);
 }
 
-/* How many live vectors make it due. */
-static uint64_t due_at(const struct view *view, const struct field *field)
+static bool trains_unasked(const struct field *field)
 {
-    if (!field_is_vector(field) || !vector_needs_training(&field->vector) ||
-        field->vector.train_after == 0)
+    return field_is_vector(field) && vector_needs_training(&field->vector) &&
+           field->vector.train_after > 0;
+}
+
+/* How many live vectors make it due. */
+static uint64_t due_at(const struct view *view, const struct field *field,
+                       struct vector_counts counts)
+{
+    if (!trains_unasked(field))
         return UINT64_MAX;
     const struct model *model = models_find(view->models, field->number);
     uint64_t first = GREATER(field->vector.train_after, fewest_to_train_on(&field->vector));
@@ -59,7 +65,6 @@ static uint64_t due_at(const struct view *view, const struct field *field)
         return first;
     /* Most of the vectors are unlike those that it was trained on, as after a change of
      * embedding. */
-    struct vector_counts counts = view_count_vectors(view, field);
     if (counts.likely_strays > counts.likely_live / 2)
         return fewest_to_train_on(&field->vector);
     return GREATER(first, model->header.trained_on * RETRAIN_AT_GROWTH);
@@ -68,10 +73,10 @@ static uint64_t due_at(const struct view *view, const struct field *field)
 uint32_t field_due_for_training(const struct view *view, const uint64_t *resting)
 {
     EACH_FIELD (field, view->schema) {
-        uint64_t needed = due_at(view, field);
-        if (needed != UINT64_MAX && resting && bitmap_get(resting, field->number))
+        if (!trains_unasked(field) || (resting && bitmap_get(resting, field->number)))
             continue;
-        if (needed != UINT64_MAX && view_count_vectors(view, field).likely_live >= needed)
+        struct vector_counts counts = view_count_vectors(view, field);
+        if (counts.likely_live >= due_at(view, field, counts))
             return field->number;
     }
     return NO_FIELD;
@@ -153,7 +158,8 @@ static varve_status train(struct training *training, varve_error *err)
     task->inputs = BUFFER_ITEMS(&training->inputs, struct vector_input);
     task->input_count = BUFFER_COUNT(&training->inputs, struct vector_input);
     if (!training->job->is_requested &&
-        count_live_vectors(task->inputs, task->input_count) < due_at(view, task->field))
+        count_live_vectors(task->inputs, task->input_count) <
+            due_at(view, task->field, view_count_vectors(view, task->field)))
         return VARVE_OK;
     /* Training and encoding count for the vectors' size each. */
     training->job->ticket->total_bytes += 2 * task->progress_bytes;

@@ -19,18 +19,36 @@ static varve_status report(void *context, const struct ticket *ticket, varve_err
     return reporter->connection->catalog->only_name ? check_client(context, err) : VARVE_OK;
 }
 
-static varve_status run_request(const struct connection *connection, struct writer *writer,
-                                const struct rewrite_request *request, varve_error *err)
+/* `argument` is whatever else the job needs. */
+typedef varve_status requested_job(struct writer *writer, const struct rewrite_request *request,
+                                   const void *argument, varve_error *err);
+
+static varve_status rewrite(struct writer *writer, const struct rewrite_request *request,
+                            const void *nothing, varve_error *err)
 {
-    /* Only Train takes a field. */
-    const struct json *field = json_member(connection->parameters, "field");
-    return field ? run_training_request(writer, field->text, request, err)
-                 : run_rewrite_request(writer, request, err);
+    (void)nothing;
+    return run_rewrite_request(writer, request, err);
 }
 
-/* With a `purge`, that is done in place of the plain request. */
-static varve_status rewrite(struct connection *connection, struct rewrite_request request,
-                            struct purge_request *purge, varve_error *err)
+static varve_status purge(struct writer *writer, const struct rewrite_request *request,
+                          const void *timeout_us, varve_error *err)
+{
+    struct purge_request whole = {.rewrite = *request,
+                                  .timeout_us = *(const uint64_t *)timeout_us,
+                                  .keep_waiting = check_client};
+    return run_purge(writer, &whole, err);
+}
+
+static varve_status train(struct writer *writer, const struct rewrite_request *request,
+                          const void *field, varve_error *err)
+{
+    return run_training_request(writer, *(const struct bytes *)field, request, err);
+}
+
+/* Reports the job's progress, and replies with the index's status. */
+static varve_status serve_job(struct connection *connection, requested_job *job,
+                              struct rewrite_request request, const void *argument,
+                              varve_error *err)
 {
     AUTO(served_index) *index = NULL;
     struct writer *writer = NULL;
@@ -39,10 +57,7 @@ static varve_status rewrite(struct connection *connection, struct rewrite_reques
     struct reporter reporter = {connection, 0};
     request.report = report;
     request.context = &reporter;
-    if (purge)
-        purge->rewrite = request;
-    varve_status status =
-        purge ? run_purge(writer, purge, err) : run_request(connection, writer, &request, err);
+    varve_status status = job(writer, &request, argument, err);
     if (status == VARVE_OK)
         status = call_write_status(connection, index, writer, err);
     index_end_use(index);
@@ -52,8 +67,9 @@ static varve_status rewrite(struct connection *connection, struct rewrite_reques
 static varve_status run_merge(struct connection *connection, varve_error *err)
 {
     bool compact = json_member_is_true(connection->parameters, "compact");
-    return rewrite(connection, (struct rewrite_request){.merges = true, .drops_dead_rows = compact},
-                   NULL, err);
+    return serve_job(connection, rewrite,
+                     (struct rewrite_request){.merges = true, .drops_dead_rows = compact}, NULL,
+                     err);
 }
 
 static varve_status read_segment_id(struct bytes text, uint64_t *id, varve_error *err)
@@ -75,7 +91,7 @@ static varve_status run_compact(struct connection *connection, varve_error *err)
     struct rewrite_request request = {.drops_dead_rows = true, .budget_bytes = budget_mb * MIB};
     if (segment)
         TRY(read_segment_id(segment->text, &request.segment, err));
-    return rewrite(connection, request, NULL, err);
+    return serve_job(connection, rewrite, request, NULL, err);
 }
 
 static varve_status run_purge_method(struct connection *connection, varve_error *err)
@@ -83,14 +99,14 @@ static varve_status run_purge_method(struct connection *connection, varve_error 
     uint64_t timeout_ms = NEVER;
     TRY(call_read_number(connection, "timeout_ms", 0, INT64_MAX, &timeout_ms, err));
     bool has_end = timeout_ms < NEVER / US_PER_MS;
-    struct purge_request purge = {.timeout_us = has_end ? timeout_ms * US_PER_MS : NEVER,
-                                  .keep_waiting = check_client};
-    return rewrite(connection, (struct rewrite_request){0}, &purge, err);
+    uint64_t timeout_us = has_end ? timeout_ms * US_PER_MS : NEVER;
+    return serve_job(connection, purge, (struct rewrite_request){0}, &timeout_us, err);
 }
 
 static varve_status run_train(struct connection *connection, varve_error *err)
 {
-    return rewrite(connection, (struct rewrite_request){0}, NULL, err);
+    struct bytes field = json_member_text(connection->parameters, "field");
+    return serve_job(connection, train, (struct rewrite_request){0}, &field, err);
 }
 
 static varve_status run_cancel(struct connection *connection, varve_error *err)
