@@ -20,6 +20,30 @@ const varve_chunk *varve_results_chunk(const varve_results *results, size_t hit,
     return has_it ? &results->chunks[hit].list[index] : NULL;
 }
 
+static const struct hit_branch *find_branch(const varve_results *results, size_t hit, size_t index)
+{
+    bool has_it = results->branches && hit < results->count && index < results->branches[hit].count;
+    return has_it ? &results->branches[hit].list[index] : NULL;
+}
+
+const varve_branch *varve_results_branch(const varve_results *results, size_t hit, size_t index)
+{
+    const struct hit_branch *found = find_branch(results, hit, index);
+    return found ? &found->branch : NULL;
+}
+
+const varve_chunk *varve_results_branch_chunk(const varve_results *results, size_t hit,
+                                              size_t branch, size_t index)
+{
+    const struct hit_branch *found = find_branch(results, hit, branch);
+    return found && index < found->chunks.count ? &found->chunks.list[index] : NULL;
+}
+
+const varve_pruning *varve_results_pruning(const varve_results *results, size_t index)
+{
+    return index < results->pruning_count ? &results->pruning[index] : NULL;
+}
+
 const varve_highlight *varve_results_highlight(const varve_results *results, size_t hit,
                                                size_t index)
 {
@@ -95,6 +119,46 @@ static void write_chunks(const struct hit_chunks *chunks, struct buffer *out)
     buffer_u8(out, ']');
 }
 
+static void write_branch(const struct hit_branch *found, struct buffer *out)
+{
+    const varve_branch *branch = &found->branch;
+    json_write_comma(out);
+    buffer_u8(out, '{');
+    json_write_text_member(out, "kind", branch->field ? "near" : "text");
+    if (branch->field) {
+        json_write_number_member(out, "near", branch->near);
+        json_write_text_member(out, "field", branch->field);
+    }
+    json_write_number_member(out, "rank", branch->rank);
+    json_write_name(out, bytes_of("score"));
+    json_write_float(out, branch->score);
+    if (found->chunks.count > 0)
+        write_chunks(&found->chunks, out);
+    buffer_u8(out, '}');
+}
+
+static void write_branches(const struct hit_branches *branches, struct buffer *out)
+{
+    buffer_text(out, ",\"branches\":[");
+    for (size_t i = 0; i < branches->count; i++)
+        write_branch(&branches->list[i], out);
+    buffer_u8(out, ']');
+}
+
+static void write_pruning(const varve_results *results, struct buffer *out)
+{
+    buffer_text(out, ",\"pruning\":[");
+    for (size_t i = 0; i < results->pruning_count; i++) {
+        json_write_comma(out);
+        buffer_u8(out, '{');
+        json_write_text_member(out, "field", results->pruning[i].field);
+        json_write_number_member(out, "blocks", results->pruning[i].blocks);
+        json_write_number_member(out, "skipped", results->pruning[i].skipped);
+        buffer_u8(out, '}');
+    }
+    buffer_u8(out, ']');
+}
+
 static void write_highlight(const varve_highlight *highlight, struct buffer *out)
 {
     json_write_comma(out);
@@ -143,6 +207,8 @@ static void write_hit(const varve_results *results, size_t index, struct buffer 
     buffer_append(out, hit->document, hit->document_size);
     if (varve_results_chunk(results, index, 0))
         write_chunks(&results->chunks[index], out);
+    if (results->branches)
+        write_branches(&results->branches[index], out);
     if (results->highlights)
         write_highlights(&results->highlights[index], out);
     buffer_u8(out, '}');
@@ -165,6 +231,8 @@ varve_status varve_results_json(const varve_results *results, char **json, varve
         write_facets(results, &out);
     if (results->stats_count > 0)
         write_stats(results, &out);
+    if (results->pruning_count > 0)
+        write_pruning(results, &out);
     if (results->note_count > 0)
         write_notes(results, &out);
     buffer_u8(&out, '}');

@@ -22,12 +22,22 @@ struct hit_chunks {
     size_t count;
 };
 
+struct hit_branch {
+    varve_branch branch;
+    struct hit_chunks chunks;
+};
+
+struct hit_branches {
+    struct hit_branch *list;
+    size_t count;
+};
+
 struct hit_highlights {
     const varve_highlight *list;
     size_t count;
 };
 
-#define MOST_NOTES 4
+#define MOST_NOTES 5
 
 struct varve_results {
     uint64_t generation;
@@ -42,6 +52,10 @@ struct varve_results {
     struct hit_chunks *chunks;
     /* Likewise; NULL unless they were asked for. */
     struct hit_highlights *highlights;
+    /* Likewise; NULL unless they were fused. */
+    struct hit_branches *branches;
+    varve_pruning *pruning;
+    size_t pruning_count;
     const char *notes[MOST_NOTES];
     size_t note_count;
     /* Holds all of those. */

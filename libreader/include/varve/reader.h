@@ -118,19 +118,34 @@ typedef enum varve_combine {
 typedef struct varve_near {
     size_t size;
     const char *field;
-    /* The query: `values` for a dense field, or `bits` for a binary one. */
+    /* The query: `values` for a dense field, `bits` for a binary one, and for a sparse one,
+     * `values` with as many `dimensions`. */
     const float *values;
     size_t value_count;
     const uint8_t *bits;
     size_t byte_count;
     /* How many of the model's leaves are scanned, and how many of the best candidates are then
-     * scored exactly. Default: enough to find 95% of the nearest. */
+     * scored exactly. Default: enough to find 95% of the nearest. For a sparse field with the
+     * method bmp, `probes` caps the superblocks that are visited. Default: an exact answer. */
     uint32_t probes;
     uint32_t rerank;
     /* Score every vector. So do a sum and an average, unless `probes` or `rerank` is set. */
     bool exact;
     varve_combine combine;
+    /* In any order. An empty sparse vector needs neither these nor `values`. */
+    const uint32_t *dimensions;
+    /* Its share in a fusion. Default: 1. */
+    bool has_weight;
+    float weight;
 } varve_near;
+
+/* How the branches of a request, which are its text and each `near`, make one ranking. */
+typedef enum varve_fusion {
+    /* Each adds its weight over 60 plus the document's rank in it. */
+    VARVE_FUSION_RRF,
+    /* Each adds its weight times its score, scaled so that its candidates span 0 to 1. */
+    VARVE_FUSION_WEIGHTED,
+} varve_fusion;
 
 typedef struct varve_request {
     size_t size;
@@ -177,8 +192,14 @@ typedef struct varve_request {
     bool typos;
     /* Find where each hit matches: see varve_results_highlight. */
     bool highlight;
-    /* It ends with NULL, and may have one entry, in place of `text`, `query` and `sort`. */
+    /* It ends with NULL, and excludes `sort`. Several, or one beside a text or query, are fused. */
     const varve_near *const *near;
+    varve_fusion fusion;
+    /* How many of its best documents each branch gives to a fusion. Default: 100. */
+    uint32_t candidates;
+    /* The share of the text or query in a fusion. Default: 1. */
+    bool has_text_weight;
+    float text_weight;
 } varve_request;
 
 /* Both strings end with a NUL, and last as long as the results. A key may also contain NULs. */
@@ -207,6 +228,32 @@ typedef struct varve_chunk {
 
 /* The chunks of a hit that matched, best first and at most 100; NULL past the end of either. */
 const varve_chunk *varve_results_chunk(const varve_results *results, size_t hit, size_t index);
+
+/* How a fused hit did in one branch of the request. */
+typedef struct varve_branch {
+    /* NULL for the text or query. Otherwise `near` is its place in the request's list. */
+    const char *field;
+    uint32_t near;
+    /* From 1. */
+    uint32_t rank;
+    float score;
+} varve_branch;
+
+/* The branches that had the hit among their candidates, the text first; NULL past the end. */
+const varve_branch *varve_results_branch(const varve_results *results, size_t hit, size_t index);
+/* That branch's own best chunks. Those of varve_results_chunk are a fusion of all of them. */
+const varve_chunk *varve_results_branch_chunk(const varve_results *results, size_t hit,
+                                              size_t branch, size_t index);
+
+/* How many blocks of a sparse field a search could have scored, and how many of them it did not. */
+typedef struct varve_pruning {
+    const char *field;
+    uint64_t blocks;
+    uint64_t skipped;
+} varve_pruning;
+
+/* One for each sparse `near`, in their order; NULL past the end. */
+const varve_pruning *varve_results_pruning(const varve_results *results, size_t index);
 
 /* Bytes of UTF-8, from `start` up to `end`. */
 typedef struct varve_range {
