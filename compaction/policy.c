@@ -1,6 +1,7 @@
 #include "compaction/policy.h"
 
 #include "compaction/ids.h"
+#include "compaction/reordering/reorder.h"
 #include "compaction/setbacks.h"
 
 /* Segments fall into tiers of size, each this many times the last; so many of one tier merge. */
@@ -16,6 +17,9 @@
 /* With this share dead, and a rewrite's output beside it, an index takes a little over three times
  * its live size. */
 #define OUTRUN_SHARE 0.55
+/* A smaller segment is soon merged, and quick to search in any order. */
+#define FEWEST_REORDERED_ROWS 4096
+#define MOST_UNCONVERGED_PASSES 10
 
 static unsigned tier_of_size(uint64_t bytes)
 {
@@ -120,6 +124,40 @@ static bool choose_compaction(const struct policy *policy, const struct view *vi
     return best != NULL;
 }
 
+bool policy_wants_reordering(const struct segment_state *state)
+{
+    return state->entry.rows >= FEWEST_REORDERED_ROWS &&
+           reorder_work_in(state->segment, NO_FIELD).passes < MOST_UNCONVERGED_PASSES;
+}
+
+/* The largest that is fresh, or the largest that is not. One that is due for compaction is about to
+ * lose its blocks, and is left alone. */
+static bool choose_reordering(const struct policy *policy, const struct view *view, bool is_fresh,
+                              struct rewrite_plan *plan)
+{
+    uint64_t most_bytes = 0;
+    for (uint32_t i = 0; i < view->segment_count; i++) {
+        const struct segment_state *state = view->segments[i];
+        if (!policy_wants_reordering(state) || passes_threshold(policy->threshold, &state->entry) ||
+            !is_free(policy, &state->entry))
+            continue;
+        struct reorder_work work = reorder_work_in(state->segment, NO_FIELD);
+        if (work.is_fresh != is_fresh || work.bytes <= most_bytes)
+            continue;
+        most_bytes = work.bytes;
+        *plan = (struct rewrite_plan){REWRITE_REORDERING, 1, {state->entry.id}};
+    }
+    return most_bytes > 0;
+}
+
+static bool choose_optional(const struct policy *policy, const struct view *view,
+                            struct rewrite_plan *plan)
+{
+    return (policy->may_deepen && choose_reordering(policy, view, false, plan)) ||
+           (policy->may_compact && choose_compaction(policy, view, plan)) ||
+           (policy->may_reorder && choose_reordering(policy, view, true, plan));
+}
+
 bool policy_choose(const struct policy *policy, const struct view *view, enum lane lane,
                    struct rewrite_plan *plan)
 {
@@ -132,7 +170,7 @@ bool policy_choose(const struct policy *policy, const struct view *view, enum la
     for (unsigned tier = first; tier < end && view->segment_count >= TIER_FACTOR; tier++)
         if (choose_merge(policy, view, tier, plan))
             return true;
-    return lane == LANE_HEAVY && policy->may_compact && choose_compaction(policy, view, plan);
+    return lane == LANE_HEAVY && choose_optional(policy, view, plan);
 }
 
 bool policy_choose_relief(const struct policy *policy, const struct view *view,

@@ -20,6 +20,9 @@ struct policy {
     uint64_t now_us;
     /* Whether no compaction is running, and the pause after the last is over. */
     bool may_compact;
+    /* Whether a pass of reordering may begin, and whether one may follow an earlier pass. */
+    bool may_reorder;
+    bool may_deepen;
     /* The IDs of the segments that other work owns. */
     const struct buffer *claimed;
     const struct buffer *setbacks;
@@ -30,6 +33,7 @@ enum rewrite_kind {
     REWRITE_COMPACTION,
     /* Of segments with no live row. It reads nothing, so nothing holds it back. */
     REWRITE_REMOVAL,
+    REWRITE_REORDERING,
 };
 
 struct rewrite_plan {
@@ -45,6 +49,9 @@ static inline bool passes_threshold(double threshold, const struct manifest_segm
     return threshold > 0 && (double)entry->deleted_rows / (double)entry->rows >= threshold;
 }
 
+/* Whether the segment is large enough for a pass that nobody asked for, and has not had too many.
+ */
+bool policy_wants_reordering(const struct segment_state *state);
 /* False if nothing is due. */
 bool policy_choose(const struct policy *policy, const struct view *view, enum lane lane,
                    struct rewrite_plan *plan);

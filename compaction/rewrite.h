@@ -8,6 +8,7 @@
 #include "compaction/row_map.h"
 #include "io/base/progress.h"
 #include "io/base/tasks.h"
+#include "io/format/order/order.h"
 #include "io/format/segment/writer.h"
 #include "libreader/view/columns.h"
 
@@ -27,12 +28,24 @@ struct rewrite_input {
     struct read_ahead ahead;
 };
 
+/* What reordering has made of one field. */
+struct new_order {
+    const struct field *field;
+    struct order_state state;
+    /* The item at each place, and the place of each item. */
+    const uint32_t *items;
+    const uint32_t *places;
+};
+
 struct rewrite {
     /* The caller sets these, and each input's first four members. */
     struct volume *volume;
     /* Unless NULL, the output is this field's folded column, of one input with all of its rows. */
     const struct field *only_field;
     bool drops_dead_rows;
+    /* Only for one input with all of its rows. */
+    const struct new_order *new_orders;
+    size_t new_order_count;
     /* Write a file however small the output is. */
     bool needs_file;
     uint64_t budget_bytes;

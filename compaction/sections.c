@@ -10,10 +10,12 @@
 #define COPYING_SPEED 8
 
 static section_rewriter *const section_rewriters[REPRESENTATION_COUNT] = {
-    [REPRESENTATION_KEYS] = keys_rewrite,       [REPRESENTATION_STORE] = store_rewrite,
-    [REPRESENTATION_TEXT] = text_rewrite,       [REPRESENTATION_COLUMN] = column_rewrite,
-    [REPRESENTATION_VALUES] = values_rewrite,   [REPRESENTATION_UPDATED] = updated_rewrite,
-    [REPRESENTATION_VECTORS] = vectors_rewrite, [REPRESENTATION_CODES] = codes_rewrite,
+    [REPRESENTATION_KEYS] = keys_rewrite,         [REPRESENTATION_STORE] = store_rewrite,
+    [REPRESENTATION_TEXT] = text_rewrite,         [REPRESENTATION_COLUMN] = column_rewrite,
+    [REPRESENTATION_VALUES] = values_rewrite,     [REPRESENTATION_UPDATED] = updated_rewrite,
+    [REPRESENTATION_VECTORS] = vectors_rewrite,   [REPRESENTATION_CODES] = codes_rewrite,
+    [REPRESENTATION_MAXSCORE] = maxscore_rewrite, [REPRESENTATION_BMP] = bmp_rewrite,
+    [REPRESENTATION_ORDER] = order_rewrite,
 };
 
 struct section_work {
@@ -69,7 +71,8 @@ static void list_sections(struct workload *workload, const struct rewrite *rewri
             const struct section *section = section_of(&rewrite->inputs[i], field, kind);
             work.input_bytes += section ? section->bytes.size : 0;
         }
-        if (work.input_bytes > 0 ||
+        bool is_new_order = kind == REPRESENTATION_ORDER && rewrite_new_order(rewrite, field);
+        if (work.input_bytes > 0 || is_new_order ||
             (has_overlays &&
              representations[kind]->applies(rewrite->inputs[0].segment->schema, field)))
             BUFFER_PUSH(&workload->sections, work);

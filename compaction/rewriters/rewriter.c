@@ -32,6 +32,14 @@ varve_status rewrite_updated_rows(const struct rewrite_input *input, bool stored
     return VARVE_OK;
 }
 
+const struct new_order *rewrite_new_order(const struct rewrite *rewrite, const struct field *field)
+{
+    for (size_t i = 0; i < rewrite->new_order_count; i++)
+        if (rewrite->new_orders[i].field->number == field->number)
+            return &rewrite->new_orders[i];
+    return NULL;
+}
+
 varve_status rewrite_report(const struct rewrite *rewrite, uint64_t bytes, varve_error *err)
 {
     return progress_advance(&rewrite->progress, bytes, err);

@@ -4,7 +4,8 @@
 #include "compaction/rewrite.h"
 
 /* Writes the field's section of the output, or nothing. `sections` has one for each input, NULL
- * where that input lacks it; at least one is there, unless the field has overlays. */
+ * where that input lacks it; at least one is there, unless the field has overlays or a new order.
+ */
 typedef varve_status section_rewriter(struct rewrite *rewrite, const struct field *field,
                                       const struct section *const *sections, struct sink *sink,
                                       varve_error *err);
@@ -17,6 +18,12 @@ section_rewriter values_rewrite;
 section_rewriter updated_rewrite;
 section_rewriter vectors_rewrite;
 section_rewriter codes_rewrite;
+section_rewriter maxscore_rewrite;
+section_rewriter bmp_rewrite;
+section_rewriter order_rewrite;
+
+/* NULL if the field keeps its order. */
+const struct new_order *rewrite_new_order(const struct rewrite *rewrite, const struct field *field);
 
 /* Each of these gives a bitmap to be freed, or NULL if it would be empty. */
 

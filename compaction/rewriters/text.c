@@ -1,6 +1,7 @@
 /* Rewrites a text section: its chunk counts, its lengths, and then its terms. */
-#include "compaction/rewriters/chunks.h"
+#include "compaction/rewriters/item_maps.h"
 #include "compaction/rewriters/term_queue.h"
+#include "compaction/rewriters/text_order.h"
 
 #include "io/format/text/chunks.h"
 #include "io/format/text/writer.h"
@@ -11,13 +12,16 @@ struct text_merge {
     struct text_writer writer;
     /* For each input, where the rows of its postings go. In a chunked field, those are chunks. */
     const struct row_map *maps[MOST_REWRITE_INPUTS];
-    struct chunk_maps chunks;
+    struct item_maps rows;
+    struct item_maps places;
+    struct item_maps chunks;
 };
 
 static void text_merge_clear(struct text_merge *merge)
 {
     text_writer_clear(&merge->writer);
-    chunk_maps_clear(&merge->chunks);
+    item_maps_clear(&merge->places);
+    item_maps_clear(&merge->chunks);
 }
 
 static uint32_t entry_of(const struct section *section, uint32_t row)
@@ -52,7 +56,7 @@ static varve_status write_chunk_counts(struct text_merge *merge, varve_error *er
         for (uint32_t row = 0; row < input->segment->rows; row++) {
             uint32_t count =
                 section ? chunks_start(section, row + 1) - chunks_start(section, row) : 0;
-            if (row_map_keeps(&input->map, row))
+            if (row_map_keeps(&merge->places.maps[i], row))
                 TRY(text_writer_add_chunks(&merge->writer, count, err));
         }
     }
@@ -74,11 +78,17 @@ varve_status text_rewrite(struct rewrite *rewrite, const struct field *field,
                           const struct section *const *sections, struct sink *sink,
                           varve_error *err)
 {
+    const struct new_order *order = rewrite_new_order(rewrite, field);
+    if (order)
+        return text_rewrite_in_order(rewrite, sections[0], order, sink, err);
     SCOPED(text_merge) merge = {.rewrite = rewrite, .sections = sections};
+    item_maps_of_rows(&merge.rows, rewrite);
+    TRY(item_maps_of_places(&merge.places, &merge.rows, rewrite, field, err));
     if (field->chunked)
-        TRY(chunk_maps_open(&merge.chunks, rewrite, sections, err));
+        TRY(item_maps_of_chunks(&merge.chunks, &merge.places, rewrite, field, err));
+    const struct item_maps *numbered = field->chunked ? &merge.chunks : &merge.places;
     for (uint32_t i = 0; i < rewrite->input_count; i++)
-        merge.maps[i] = field->chunked ? &merge.chunks.maps[i] : &rewrite->inputs[i].map;
+        merge.maps[i] = &numbered->maps[i];
     uint32_t greatest = greatest_entry(&merge, field);
     if (greatest == 0)
         return VARVE_OK;
@@ -90,7 +100,7 @@ varve_status text_rewrite(struct rewrite *rewrite, const struct field *field,
                              .sections = sections,
                              .maps = merge.maps,
                              .writer = &merge.writer,
-                             .held_bytes = merge.chunks.bytes,
+                             .held_bytes = numbered->bytes,
                              .from = bytes_of("")};
     TRY(term_queue_write(&all, err));
     return text_writer_finish(&merge.writer, err);

@@ -30,13 +30,17 @@ static varve_status copy_bytes(struct rewrite *rewrite, struct rewrite_input *in
 }
 
 static varve_status copy_values(struct rewrite *rewrite, struct rewrite_input *input,
-                                const struct section *section, struct sink *sink, varve_error *err)
+                                const struct section *section, uint64_t *count, struct sink *sink,
+                                varve_error *err)
 {
     if (!vectors_are_in_order(section))
         return fail_section(err, section);
     for (uint32_t row = 0, end = 0; row < section->rows; row = end) {
         end = end_of_stretch(&input->map, row, section->rows);
         struct bytes values = vectors_between(vectors_of(section), row, end);
+        if (row_map_keeps(&input->map, row))
+            *count +=
+                vectors_start(vectors_of(section), end) - vectors_start(vectors_of(section), row);
         TRY(row_map_keeps(&input->map, row) ? copy_bytes(rewrite, input, values, sink, err)
                                             : rewrite_skip(rewrite, input, values, err));
     }
@@ -45,9 +49,7 @@ static varve_status copy_values(struct rewrite *rewrite, struct rewrite_input *i
 
 static uint32_t count_in_row(const struct section *section, uint32_t row)
 {
-    return section ? vectors_start(vectors_of(section), row + 1) -
-                         vectors_start(vectors_of(section), row)
-                   : 0;
+    return section ? vectors_in_row(vectors_of(section), row) : 0;
 }
 
 static bool has_one_each(const struct rewrite_input *input, const struct section *section)
@@ -72,18 +74,32 @@ static varve_status write_ends(const struct rewrite_input *input, const struct s
     return VARVE_OK;
 }
 
+static varve_status write_byte_ends(const struct rewrite_input *input,
+                                    const struct section *section, uint64_t *end, struct sink *sink,
+                                    varve_error *err)
+{
+    for (uint32_t row = 0; row < input->segment->rows; row++) {
+        if (!row_map_keeps(&input->map, row))
+            continue;
+        *end += section ? vectors_between(vectors_of(section), row, row + 1).size : 0;
+        buffer_u64(&sink->buffer, *end);
+        TRY(sink_settle(sink, err));
+    }
+    return VARVE_OK;
+}
+
 varve_status vectors_rewrite(struct rewrite *rewrite, const struct field *field,
                              const struct section *const *sections, struct sink *sink,
                              varve_error *err)
 {
     struct vectors_footer footer = {0};
-    uint64_t start = sink_size(sink);
+    uint64_t count = 0;
     for (uint32_t i = 0; i < rewrite->input_count; i++) {
         if (sections[i])
-            TRY(copy_values(rewrite, &rewrite->inputs[i], sections[i], sink, err));
+            TRY(copy_values(rewrite, &rewrite->inputs[i], sections[i], &count, sink, err));
         footer.has_ends |= !has_one_each(&rewrite->inputs[i], sections[i]);
     }
-    uint64_t count = (sink_size(sink) - start) / vector_bytes(&field->vector);
+
     if (count > MAX_SEGMENT_VECTORS)
         return fail(err, VARVE_LIMIT,
                     "%s: one segment cannot hold more than %d vectors of field %s",
@@ -91,6 +107,9 @@ varve_status vectors_rewrite(struct rewrite *rewrite, const struct field *field,
     if (count == 0)
         return VARVE_OK;
     footer.count = (uint32_t)count;
+    uint64_t byte_end = 0;
+    for (uint32_t i = 0; vectors_have_byte_ends(field) && i < rewrite->input_count; i++)
+        TRY(write_byte_ends(&rewrite->inputs[i], sections[i], &byte_end, sink, err));
     for (uint32_t i = 0, end = 0; footer.has_ends && i < rewrite->input_count; i++)
         TRY(write_ends(&rewrite->inputs[i], sections[i], &end, sink, err));
     return sink_write(sink, bytes_at(&footer, sizeof footer), err);

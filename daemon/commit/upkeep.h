@@ -37,6 +37,8 @@ static inline const char *step_kind(const struct step *step)
     };
     if (step->chore != CHORE_REWRITE)
         return names[step->chore];
+    if (step->plan.kind == REWRITE_REORDERING)
+        return "reordering";
     return step->plan.kind == REWRITE_MERGE ? "merge" : "compaction";
 }
 
@@ -76,7 +78,7 @@ struct upkeep {
     struct buffer claimed;
     struct buffer setbacks;
     struct lane_state lanes[LANE_COUNT];
-    /* A merge, compaction, purge or training that a user asked for has its turn. */
+    /* A job that a user asked for has its turn. */
     bool request_runs;
     /* Oldest first. */
     struct ticket *tickets;
@@ -85,6 +87,8 @@ struct upkeep {
     /* On the monotonic clock; NEVER when there is nothing to retire. */
     uint64_t retire_at_us;
     uint64_t compact_at_us;
+    /* When a segment that has had a pass of reordering may have another. */
+    uint64_t deepen_at_us;
     /* After a failure, encoding or the training of these fields pauses, so that other work gets the
      * lane. */
     uint64_t encode_at_us;

@@ -21,7 +21,11 @@ struct writer_settings {
     _Atomic uint64_t budget_bytes;
     /* The most input that the heavy lane reads in a second; 0 for no limit. */
     _Atomic uint64_t rate_bytes;
-    /* Unless NULL, it is set while any of the daemon's indexes has an automatic compaction running.
+    /* For one pass of reordering. With no time, there are none but those that users ask for. */
+    _Atomic uint64_t reorder_budget_us;
+    _Atomic uint64_t reorder_budget_bytes;
+    /* Unless NULL, it is set while any of the daemon's indexes has an automatic compaction or
+     * reordering running.
      */
     atomic_bool *is_compacting;
     /* Unless NULL, it is told of each large rewrite, in one printable line. */

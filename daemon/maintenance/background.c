@@ -23,11 +23,24 @@
 
 /* The functions that choose are called with `state_lock` held. */
 
-static bool may_compact(const struct writer *writer, uint64_t now_us)
+/* The daemon runs one automatic compaction or reordering at a time. */
+static bool is_gated(enum rewrite_kind kind)
+{
+    return kind == REWRITE_COMPACTION || kind == REWRITE_REORDERING;
+}
+
+static bool gate_is_open(const struct writer *writer, uint64_t now_us)
 {
     const atomic_bool *is_compacting = writer->settings.is_compacting;
-    return now_us >= writer->upkeep.compact_at_us &&
+    return !writer->upkeep.is_paused &&
            (now_us == SOME_DAY || !is_compacting || !atomic_load(is_compacting));
+}
+
+static bool may_reorder(const struct writer *writer, uint64_t now_us)
+{
+    const struct upkeep *upkeep = &writer->upkeep;
+    return writer->settings.reorder_budget_us > 0 && gate_is_open(writer, now_us) &&
+           upkeep->waiting_commits == 0 && !upkeep->request_runs;
 }
 
 /* A requested training holds the lane back instead of running in it. */
@@ -46,7 +59,9 @@ static bool choose_rewrite(const struct writer *writer, enum lane lane, uint64_t
         .threshold = writer->settings.compaction_threshold,
         .budget_bytes = writer->settings.budget_bytes,
         .now_us = now_us,
-        .may_compact = may_compact(writer, now_us) && !upkeep->is_paused,
+        .may_compact = gate_is_open(writer, now_us) && now_us >= upkeep->compact_at_us,
+        .may_reorder = may_reorder(writer, now_us),
+        .may_deepen = may_reorder(writer, now_us) && now_us >= upkeep->deepen_at_us,
         .claimed = &upkeep->claimed,
         .setbacks = &upkeep->setbacks,
     };
@@ -134,6 +149,7 @@ uint64_t background_next_look_us(struct writer *writer, uint64_t since_us)
     const struct upkeep *upkeep = &writer->upkeep;
     uint64_t soonest_us = upkeep->retire_at_us;
     look_at(upkeep->compact_at_us, since_us, &soonest_us);
+    look_at(upkeep->deepen_at_us, since_us, &soonest_us);
     look_at(upkeep->train_at_us, since_us, &soonest_us);
     look_at(upkeep->encode_at_us, since_us, &soonest_us);
     for (enum lane lane = 0; lane < LANE_COUNT; lane++) {
@@ -167,8 +183,7 @@ static bool begin_step(struct writer *writer, enum lane lane, struct step *step)
         !ids_reserve(&upkeep->claimed, step->plan.count))
         return false;
     atomic_bool *is_compacting = writer->settings.is_compacting;
-    if (step->plan.kind == REWRITE_COMPACTION && is_compacting &&
-        atomic_exchange(is_compacting, true))
+    if (is_gated(step->plan.kind) && is_compacting && atomic_exchange(is_compacting, true))
         return false;
     upkeep->lanes[lane].running = *step;
     if (chore_has_ticket(step->chore))
@@ -176,11 +191,11 @@ static bool begin_step(struct writer *writer, enum lane lane, struct step *step)
     return true;
 }
 
-static void end_compaction(struct writer *writer, varve_status status)
+static void open_gate(struct writer *writer, enum rewrite_kind kind, varve_status status)
 {
     if (writer->settings.is_compacting)
         atomic_store(writer->settings.is_compacting, false);
-    if (status == VARVE_OK)
+    if (status == VARVE_OK && kind == REWRITE_COMPACTION)
         writer->upkeep.compact_at_us = monotonic_us() + writer->settings.compaction_cooldown_us;
 }
 
@@ -220,8 +235,8 @@ static void end_step(struct writer *writer, enum lane lane, const varve_error *o
     const struct step *step = &state->running;
     for (uint32_t i = 0; i < step->plan.count; i++)
         ids_remove(&writer->upkeep.claimed, step->plan.segments[i]);
-    if (step->plan.kind == REWRITE_COMPACTION)
-        end_compaction(writer, outcome->status);
+    if (is_gated(step->plan.kind))
+        open_gate(writer, step->plan.kind, outcome->status);
     if (chore_has_ticket(step->chore))
         ticket_remove(writer, &state->ticket);
     if (outcome->status == VARVE_CANCELLED) {
@@ -252,16 +267,19 @@ static varve_status run_step(struct writer *writer, enum lane lane, const struct
     case CHORE_ENCODE:
         return run_vector_chore(writer, step->chore, err);
     default:
-        return job_run(writer,
-                       &(struct job){
-                           .plan = step->plan,
-                           .threshold = writer->settings.compaction_threshold,
-                           .budget_bytes = writer->settings.budget_bytes,
-                           .ticket = &writer->upkeep.lanes[lane].ticket,
-                           .is_paced = lane == LANE_HEAVY,
-                           .is_logged = lane == LANE_HEAVY || step->plan.kind == REWRITE_REMOVAL,
-                       },
-                       err);
+        return job_run(
+            writer,
+            &(struct job){
+                .plan = step->plan,
+                .threshold = writer->settings.compaction_threshold,
+                .budget_bytes = writer->settings.budget_bytes,
+                .ticket = &writer->upkeep.lanes[lane].ticket,
+                .reordering = {NO_FIELD, writer->settings.reorder_budget_us, true},
+                .reorders_output = lane == LANE_HEAVY && step->plan.kind == REWRITE_MERGE,
+                .is_paced = lane == LANE_HEAVY,
+                .is_logged = lane == LANE_HEAVY || step->plan.kind == REWRITE_REMOVAL,
+            },
+            err);
     }
 }
 

@@ -1,11 +1,22 @@
 #include "daemon/maintenance/job.h"
 
 #include "compaction/carry_over.h"
+#include "compaction/reordering/reorder.h"
 #include "daemon/maintenance/encoding.h"
 #include "daemon/maintenance/steering.h"
 #include "io/base/pause.h"
 
 #define LONGEST_BURST_US (100 * US_PER_MS)
+
+static const struct {
+    const char *done;
+    enum event event;
+} kinds[] = {
+    [REWRITE_MERGE] = {"merged", EVENT_MERGE},
+    [REWRITE_COMPACTION] = {"compacted", EVENT_COMPACTION},
+    [REWRITE_REMOVAL] = {"compacted", EVENT_COMPACTION},
+    [REWRITE_REORDERING] = {"reordered", EVENT_REORDERING},
+};
 
 struct running_job {
     struct writer *writer;
@@ -13,6 +24,7 @@ struct running_job {
     /* The inputs as they were at the start. Holding only these lets other files go meanwhile. */
     struct segment_state *states[MOST_REWRITE_INPUTS];
     struct models *models;
+    struct reordering reordering;
     struct rewrite rewrite;
     varve_error error;
     uint64_t started_us;
@@ -24,6 +36,7 @@ struct running_job {
 static void running_job_clear(struct running_job *running)
 {
     rewrite_clear(&running->rewrite);
+    reordering_clear(&running->reordering);
     for (uint32_t i = 0; i < running->rewrite.input_count; i++)
         segment_state_unref(running->states[i]);
     models_unref(running->models);
@@ -74,6 +87,7 @@ static varve_status capture_inputs(struct running_job *running, varve_error *err
         rewrite->inputs[i].segment = state->segment;
         rewrite->inputs[i].state = state;
         rewrite->inputs[i].drops_dead_rows =
+            running->job->plan.kind != REWRITE_REORDERING &&
             passes_threshold(running->job->threshold, &state->entry);
         for (uint32_t mask = 0; mask < state->mask_count; mask++)
             TRY(artifact_verify(&state->masks[mask].artifact, err));
@@ -180,18 +194,52 @@ static void log_job(const struct running_job *running)
     error_set(&line, VARVE_OK,
               "%s: %s %" PRIu32 " segment%s: %" PRIu64 " input rows, %" PRIu64
               " removed (%.1f%%), %" PRIu32 " output rows, %" PRIu64 " ms",
-              rewrite->volume->directory.path,
-              running->job->plan.kind == REWRITE_MERGE ? "merged" : "compacted",
+              rewrite->volume->directory.path, kinds[running->job->plan.kind].done,
               rewrite->input_count, rewrite->input_count == 1 ? "" : "s", input_rows, removed_rows,
               100.0 * (double)removed_rows / (double)input_rows, rewrite->rows,
               (monotonic_us() - running->started_us) / US_PER_MS);
     running->writer->settings.log(line.message);
 }
 
+static bool must_give_way(void *context)
+{
+    const struct running_job *running = context;
+    LOCKED(&running->writer->state_lock);
+    return is_awaited(running);
+}
+
+static varve_status find_orders(struct running_job *running, varve_error *err)
+{
+    struct rewrite *rewrite = &running->rewrite;
+    const struct pass_limits *limits = &running->job->reordering;
+    struct reordering *reordering = &running->reordering;
+    *reordering = (struct reordering){
+        .segment = rewrite->inputs->segment,
+        .only_field = limits->field,
+        .budget_us = limits->budget_us,
+        .budget_bytes = running->writer->settings.reorder_budget_bytes,
+        .progress = rewrite->progress,
+        .is_awaited = limits->gives_way ? must_give_way : NULL,
+    };
+    running->job->ticket->total_bytes += reorder_work_in(reordering->segment, limits->field).bytes;
+    /* A file that was cut short must not be touched through its mapping. */
+    if (reordering->segment->artifact.ref.offset == 0)
+        TRY(mapping_check(&rewrite->volume->directory, reordering->segment->artifact.mapping, err));
+    TRY(reordering_run(reordering, err));
+    rewrite->new_orders = BUFFER_ITEMS(&reordering->orders, struct new_order);
+    rewrite->new_order_count = BUFFER_COUNT(&reordering->orders, struct new_order);
+    uint64_t left_bytes =
+        reordering->budget_bytes - LESSER(reordering->arena.total_bytes, reordering->budget_bytes);
+    rewrite->budget_bytes = GREATER(rewrite->budget_bytes, left_bytes);
+    return VARVE_OK;
+}
+
 static void run_rewrite(void *argument)
 {
     struct running_job *running = argument;
-    rewrite_run(&running->rewrite, &running->error);
+    if (running->job->plan.kind != REWRITE_REORDERING ||
+        find_orders(running, &running->error) == VARVE_OK)
+        rewrite_run(&running->rewrite, &running->error);
 }
 
 static varve_status check_ticket(void *context, uint64_t bytes, varve_error *err)
@@ -214,7 +262,13 @@ static varve_status build(struct running_job *running, varve_error *err)
     return error_copy(err, &running->error);
 }
 
-varve_status job_run(struct writer *writer, struct job *job, varve_error *err)
+static void rest_from_deepening(struct writer *writer)
+{
+    LOCKED(&writer->state_lock);
+    writer->upkeep.deepen_at_us = monotonic_us() + writer->settings.compaction_cooldown_us;
+}
+
+static varve_status run_one(struct writer *writer, struct job *job, varve_error *err)
 {
     SCOPED(running_job) running = {.writer = writer, .job = job, .started_us = monotonic_us()};
     running.rewrite = (struct rewrite){
@@ -232,10 +286,46 @@ varve_status job_run(struct writer *writer, struct job *job, varve_error *err)
     if (atomic_load(&job->ticket->is_cancelled))
         return ticket_check(writer, job->ticket, err);
     TRY(publish(&running, err));
-    meters_record(writer->settings.meters,
-                  job->plan.kind == REWRITE_MERGE ? EVENT_MERGE : EVENT_COMPACTION,
-                  running.started_us, running.input_bytes);
+    if (job->plan.kind == REWRITE_REORDERING)
+        rest_from_deepening(writer);
+    meters_record(writer->settings.meters, kinds[job->plan.kind].event, running.started_us,
+                  running.input_bytes);
     if (job->is_logged && writer->settings.log)
         log_job(&running);
     return VARVE_OK;
+}
+
+/* Takes the merge's output for a pass, if it is worth one and free, and nothing is waiting. */
+static bool claim_for_pass(struct writer *writer, const struct job *merge, struct job *pass)
+{
+    LOCKED(&writer->state_lock);
+    struct upkeep *upkeep = &writer->upkeep;
+    const struct segment_state *state = view_segment(writer->head, merge->output);
+    bool is_awaited =
+        upkeep->waiting_commits > 0 || upkeep->lanes[LANE_HEAVY].is_held_back || upkeep->is_paused;
+    if (!state || reorder_work_in(state->segment, NO_FIELD).bytes == 0 ||
+        (merge->reordering.gives_way && is_awaited) ||
+        ids_contain(&upkeep->claimed, merge->output) || !ids_add(&upkeep->claimed, merge->output))
+        return false;
+    *pass = *merge;
+    pass->plan = (struct rewrite_plan){REWRITE_REORDERING, 1, {merge->output}};
+    pass->drops_dead_rows = false;
+    pass->ticket->plan = pass->plan;
+    pass->ticket->total_bytes += segment_state_bytes(state);
+    return true;
+}
+
+/* A merge is published before its pass begins, so a pass that fails or is cancelled loses nothing.
+ */
+varve_status job_run(struct writer *writer, struct job *job, varve_error *err)
+{
+    TRY(run_one(writer, job, err));
+    struct job pass;
+    if (!job->reorders_output || job->reordering.budget_us == 0 ||
+        !claim_for_pass(writer, job, &pass))
+        return VARVE_OK;
+    varve_status status = run_one(writer, &pass, err);
+    LOCKED(&writer->state_lock);
+    ids_remove(&writer->upkeep.claimed, job->output);
+    return status;
 }

@@ -5,6 +5,15 @@
 
 #include "daemon/commit/writer.h"
 
+struct pass_limits {
+    /* It may be NO_FIELD, for all. */
+    uint32_t field;
+    /* It may be NEVER. */
+    uint64_t budget_us;
+    /* The pass ends early if commits or a request are waiting for it. */
+    bool gives_way;
+};
+
 struct job {
     struct rewrite_plan plan;
     /* Every input loses its dead rows; otherwise only those that pass `threshold`, unless that is
@@ -22,6 +31,9 @@ struct job {
     bool is_logged;
     /* Keep the output from other rewrites, as the inputs are kept. */
     bool claims_output;
+    /* For a reordering, and for the pass that follows a merge with `reorders_output`. */
+    struct pass_limits reordering;
+    bool reorders_output;
     /* The new segment; 0 if no row survived. */
     uint64_t output;
 };

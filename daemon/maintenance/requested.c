@@ -1,10 +1,12 @@
 #include "daemon/maintenance/requested.h"
 
+#include "compaction/reordering/reorder.h"
 #include "daemon/maintenance/expiry.h"
 #include "daemon/maintenance/job.h"
 #include "daemon/maintenance/retire.h"
 #include "daemon/maintenance/steering.h"
 #include "daemon/maintenance/training.h"
+#include "libreader/query/suggest.h"
 #include "libreader/view/vectors.h"
 
 struct claim {
@@ -113,6 +115,8 @@ static varve_status claim_segments(struct running_request *running, varve_error 
                               state->column_count > 0};
         bool has_waste = claim.has_dead_bytes || (claim.has_updates && request->drops_old_values);
         bool is_chosen = has_waste && (request->segment == 0 || request->segment == claim.id);
+        if (request->reordering)
+            is_chosen = reorder_work_in(state->segment, request->reordering->field).bytes > 0;
         if (!request->merges && !is_chosen)
             continue;
         BUFFER_PUSH(&running->claims, claim);
@@ -152,7 +156,13 @@ static varve_status rewrite_first(struct running_request *running, size_t count,
         .pool = writer->settings.pool,
         .is_logged = true,
         .claims_output = request->merges && count < CLAIM_COUNT(running),
+        .reordering = {NO_FIELD, writer->settings.reorder_budget_us, false},
+        .reorders_output = request->merges && count == CLAIM_COUNT(running) && count > 1,
     };
+    if (request->reordering) {
+        job.plan.kind = REWRITE_REORDERING;
+        job.reordering = *request->reordering;
+    }
     struct claim output = {0};
     for (size_t i = 0; i < count; i++) {
         job.plan.segments[i] = CLAIMS(running)[i].id;
@@ -245,6 +255,47 @@ varve_status run_rewrite_request(struct writer *writer, const struct rewrite_req
     SCOPED(open_request) open;
     open_request_start(&open, writer, request->merges ? "merge" : "compaction");
     return open_request_rewrite(&open, request, err);
+}
+
+static varve_status find_reorderable(struct writer *writer, struct bytes name, uint32_t *number,
+                                     varve_error *err)
+{
+    AUTO(view) *head = writer_head(writer);
+    const char *path = writer->volume.directory.path;
+    if (!name.data) {
+        EACH_FIELD (field, head->schema)
+            if (field->reorder)
+                return VARVE_OK;
+        return fail(err, VARVE_INVALID,
+                    "%s: no field has \"reorder\": true; `varve schema --add` can give it to a "
+                    "text field, or a sparse one with the method bmp",
+                    path);
+    }
+    const struct field *field = schema_find(head->schema, name);
+    if (!field)
+        return fail(err, VARVE_INVALID, "%s: the schema has no field %s%s", path, QUOTED(name),
+                    suggest_field(head->schema, name).text);
+    if (!field->reorder)
+        return fail(err, VARVE_INVALID,
+                    "%s: field %s lacks \"reorder\": true, which a text field can have, or a "
+                    "sparse one with the method bmp",
+                    path, QUOTED(name));
+    *number = field->number;
+    return VARVE_OK;
+}
+
+varve_status run_reordering_request(struct writer *writer, struct bytes field, uint64_t budget_us,
+                                    const struct rewrite_request *request, varve_error *err)
+{
+    struct pass_limits limits = {.field = NO_FIELD, .budget_us = budget_us};
+    TRY(find_reorderable(writer, field, &limits.field, err));
+    SCOPED(open_request) open;
+    open_request_start(&open, writer, "reordering");
+    return open_request_rewrite(&open,
+                                &(struct rewrite_request){.reordering = &limits,
+                                                          .report = request->report,
+                                                          .context = request->context},
+                                err);
 }
 
 /* A large merge would replace the segments that have just been encoded. */

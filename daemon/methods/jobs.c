@@ -1,4 +1,4 @@
-/* The methods that ask for rewrites and training, and that cancel and pause them. */
+/* The methods that ask for rewrites, reordering and training, and that cancel and pause them. */
 #include <inttypes.h>
 
 #include "daemon/maintenance/purge.h"
@@ -43,6 +43,18 @@ static varve_status train(struct writer *writer, const struct rewrite_request *r
                           const void *field, varve_error *err)
 {
     return run_training_request(writer, *(const struct bytes *)field, request, err);
+}
+
+struct reorder_call {
+    struct bytes field;
+    uint64_t budget_us;
+};
+
+static varve_status reorder(struct writer *writer, const struct rewrite_request *request,
+                            const void *argument, varve_error *err)
+{
+    const struct reorder_call *call = argument;
+    return run_reordering_request(writer, call->field, call->budget_us, request, err);
 }
 
 /* Reports the job's progress, and replies with the index's status. */
@@ -94,13 +106,29 @@ static varve_status run_compact(struct connection *connection, varve_error *err)
     return serve_job(connection, rewrite, request, NULL, err);
 }
 
+/* NEVER if it is absent, or as good as that. */
+static varve_status read_time(struct connection *connection, const char *name, uint64_t *us,
+                              varve_error *err)
+{
+    uint64_t ms = NEVER;
+    TRY(call_read_number(connection, name, 0, INT64_MAX, &ms, err));
+    *us = ms < INT64_MAX / US_PER_MS ? ms * US_PER_MS : NEVER;
+    return VARVE_OK;
+}
+
 static varve_status run_purge_method(struct connection *connection, varve_error *err)
 {
-    uint64_t timeout_ms = NEVER;
-    TRY(call_read_number(connection, "timeout_ms", 0, INT64_MAX, &timeout_ms, err));
-    bool has_end = timeout_ms < NEVER / US_PER_MS;
-    uint64_t timeout_us = has_end ? timeout_ms * US_PER_MS : NEVER;
+    uint64_t timeout_us = 0;
+    TRY(read_time(connection, "timeout_ms", &timeout_us, err));
     return serve_job(connection, purge, (struct rewrite_request){0}, &timeout_us, err);
+}
+
+static varve_status run_reorder(struct connection *connection, varve_error *err)
+{
+    const struct json *field = json_member(connection->parameters, "field");
+    struct reorder_call call = {.field = field ? field->text : (struct bytes){0}};
+    TRY(read_time(connection, "budget_ms", &call.budget_us, err));
+    return serve_job(connection, reorder, (struct rewrite_request){0}, &call, err);
 }
 
 static varve_status run_train(struct connection *connection, varve_error *err)
@@ -167,6 +195,10 @@ static const struct json_rule purge_rules[] = {
     {"index", JSON_STRING, true}, {"timeout_ms", JSON_NUMBER, false}, {0}};
 static const struct json_rule train_rules[] = {
     {"index", JSON_STRING, true}, {"field", JSON_STRING, true}, {0}};
+static const struct json_rule reorder_rules[] = {{"index", JSON_STRING, true},
+                                                 {"field", JSON_STRING, false},
+                                                 {"budget_ms", JSON_NUMBER, false},
+                                                 {0}};
 static const struct json_rule cancel_rules[] = {
     {"index", JSON_STRING, true}, {"job", JSON_NUMBER, false}, {0}};
 
@@ -175,6 +207,7 @@ const struct method job_methods[] = {
     {"io.varve.Compact", compact_rules, run_compact},
     {"io.varve.Purge", purge_rules, run_purge_method},
     {"io.varve.Train", train_rules, run_train},
+    {"io.varve.Reorder", reorder_rules, run_reorder},
     {"io.varve.Cancel", cancel_rules, run_cancel},
     {"io.varve.Pause", index_rules, run_pause},
     {"io.varve.Resume", index_rules, run_resume},

@@ -151,9 +151,13 @@ static void pass_on_settings(const struct catalog *catalog, struct writer *write
     writer->settings.compaction_threshold = settings->compaction_threshold;
     writer->settings.compaction_cooldown_us = settings->compaction_cooldown_us;
     writer->settings.budget_bytes = settings->budget_bytes;
+    writer->settings.reorder_budget_us = settings->reorder_budget_us;
+    writer->settings.reorder_budget_bytes = settings->reorder_budget_bytes;
     writer->settings.rate_bytes = settings->rate_bytes;
     writer->upkeep.compact_at_us =
         LESSER(writer->upkeep.compact_at_us, monotonic_us() + settings->compaction_cooldown_us);
+    writer->upkeep.deepen_at_us =
+        LESSER(writer->upkeep.deepen_at_us, monotonic_us() + settings->compaction_cooldown_us);
 }
 
 static varve_status open_writer(struct served_index *index, varve_error *err)

@@ -24,6 +24,10 @@ static void apply_settings(struct service *service)
     catalog->settings.compaction_cooldown_us =
         (uint64_t)(numbers[SETTING_COMPACTION_COOLDOWN] * US_PER_SECOND);
     catalog->settings.budget_bytes = (uint64_t)(numbers[SETTING_COMPACTION_MEMORY_BUDGET_MB] * MIB);
+    catalog->settings.reorder_budget_us =
+        (uint64_t)(numbers[SETTING_REORDER_BUDGET] * US_PER_SECOND);
+    catalog->settings.reorder_budget_bytes =
+        (uint64_t)(numbers[SETTING_REORDER_MEMORY_BUDGET_MB] * MIB);
     /* A private daemon's client waits for its maintenance. */
     catalog->settings.rate_bytes =
         catalog->only_name ? 0 : (uint64_t)(numbers[SETTING_COMPACTION_RATE_MB] * MIB);

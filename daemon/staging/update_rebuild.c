@@ -41,9 +41,9 @@ static varve_status restore_column(struct updater *updater, const struct field *
 static varve_status refuse_to_lose(struct updater *updater, const struct field *field,
                                    varve_error *err)
 {
-    bool has_text = false;
-    TRY(version_has_text(&updater->version, field, &has_text, err));
-    if (!has_text)
+    bool has_value = false;
+    TRY(version_has_value(&updater->version, field, &has_value, err));
+    if (!has_value)
         return VARVE_OK;
     return encoder_reject(&updater->transaction->encoder, REJECT_NOT_UPDATABLE, field,
                           "it is not stored, so rebuilding the document would lose it; give it in "
@@ -89,10 +89,10 @@ static varve_status restore_fields(struct updater *updater, varve_error *err)
             continue;
         if (field_column(field) != COLUMN_NONE)
             TRY(restore_column(updater, field, err));
+        else if ((field->type == FIELD_TEXT || field->type == FIELD_SPARSE) && !field->stored)
+            TRY(refuse_to_lose(updater, field, err));
         else if (field_is_vector(field))
             TRY(restore_vectors(updater, field, err));
-        else if (field->type == FIELD_TEXT && !field->stored)
-            TRY(refuse_to_lose(updater, field, err));
     }
     return VARVE_OK;
 }

@@ -1,5 +1,6 @@
 #include "daemon/staging/version.h"
 
+#include "io/format/order/order.h"
 #include "io/format/overlay/lookup.h"
 #include "io/format/text/chunks.h"
 #include "io/format/vectors/vectors.h"
@@ -109,8 +110,8 @@ varve_status version_has_content(const struct version *version, const struct key
     return VARVE_OK;
 }
 
-varve_status version_has_text(const struct version *version, const struct field *field,
-                              bool *has_it, varve_error *err)
+varve_status version_has_value(const struct version *version, const struct field *field,
+                               bool *has_it, varve_error *err)
 {
     if (batch_of(version)) {
         SCOPED(buffer) values = {0};
@@ -119,7 +120,14 @@ varve_status version_has_text(const struct version *version, const struct field 
         return VARVE_OK;
     }
     const struct section *text = segment_section(segment_of(version), field, REPRESENTATION_TEXT);
-    *has_it = text && text_has_row(text, version->match.row);
+    const struct section *vectors =
+        segment_section(segment_of(version), field, REPRESENTATION_VECTORS);
+    uint32_t row = version->match.row;
+    if (vectors)
+        *has_it = vectors_in_row(vectors_of(vectors), row) > 0;
+    else
+        *has_it =
+            text && text_has_row(text, order_place(segment_order(segment_of(version), field), row));
     return VARVE_OK;
 }
 
@@ -150,15 +158,11 @@ static varve_status join_staged_vectors(const struct version *version, const str
 {
     SCOPED(buffer) values = {0};
     TRY(read_unchanged(version, field, &values, err));
-    size_t count = BUFFER_COUNT(&values, struct column_value);
-    size_t each = vector_bytes(&field->vector);
-    uint8_t *joined = arena_alloc(arena, count * each);
-    if (!joined)
-        return fail_memory(err);
-    for (size_t i = 0; i < count; i++)
-        memcpy(joined + i * each, BUFFER_ITEMS(&values, struct column_value)[i].string.data, each);
-    *vectors = bytes_at(joined, count * each);
-    return VARVE_OK;
+    SCOPED(buffer) joined = {0};
+    for (size_t i = 0; i < BUFFER_COUNT(&values, struct column_value); i++)
+        buffer_bytes(&joined, BUFFER_ITEMS(&values, struct column_value)[i].string);
+    *vectors = arena_copy(arena, buffer_contents(&joined));
+    return vectors->data ? buffer_check(&joined, err) : fail_memory(err);
 }
 
 varve_status version_vectors(const struct version *version, const struct field *field,
@@ -178,6 +182,11 @@ varve_status version_vectors(const struct version *version, const struct field *
         TRY(artifact_verify_part(section->artifact,
                                  bytes_at(ends + (row - (row > 0)) * sizeof row, 2 * sizeof row),
                                  err));
+    const uint8_t *byte_ends = vectors_of(section)->byte_ends;
+    if (byte_ends)
+        TRY(artifact_verify_part(
+            section->artifact,
+            bytes_at(byte_ends + (row - (row > 0)) * sizeof(uint64_t), 2 * sizeof(uint64_t)), err));
     *vectors = vectors_between(vectors_of(section), row, row + 1);
     return artifact_verify_part(section->artifact, *vectors, err);
 }

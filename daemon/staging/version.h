@@ -48,8 +48,9 @@ varve_status version_is_soft_deleted(const struct transaction *transaction,
 varve_status version_has_content(const struct version *version, const struct key_entry *entry,
                                  bool *has_it, varve_error *err);
 
-varve_status version_has_text(const struct version *version, const struct field *field,
-                              bool *has_it, varve_error *err);
+/* For a text field or a sparse one. */
+varve_status version_has_value(const struct version *version, const struct field *field,
+                               bool *has_it, varve_error *err);
 
 /* The stored document, without the staged changes. */
 varve_status version_stored(const struct version *version, struct document_reader *reader,

@@ -43,6 +43,10 @@
 #define MAX_SEGMENT_VECTORS INT32_MAX
 /* Of all the segments that one `near` searches, dead rows included. */
 #define MAX_NEAR_ROWS UINT32_MAX
+#define MAX_SPARSE_DIMENSIONS 65536
+#define MAX_SPARSE_QUERY_DIMENSIONS 4096
+/* So that no dot product overflows a float. */
+#define MAX_SPARSE_WEIGHT 1e15
 
 /* Queries */
 #define MAX_QUERY_BYTES (64 * KIB)
@@ -62,6 +66,8 @@
 #define MAX_HIGHLIGHTED_BYTES MIB
 #define MAX_PHRASE_SLOP 1000
 #define MAX_BOOST 1e6
+#define MAX_NEARS 16
+#define MAX_FUSION_CANDIDATES 10000
 
 /* The socket */
 #define MAX_MESSAGE_BYTES (MAX_DOCUMENT_BYTES + 8 * MIB)

@@ -42,8 +42,8 @@ varve_status json_parse(struct json_parser *parser, struct bytes text, const str
 /* The same verdict, sooner, for a caller that needs no tree. */
 varve_status json_validate(struct json_parser *parser, struct bytes text, varve_error *err);
 
-/* Rounds each item of an array to a float, or to infinity if it is too large. Anything but a number
- * is VARVE_INVALID. */
+/* Rounds each value of an array or object to a float, or to infinity if it is too large. Anything
+ * but a number is VARVE_INVALID. */
 varve_status json_to_floats(const struct json *array, float *values, varve_error *err);
 
 #ifdef __cplusplus

@@ -11,7 +11,8 @@ enum {
     FLAG_COLUMN = 8,
     FLAG_ADDED = 16,
     FLAG_CHUNKED = 32,
-    ALL_FLAGS = 63,
+    FLAG_REORDER = 64,
+    ALL_FLAGS = 127,
 };
 
 static void encode_vector_type(const struct field *field, struct buffer *out)
@@ -33,7 +34,8 @@ void field_encode(const struct field *field, struct buffer *out)
     buffer_varint(out, (field->stored ? FLAG_STORED : 0) | (field->multi ? FLAG_MULTI : 0) |
                            (field->positions ? FLAG_POSITIONS : 0) |
                            (field->column ? FLAG_COLUMN : 0) | (field->was_added ? FLAG_ADDED : 0) |
-                           (field->chunked ? FLAG_CHUNKED : 0));
+                           (field->chunked ? FLAG_CHUNKED : 0) |
+                           (field->reorder ? FLAG_REORDER : 0));
     buffer_varint(out, field->max_overlays);
     if (field_is_vector(field))
         encode_vector_type(field, out);
@@ -59,13 +61,16 @@ static varve_status decode_vector_type(struct cursor *in, struct arena *arena, s
 {
     struct vector_type *type = &field->vector;
     bool is_binary = field->type == FIELD_BINARY;
-    type->dim = cursor_count(in, MAX_VECTOR_DIM);
+    bool is_sparse = field->type == FIELD_SPARSE;
+    type->dim = cursor_count(in, is_sparse ? 0 : MAX_VECTOR_DIM);
     type->metric = (enum vector_metric)cursor_count(in, METRIC_HAMMING);
-    type->encoding = (enum vector_encoding)cursor_count(in, ENCODING_BITS);
-    type->method = (enum vector_method)cursor_count(in, is_binary ? METHOD_SCANN : METHOD_TQ);
+    type->encoding =
+        (enum vector_encoding)cursor_count(in, is_sparse ? ENCODING_U4 : ENCODING_BITS);
+    type->method = (enum vector_method)cursor_count(in, is_binary ? METHOD_SCANN : METHOD_BMP);
     type->leaves = cursor_count(in, MAX_MODEL_LEAVES);
     type->train_after = cursor_count(in, UINT32_MAX);
-    if (is_binary != (type->metric == METRIC_HAMMING) || is_binary != vector_is_binary(type))
+    if (is_binary != (type->metric == METRIC_HAMMING) || is_binary != vector_is_binary(type) ||
+        is_sparse != vector_is_sparse(type))
         cursor_fail(in);
     field->chunks_of = arena_copy(arena, cursor_sized(in));
     return field->chunks_of.data ? VARVE_OK : fail_memory(err);
@@ -85,6 +90,7 @@ static varve_status decode_field(struct cursor *in, struct arena *arena, struct 
     field->column = flags & FLAG_COLUMN;
     field->was_added = flags & FLAG_ADDED;
     field->chunked = flags & FLAG_CHUNKED;
+    field->reorder = flags & FLAG_REORDER;
     field->max_overlays = cursor_count(in, UINT32_MAX);
     if (field_is_vector(field))
         return decode_vector_type(in, arena, field, err);

@@ -6,6 +6,7 @@
 #include "io/analysis/analyzer.h"
 #include "io/base/limits.h"
 #include "io/json/write.h"
+#include "io/schema/sparse.h"
 
 #define COMMON_RULES                                           \
     {"type", JSON_STRING, true}, {"stored", JSON_BOOL, false}, \
@@ -34,6 +35,7 @@ static const struct json_rule text_rules[] = {
     {"boost", JSON_NUMBER, false},
     {"column", JSON_BOOL, false},
     {"chunked", JSON_BOOL, false},
+    {"reorder", JSON_BOOL, false},
     {0},
 };
 static const struct json_rule column_rules[] = {
@@ -61,6 +63,15 @@ static const struct json_rule binary_rules[] = {
     {"train_after", JSON_NUMBER, false},
     {0},
 };
+static const struct json_rule sparse_rules[] = {
+    COMMON_RULES,
+    {"method", JSON_STRING, false},
+    {"weights", JSON_STRING, false},
+    {"reorder", JSON_BOOL, false},
+    {"chunks_of", JSON_STRING, false},
+    {0},
+};
+
 static const struct json_rule stored_only_rules[] = {COMMON_RULES, {0}};
 
 /* Finds `name` among `choices`, which end with NULL. */
@@ -168,6 +179,32 @@ static varve_status parse_training(const struct json *json, const char *what,
     return VARVE_OK;
 }
 
+static varve_status parse_chunks_of(const struct json *json, const char *what, struct arena *arena,
+                                    struct field *field, varve_error *err)
+{
+    const struct json *chunks_of = json_member(json, "chunks_of");
+    if (chunks_of && chunks_of->text.size == 0)
+        return fail(err, VARVE_INVALID, "%s: \"chunks_of\" is empty", what);
+    field->multi = flag_or(json, "multi", chunks_of != NULL);
+    field->chunks_of = arena_copy(arena, json_member_text(json, "chunks_of"));
+    return field->chunks_of.data ? VARVE_OK : fail_memory(err);
+}
+
+static varve_status parse_sparse_options(const struct json *json, const char *what,
+                                         struct arena *arena, struct field *field, varve_error *err)
+{
+    TRY(json_check(json, sparse_rules, what, err));
+    size_t method = 0;
+    TRY(parse_choice(json, what, "method", sparse_method_names, &method, err));
+    method += METHOD_MAXSCORE;
+    size_t weights = method == METHOD_BMP ? ENCODING_U8 : ENCODING_F32;
+    TRY(parse_choice(json, what, "weights", weight_names, &weights, err));
+    field->vector = (struct vector_type){.metric = METRIC_DOT,
+                                         .encoding = weight_encodings[weights],
+                                         .method = (enum vector_method)method};
+    return parse_chunks_of(json, what, arena, field, err);
+}
+
 static varve_status parse_vector_options(const struct json *json, const char *what,
                                          struct arena *arena, struct field *field, varve_error *err)
 {
@@ -189,12 +226,7 @@ static varve_status parse_vector_options(const struct json *json, const char *wh
                                          .method = (enum vector_method)method};
     TRY(parse_training(json, what, &field->vector, err));
 
-    const struct json *chunks_of = json_member(json, "chunks_of");
-    if (chunks_of && chunks_of->text.size == 0)
-        return fail(err, VARVE_INVALID, "%s: \"chunks_of\" is empty", what);
-    field->multi = flag_or(json, "multi", chunks_of != NULL);
-    field->chunks_of = arena_copy(arena, json_member_text(json, "chunks_of"));
-    return field->chunks_of.data ? VARVE_OK : fail_memory(err);
+    return parse_chunks_of(json, what, arena, field, err);
 }
 
 static varve_status parse_field(const struct json *json, struct arena *arena, struct field *field,
@@ -208,9 +240,12 @@ static varve_status parse_field(const struct json *json, struct arena *arena, st
     TRY(parse_type(json, what, field, err));
     field->stored = flag_or(json, "stored", true);
     field->multi = flag_or(json, "multi", false);
+    field->reorder = flag_or(json, "reorder", false);
     field->max_overlays = DEFAULT_MAX_OVERLAYS;
     if (field->type == FIELD_TEXT)
         return parse_text_options(json, what, field, err);
+    if (field->type == FIELD_SPARSE)
+        return parse_sparse_options(json, what, arena, field, err);
     if (field_is_vector(field))
         return parse_vector_options(json, what, arena, field, err);
     if (field_types[field->type].column != COLUMN_NONE)
@@ -268,6 +303,14 @@ static varve_status copy_field(const struct field *old, struct arena *arena, str
     return is_whole ? VARVE_OK : fail_memory(err);
 }
 
+static const char *what_can_change(const struct field *field)
+{
+    if (field->type == FIELD_TEXT || field->type == FIELD_SPARSE)
+        return "\"reorder\" can change, to true";
+    return field_is_vector(field) ? "\"leaves\" and \"train_after\" can change"
+                                  : "\"max_overlays\" can change";
+}
+
 /* A field that exists may be given again, so that a whole schema can be. Only what steers
  * maintenance may differ. */
 static varve_status restate_field(const struct json *json, struct arena *arena, struct field *field,
@@ -281,6 +324,9 @@ static varve_status restate_field(const struct json *json, struct arena *arena, 
         field->vector.leaves = given.vector.leaves;
     if (json_member(json, "train_after"))
         field->vector.train_after = given.vector.train_after;
+    /* Sections that have an order keep it, so it can only be turned on. */
+    field->reorder |= given.reorder;
+    given.reorder |= field->reorder && !json_member(json, "reorder");
     given.max_overlays = field->max_overlays;
     given.vector.leaves = field->vector.leaves;
     given.vector.train_after = field->vector.train_after;
@@ -291,9 +337,8 @@ static varve_status restate_field(const struct json *json, struct arena *arena, 
     field_encode(&given, &after);
     if (bytes_equal(buffer_contents(&before), buffer_contents(&after)))
         return before.failed || after.failed ? fail_memory(err) : VARVE_OK;
-    return fail(err, VARVE_INVALID, "schema: field %s exists already, and only its %s can change",
-                QUOTED(field->name),
-                field_is_vector(field) ? "\"leaves\" and \"train_after\"" : "\"max_overlays\"");
+    return fail(err, VARVE_INVALID, "schema: field %s exists already, and only its %s",
+                QUOTED(field->name), what_can_change(field));
 }
 
 static varve_status check_role(const struct json *json, const struct schema *schema,

@@ -2,6 +2,7 @@
 
 #include "io/base/limits.h"
 #include "io/json/write.h"
+#include "io/schema/sparse.h"
 
 const struct field_type_info field_types[FIELD_TYPE_COUNT] = {
     [FIELD_TEXT] = {"text", COLUMN_NONE},     [FIELD_KEYWORD] = {"keyword", COLUMN_STRINGS},
@@ -9,7 +10,7 @@ const struct field_type_info field_types[FIELD_TYPE_COUNT] = {
     [FIELD_F64] = {"f64", COLUMN_NUMBERS},    [FIELD_BOOL] = {"bool", COLUMN_NUMBERS},
     [FIELD_DATE] = {"date", COLUMN_NUMBERS},  [FIELD_BYTES] = {"bytes", COLUMN_STRINGS},
     [FIELD_JSON] = {"json", COLUMN_NONE},     [FIELD_DENSE] = {"dense", COLUMN_NONE},
-    [FIELD_BINARY] = {"binary", COLUMN_NONE},
+    [FIELD_BINARY] = {"binary", COLUMN_NONE}, [FIELD_SPARSE] = {"sparse", COLUMN_NONE},
 };
 
 varve_status schema_new(uint32_t field_count, struct schema **out, varve_error *err)
@@ -92,13 +93,27 @@ static varve_status check_chunked(const struct field *field, varve_error *err)
                 QUOTED(field->name));
 }
 
+static varve_status check_sparse(const struct field *field, varve_error *err)
+{
+    bool is_bmp = field->vector.method == METHOD_BMP;
+    if (is_bmp && field->vector.encoding != ENCODING_U8)
+        return fail(err, VARVE_INVALID, "schema: field %s: the method bmp has only u8 \"weights\"",
+                    QUOTED(field->name));
+    if (field->reorder && !is_bmp)
+        return fail(err, VARVE_INVALID, "schema: field %s: \"reorder\" needs the method bmp",
+                    QUOTED(field->name));
+    return VARVE_OK;
+}
+
 static varve_status check_vector(const struct schema *schema, const struct field *field,
                                  varve_error *err)
 {
     if (!field_is_vector(field))
         return VARVE_OK;
     uint32_t dim = field->vector.dim;
-    if (dim == 0 || dim > MAX_VECTOR_DIM || (field->type == FIELD_BINARY && dim % 8 != 0))
+    if (field->type == FIELD_SPARSE)
+        TRY(check_sparse(field, err));
+    else if (dim == 0 || dim > MAX_VECTOR_DIM || (field->type == FIELD_BINARY && dim % 8 != 0))
         return fail(err, VARVE_INVALID, "schema: field %s: \"dim\" must be %s to %d",
                     QUOTED(field->name),
                     field->type == FIELD_BINARY ? "a multiple of 8, up" : "from 1", MAX_VECTOR_DIM);
@@ -178,7 +193,10 @@ bool schema_has_name_starting(const struct schema *schema, struct bytes prefix)
 static void write_vector_json(const struct field *field, struct buffer *out)
 {
     const struct vector_type *type = &field->vector;
-    json_write_number_member(out, "dim", type->dim);
+    if (field->type == FIELD_SPARSE)
+        json_write_text_member(out, "weights", weights_name(type->encoding));
+    else
+        json_write_number_member(out, "dim", type->dim);
     if (field->type == FIELD_DENSE) {
         json_write_text_member(out, "metric", metric_names[type->metric]);
         json_write_text_member(out, "encoding", encoding_names[type->encoding]);
@@ -209,6 +227,8 @@ static void write_field_json(const struct field *field, struct buffer *out)
     }
     if (field_is_vector(field))
         write_vector_json(field, out);
+    if (field->type == FIELD_TEXT || field->type == FIELD_SPARSE)
+        json_write_bool_member(out, "reorder", field->reorder);
     if (field_types[field->type].column != COLUMN_NONE)
         json_write_number_member(out, "max_overlays", field->max_overlays);
     buffer_u8(out, '}');

@@ -27,6 +27,7 @@ enum field_type {
     FIELD_JSON,
     FIELD_DENSE,
     FIELD_BINARY,
+    FIELD_SPARSE,
     FIELD_TYPE_COUNT,
 };
 
@@ -55,6 +56,8 @@ struct field {
     /* It came after the index was made, so older documents may hold its member unindexed. */
     bool was_added;
     uint32_t max_overlays;
+    /* Text and bmp only: its sections may be given an order of their own. */
+    bool reorder;
     /* Text only. */
     bool positions;
     /* Each value is scored on its own. Such a field is also multi. */
@@ -63,7 +66,7 @@ struct field {
     float boost;
     const char *stemmer;
     uint32_t analyzer_version;
-    /* Dense and binary only. */
+    /* Vectors only. */
     struct vector_type vector;
     /* Unless empty, the name of the chunked field whose chunks its vectors stand for. */
     struct bytes chunks_of;
@@ -137,7 +140,7 @@ static inline bool field_may_be_in_documents(const struct field *field)
 
 static inline bool field_is_vector(const struct field *field)
 {
-    return field->type == FIELD_DENSE || field->type == FIELD_BINARY;
+    return field->type == FIELD_DENSE || field->type == FIELD_BINARY || field->type == FIELD_SPARSE;
 }
 
 static inline enum column_kind field_column(const struct field *field)

@@ -7,8 +7,7 @@
 
 #define HALF_INFINITY 0x7C00
 #define FLOAT_INFINITY 0x7F800000
-/* From here up, a number rounds to half precision's infinity; up to there, to its zero. */
-#define HALF_OVERFLOW 65520.0F
+/* Up to here, a number rounds to half precision's zero. */
 #define HALF_UNDERFLOW 0x1p-25F
 #define HALF_LEAST_EXPONENT (-13)
 
@@ -16,8 +15,9 @@ const char *const metric_names[] = {"cosine", "dot", "l2", NULL};
 const char *const encoding_names[] = {"f32", "f16", "u8", NULL};
 const char *const dense_method_names[] = {"flat", "ivf_tq", "scann", "tq", NULL};
 const char *const binary_method_names[] = {"flat", "ivf", "scann", NULL};
+const char *const sparse_method_names[] = {"maxscore", "bmp", NULL};
 
-static uint16_t half_of(float value)
+uint16_t half_of(float value)
 {
     int exponent = HALF_LEAST_EXPONENT;
     if (value != 0)
@@ -99,6 +99,8 @@ void vector_decode(const struct vector_type *type, const uint8_t *encoded, float
     case ENCODING_BITS:
         for (size_t i = 0; i < dim; i++)
             values[i] = (float)(2 * (encoded[i / 8] >> (i % 8) & 1) - 1);
+        break;
+    case ENCODING_U4:
         break;
     }
 }

@@ -1,9 +1,11 @@
-/* What a dense or a binary field says of its vectors, and how one value is encoded. */
+/* What a field says of its vectors, and how a dense or a binary one is encoded. */
 #pragma once
 
 #include "io/base/buffer.h"
 
 #define DEFAULT_TRAIN_AFTER 10000
+/* From here up, a number rounds to half precision's infinity. */
+#define HALF_OVERFLOW 65520.0F
 
 /* The numbers of these three are stored. */
 enum vector_metric {
@@ -18,6 +20,8 @@ enum vector_encoding {
     ENCODING_F16,
     ENCODING_U8,
     ENCODING_BITS,
+    /* Sparse only. */
+    ENCODING_U4,
 };
 
 enum vector_method {
@@ -26,6 +30,9 @@ enum vector_method {
     METHOD_SCANN,
     /* Dense only. */
     METHOD_TQ,
+    /* A field is sparse if it has one of these. */
+    METHOD_MAXSCORE,
+    METHOD_BMP,
 };
 
 /* By number. Each ends with NULL, and only the last applies to bits. */
@@ -33,6 +40,8 @@ extern const char *const metric_names[];
 extern const char *const encoding_names[];
 extern const char *const dense_method_names[];
 extern const char *const binary_method_names[];
+/* From METHOD_MAXSCORE on. */
+extern const char *const sparse_method_names[];
 
 struct vector_type {
     uint32_t dim;
@@ -50,6 +59,11 @@ static inline bool vector_is_binary(const struct vector_type *type)
     return type->encoding == ENCODING_BITS;
 }
 
+static inline bool vector_is_sparse(const struct vector_type *type)
+{
+    return type->method >= METHOD_MAXSCORE;
+}
+
 static inline bool vector_needs_training(const struct vector_type *type)
 {
     return type->method == METHOD_IVF || type->method == METHOD_SCANN;
@@ -57,16 +71,24 @@ static inline bool vector_needs_training(const struct vector_type *type)
 
 static inline const char *vector_method_name(const struct vector_type *type)
 {
+    if (vector_is_sparse(type))
+        return sparse_method_names[type->method - METHOD_MAXSCORE];
     return (vector_is_binary(type) ? binary_method_names : dense_method_names)[type->method];
 }
 
-/* Of one vector. */
+/* Of one vector; 0 if they are sparse. */
 static inline size_t vector_bytes(const struct vector_type *type)
 {
-    static const uint8_t bits[] = {
-        [ENCODING_F32] = 32, [ENCODING_F16] = 16, [ENCODING_U8] = 8, [ENCODING_BITS] = 1};
+    static const uint8_t bits[] = {[ENCODING_F32] = 32,
+                                   [ENCODING_F16] = 16,
+                                   [ENCODING_U8] = 8,
+                                   [ENCODING_BITS] = 1,
+                                   [ENCODING_U4] = 4};
     return (size_t)type->dim * bits[type->encoding] / 8;
 }
+
+/* Rounds to the nearest. The value is below HALF_OVERFLOW. */
+uint16_t half_of(float value);
 
 /* A finite half-precision number. */
 static inline float half_to_float(uint16_t half)

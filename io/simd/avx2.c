@@ -219,6 +219,21 @@ static bool sum_within(const uint64_t *numbers, uint32_t count, uint64_t least, 
     return portable_kernels.sum_within(numbers + i, count - i, least, greatest, sum) && are_within;
 }
 
+static void add_levels(const uint8_t *words, const uint8_t *places, uint32_t count, float step,
+                       float *sums)
+{
+    __m256i shifts = _mm256_setr_epi32(0, 4, 8, 12, 16, 20, 24, 28);
+    __m256i mask = _mm256_set1_epi32(15);
+    __m256 steps = _mm256_set1_ps(step);
+    for (size_t i = 0; i < count; i++) {
+        float *eight = sums + 8 * (places ? places[i] : i);
+        __m256i word = _mm256_set1_epi32((int)u32_at(words, i));
+        __m256 levels = _mm256_cvtepi32_ps(_mm256_and_si256(_mm256_srlv_epi32(word, shifts), mask));
+        _mm256_storeu_ps(eight,
+                         _mm256_add_ps(_mm256_loadu_ps(eight), _mm256_mul_ps(steps, levels)));
+    }
+}
+
 const struct kernels avx2_kernels = {
-    "avx2", unpack, unpack_ascending, score, select_above, locate, sum_within,
+    "avx2", unpack, unpack_ascending, score, select_above, locate, sum_within, add_levels,
 };

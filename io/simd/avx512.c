@@ -134,6 +134,13 @@ static bool sum_within(const uint64_t *numbers, uint32_t count, uint64_t least, 
     return avx2_kernels.sum_within(numbers, count, least, greatest, sum);
 }
 
+/* One word's sums lie apart from the next one's, so wider registers would gain nothing. */
+static void add_levels(const uint8_t *words, const uint8_t *places, uint32_t count, float step,
+                       float *sums)
+{
+    avx2_kernels.add_levels(words, places, count, step, sums);
+}
+
 const struct kernels avx512_kernels = {
-    "avx512", unpack, unpack_ascending, score, select_above, locate, sum_within,
+    "avx512", unpack, unpack_ascending, score, select_above, locate, sum_within, add_levels,
 };

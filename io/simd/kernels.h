@@ -44,6 +44,10 @@ struct kernels {
     /* Adds the numbers to `*sum`, and returns whether each is from `least` to `greatest`. */
     bool (*sum_within)(const uint64_t *numbers, uint32_t count, uint64_t least, uint64_t greatest,
                        unsigned __int128 *sum);
+    /* Each u32 of `words` has eight levels of four bits, lowest first. Adds them, times `step`, to
+     * the eight sums at 8 * places[i]; or at 8 * i, if `places` is NULL. */
+    void (*add_levels)(const uint8_t *words, const uint8_t *places, uint32_t count, float step,
+                       float *sums);
 };
 
 /* Set before main, or as the library loads, to the best that the processor runs. */

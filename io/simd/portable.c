@@ -58,6 +58,17 @@ static bool sum_within(const uint64_t *numbers, uint32_t count, uint64_t least, 
     return are_within;
 }
 
+static void add_levels(const uint8_t *words, const uint8_t *places, uint32_t count, float step,
+                       float *sums)
+{
+    for (size_t i = 0; i < count; i++) {
+        float *eight = sums + 8 * (places ? places[i] : i);
+        uint32_t word = u32_at(words, i);
+        for (unsigned level = 0; level < 8; level++)
+            eight[level] += step * (float)(int)(word >> 4 * level & 15);
+    }
+}
+
 const struct kernels portable_kernels = {
-    "portable", unpack, unpack_ascending, score, select_above, locate, sum_within,
+    "portable", unpack, unpack_ascending, score, select_above, locate, sum_within, add_levels,
 };

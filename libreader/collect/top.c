@@ -46,6 +46,14 @@ void top_offer(struct top *top, uint32_t segment, const struct matches *matches,
     }
 }
 
+void top_offer_entry(struct top *top, struct top_entry entry)
+{
+    if (top->count < top->capacity)
+        push(top, entry);
+    else if (is_worse(top->entries, &entry))
+        replace_worst(top->entries, top->count, entry);
+}
+
 void top_sort(struct top *top)
 {
     for (size_t count = top->count; count > 1; count--) {

@@ -25,6 +25,11 @@ static inline float top_entry_score(const struct top_entry *entry)
     return score;
 }
 
+static inline uint32_t top_entry_arrival(const struct top_entry *entry)
+{
+    return ~(uint32_t)entry->rank;
+}
+
 struct top {
     /* A heap with the worst entry first. */
     struct top_entry *entries;
@@ -32,6 +37,14 @@ struct top {
     size_t capacity;
     uint32_t arrivals;
 };
+
+static inline varve_status top_open(struct top *top, size_t capacity, struct arena *arena,
+                                    varve_error *err)
+{
+    *top = (struct top){.entries = ARENA_ARRAY(arena, struct top_entry, capacity),
+                        .capacity = capacity};
+    return top->entries ? VARVE_OK : fail_memory(err);
+}
 
 static inline float top_floor(const struct top *top)
 {
@@ -42,5 +55,7 @@ static inline float top_floor(const struct top *top)
 void top_offer(struct top *top, uint32_t segment, const struct matches *matches,
                const uint64_t *live);
 
+/* For rows that come in any order: the entry's arrival is the row's place among all. */
+void top_offer_entry(struct top *top, struct top_entry entry);
 /* Puts the best entry first. Nothing is offered afterwards. */
 void top_sort(struct top *top);

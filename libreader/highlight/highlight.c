@@ -143,7 +143,7 @@ static varve_status visit_value(void *context, const struct scalar *scalar, varv
         (scalar_is_null(scalar) && !scalar->is_item))
         return VARVE_OK;
     struct field_state *state = &highlighter->fields[field->number];
-    if (!state->is_open)
+    if (!state->is_open && plan->scored)
         TRY(sought_open(&state->sought, plan->scored, field, err));
     state->is_open = true;
     state->ordinal = state->hit == highlighter->hit ? state->ordinal + 1 : 0;

@@ -1,6 +1,7 @@
 #include "libreader/inspect/status.h"
 
 #include "io/base/printable.h"
+#include "io/format/order/order.h"
 #include "io/json/write.h"
 #include "libreader/inspect/disk_use.h"
 #include "libreader/view/columns.h"
@@ -20,6 +21,22 @@ static void add_size(const struct artifact *artifact, void *total)
     *(uint64_t *)total += artifact->ref.size;
 }
 
+static void write_order(const struct segment *segment, const struct field *field,
+                        struct buffer *out)
+{
+    const struct section *order = segment_section(segment, field, REPRESENTATION_ORDER);
+    const struct section *index = segment_section(segment, field, ordered_representation(field));
+    struct order_state state = order ? order_of(order)->footer.state : (struct order_state){0};
+    json_write_name(out, field->name);
+    buffer_u8(out, '{');
+    json_write_bool_member(out, "reordered", order != NULL);
+    json_write_bool_member(out, "converged", state.is_converged);
+    json_write_number_member(out, "unconverged_passes", state.unconverged_passes);
+    json_write_number_member(out, "bytes", index ? index->bytes.size : 0);
+    json_write_number_member(out, "order_bytes", order ? order->bytes.size : 0);
+    buffer_u8(out, '}');
+}
+
 static void write_segment(const struct segment_state *state, struct buffer *out)
 {
     uint64_t bytes = 0;
@@ -37,6 +54,10 @@ static void write_segment(const struct segment_state *state, struct buffer *out)
         if (&state->columns[i] != soft && state->columns[i].overlay_count > 0)
             json_write_number_member(out, field_name(state->columns[i].field),
                                      state->columns[i].overlay_count);
+    buffer_text(out, "},\"order\":{");
+    EACH_FIELD (field, state->segment->schema)
+        if (field->reorder)
+            write_order(state->segment, field, out);
     buffer_text(out, "}}");
 }
 
@@ -94,7 +115,8 @@ static void write_vectors(const struct view *view, struct buffer *out)
         json_write_text_member(out, "field", field_name(field));
         json_write_text_member(out, "method", vector_method_name(&field->vector));
         json_write_number_member(out, "vectors", counts.all);
-        json_write_number_member(out, "encoded", counts.encoded);
+        json_write_number_member(out, "encoded",
+                                 field->type == FIELD_SPARSE ? counts.all : counts.encoded);
         write_model(models_find(view->models, field->number), out);
         buffer_u8(out, '}');
     }

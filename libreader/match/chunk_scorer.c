@@ -1,6 +1,7 @@
 #include "libreader/match/chunk_scorer.h"
 
 #include "io/format/text/chunks.h"
+#include "libreader/match/orders.h"
 
 /* A node of the query. Any that has no chunks to score is matched whole. */
 struct part {
@@ -125,8 +126,9 @@ static void judge(const struct chunk_scorer *scorer, struct part *part, uint32_t
 {
     if (part->is_chunked) {
         const struct section *section = section_of(scorer, part->query);
+        uint32_t place = place_in_section(scorer->context, section->field, row);
         part->score =
-            has_match(part->matcher, chunks_start(section, row), chunks_start(section, row + 1))
+            has_match(part->matcher, chunks_start(section, place), chunks_start(section, place + 1))
                 ? 0
                 : NO_SCORE;
     } else if (part->matcher) {
@@ -180,8 +182,9 @@ static double *fresh_sums(struct chunk_scorer *scorer, uint32_t count)
 static double best_chunk(struct chunk_scorer *scorer, const struct section *section, uint32_t row,
                          struct buffer *out)
 {
-    struct row_chunks chunks = {section->field, chunks_start(section, row),
-                                chunks_start(section, row + 1), NULL};
+    uint32_t place = place_in_section(scorer->context, section->field, row);
+    struct row_chunks chunks = {section->field, chunks_start(section, place),
+                                chunks_start(section, place + 1), NULL};
     chunks.sums = chunks.start < chunks.end ? fresh_sums(scorer, chunks.end - chunks.start) : NULL;
     if (!chunks.sums)
         return 0;

@@ -123,7 +123,7 @@ struct matcher *has_vector_matcher_new(struct match_context *context, const stru
     if (!bitmap)
         return NULL;
     for (uint32_t row = 0; row < section->rows; row++)
-        if (vectors_between(vectors_of(section), row, row + 1).size > 0)
+        if (vectors_in_row(vectors_of(section), row) > 0)
             bitmap_set(bitmap, row);
     return constant_matcher_new(context, query, scored, bitmap, vectors_of(section)->count);
 }

@@ -1,9 +1,11 @@
 #include "libreader/match/matcher.h"
+#include "libreader/match/orders.h"
 
 static matcher_maker *const matcher_makers[QUERY_KIND_COUNT] = {
     [QUERY_ALL] = all_matcher_new,
     [QUERY_HAS_TEXT] = has_text_matcher_new,
     [QUERY_HAS_VECTOR] = has_vector_matcher_new,
+    [QUERY_SPARSE] = sparse_matcher_new,
     [QUERY_TERM] = term_matcher_new,
     [QUERY_PHRASE] = phrase_matcher_new,
     [QUERY_PREFIX] = prefix_matcher_new,
@@ -17,6 +19,9 @@ struct matcher *matcher_new(struct match_context *context, const struct query *q
 {
     if (match_must_end(context))
         return NULL;
+    const struct order *order = NULL;
+    if (context->segment->has_text_order && query_is_in_other_order(context, query, &order))
+        return translator_new(context, order, query, scored);
     return (query_matches_chunks(query) ? chunked_matcher_new
                                         : matcher_makers[query->kind])(context, query, scored);
 }

@@ -10,6 +10,7 @@
 #pragma once
 
 #include "io/base/bitmap.h"
+#include "io/format/order/order.h"
 #include "io/format/text/text.h"
 #include "libreader/match/deadline.h"
 #include "libreader/query/query.h"
@@ -27,13 +28,15 @@ struct match_context {
     uint32_t segment_number;
     /* How many rows the matchers number. Within a leaf of a chunked field, those are its chunks. */
     uint32_t rows;
+    /* Unless NULL, the matchers number places in this order of the rows. */
+    const struct order *order;
     struct buffer *positions;
     varve_error *error;
     struct deadline deadline;
     /* Typed words match only as they stand. */
     bool only_exact;
-    /* The rows that the search may return. NULL if all are, and within a leaf of a chunked
-     * field. */
+    /* The rows that the search may return. NULL if all are, under an order, and within a leaf of a
+     * chunked field. */
     const uint64_t *allowed;
 };
 
@@ -77,6 +80,7 @@ matcher_maker chunked_matcher_new;
 matcher_maker all_matcher_new;
 matcher_maker has_text_matcher_new;
 matcher_maker has_vector_matcher_new;
+matcher_maker sparse_matcher_new;
 matcher_maker prefix_matcher_new;
 matcher_maker variants_matcher_new;
 matcher_maker tiers_matcher_new;

@@ -2,6 +2,7 @@
 
 #include "libreader/near/parts.h"
 #include "libreader/search/hit_chunks.h"
+#include "libreader/sparse/sparse.h"
 
 static uint32_t count_rows(const uint64_t *bitmap, uint32_t rows)
 {
@@ -17,10 +18,11 @@ static varve_status find_allowed(const struct plan *plan, struct near_part *part
     if (plan->filters) {
         struct plan only_filters = *plan;
         only_filters.unscored = plan->filters;
-        uint64_t *passing = NULL;
-        TRY(select_in_segment(&only_filters, part->segment, &plan->scratch->query_arena, &passing,
-                              err));
-        part->allowed = passing;
+        uint64_t **passing = &plan->passing[part->segment];
+        if (!*passing)
+            TRY(select_in_segment(&only_filters, part->segment, &plan->scratch->query_arena,
+                                  passing, err));
+        part->allowed = *passing;
     } else {
         TRY((plan->request.soft_deleted ? segment_state_live_rows
                                         : segment_state_visible_rows)(state, &part->allowed, err));
@@ -58,22 +60,25 @@ static varve_status open_parts(struct near_search *search, varve_error *err)
 }
 
 /* A row's sum or average may be the best though none of its vectors is among the nearest. */
-static bool must_be_exact(const struct plan *plan)
+static bool must_be_exact(const struct near_search *search)
 {
-    const varve_near *options = &plan->near->options;
-    bool combines = plan->near->field->multi && options->combine != VARVE_COMBINE_MAX;
-    return options->exact || plan->request.exhaustive ||
+    const varve_near *options = &search->query->options;
+    bool combines = search->query->field->multi && options->combine != VARVE_COMBINE_MAX;
+    return options->exact || search->plan->request.exhaustive ||
            (combines && options->probes == 0 && options->rerank == 0);
 }
 
-varve_status near_collect(const struct plan *plan, struct top *top, varve_error *err)
+varve_status near_collect(const struct plan *plan, const struct near_query *query, struct top *top,
+                          varve_pruning *pruning, varve_error *err)
 {
     struct near_search search = {
-        .plan = plan, .query = plan->near, .arena = &plan->scratch->query_arena};
+        .plan = plan, .query = query, .arena = &plan->scratch->query_arena};
     TRY(open_parts(&search, err));
+    if (query->field->type == FIELD_SPARSE)
+        return sparse_collect(&search, top, pruning, err);
     TRY(shortlist_open(&search.best, top->capacity, search.arena, err));
     bool has_probed = false;
-    if (!must_be_exact(plan))
+    if (!must_be_exact(&search))
         TRY(probe_parts(&search, &has_probed, err));
     for (uint32_t i = 0; i < search.part_count; i++)
         if (!has_probed || !search.parts[i].codes)
@@ -88,9 +93,13 @@ varve_status near_collect(const struct plan *plan, struct top *top, varve_error 
     return VARVE_OK;
 }
 
-static varve_status score_chunks(const struct near_query *query, const struct section *section,
-                                 uint32_t row, struct buffer *found, varve_error *err)
+static varve_status score_chunks(const struct plan *plan, const struct near_query *query,
+                                 const struct top_entry *entry, struct buffer *found,
+                                 varve_error *err)
 {
+    const struct section *section =
+        segment_state_vectors(plan->view->segments[entry->segment], query->field);
+    uint32_t row = entry->row;
     uint32_t first = vectors_start(vectors_of(section), row);
     for (uint32_t number = first; number < vectors_start(vectors_of(section), row + 1); number++) {
         struct scored_chunk chunk = {.field = query->field, .ordinal = number - first};
@@ -100,20 +109,13 @@ static varve_status score_chunks(const struct near_query *query, const struct se
     return VARVE_OK;
 }
 
-varve_status near_name_chunks(const struct plan *plan, const struct top_entry *entries,
-                              varve_results *results, varve_error *err)
+varve_status near_name_chunks(const struct plan *plan, const struct near_query *query,
+                              const struct top_entry *entry, struct arena *arena,
+                              struct hit_chunks *chunks, varve_error *err)
 {
-    results->chunks = ARENA_ARRAY(&results->arena, struct hit_chunks, results->count);
-    if (!results->chunks)
-        return fail_memory(err);
     SCOPED(buffer) found = {0};
-    for (size_t i = 0; i < results->count; i++) {
-        const struct section *section =
-            segment_state_vectors(plan->view->segments[entries[i].segment], plan->near->field);
-        buffer_reset(&found);
-        TRY(deadline_check(&plan->deadline, err));
-        TRY(score_chunks(plan->near, section, entries[i].row, &found, err));
-        TRY(hit_chunks_keep_best(&found, &results->arena, &results->chunks[i], err));
-    }
-    return VARVE_OK;
+    TRY(deadline_check(&plan->deadline, err));
+    TRY((query->field->type == FIELD_SPARSE ? sparse_score_chunks
+                                            : score_chunks)(plan, query, entry, &found, err));
+    return hit_chunks_keep_best(&found, arena, chunks, err);
 }

@@ -6,6 +6,7 @@
 #include "io/analysis/analyzer.h"
 #include "io/analysis/words.h"
 #include "io/format/text/postings.h"
+#include "io/schema/sparse.h"
 #include "libreader/match/deadline.h"
 #include "libreader/query/column_test.h"
 #include "libreader/view/view.h"
@@ -15,6 +16,8 @@ enum query_kind {
     QUERY_ALL,
     QUERY_HAS_TEXT,
     QUERY_HAS_VECTOR,
+    /* Has a vector that shares a dimension with this one. */
+    QUERY_SPARSE,
     QUERY_TERM,
     QUERY_PHRASE,
     /* Any of its terms, some of which are prefixes, for a constant score. */
@@ -67,6 +70,7 @@ struct query {
     uint32_t term_count;
     uint32_t slop;
     const struct column_test *test;
+    const struct sparse_vector *sparse;
     /* Of variants: about how many rows have the commonest. */
     uint32_t likely_rows;
 

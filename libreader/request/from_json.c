@@ -4,6 +4,8 @@
 
 #include "io/base/base64.h"
 #include "io/filter/tree.h"
+#include "io/json/sparse.h"
+#include "io/json/write.h"
 
 void request_memory_reset(struct request_memory *memory)
 {
@@ -31,17 +33,31 @@ static varve_status check_members(const struct json *json, varve_error *err)
         return fail(err, VARVE_INVALID, "request: \"filter\" must be a string or an object, not %s",
                     json_type_name(filter->type));
     const struct json_rule rules[] = {
-        {"text", JSON_STRING, false},        {"query", JSON_STRING, false},
-        {"plain", JSON_BOOL, false},         {"match", JSON_STRING, false},
-        {"prefix", JSON_BOOL, false},        {"typos", JSON_BOOL, false},
-        {"highlight", JSON_BOOL, false},     {"filter", filter ? filter->type : JSON_STRING, false},
-        {"soft_deleted", JSON_BOOL, false},  {"sort", JSON_ARRAY, false},
-        {"limit", JSON_NUMBER, false},       {"offset", JSON_NUMBER, false},
-        {"count", JSON_BOOL, false},         {"facets", JSON_ARRAY, false},
-        {"facet_limit", JSON_NUMBER, false}, {"stats", JSON_ARRAY, false},
-        {"fields", JSON_ARRAY, false},       {"search_fields", JSON_ARRAY, false},
-        {"exhaustive", JSON_BOOL, false},    {"timeout_ms", JSON_NUMBER, false},
-        {"near", JSON_ARRAY, false},         {0},
+        {"text", JSON_STRING, false},
+        {"query", JSON_STRING, false},
+        {"plain", JSON_BOOL, false},
+        {"match", JSON_STRING, false},
+        {"prefix", JSON_BOOL, false},
+        {"typos", JSON_BOOL, false},
+        {"highlight", JSON_BOOL, false},
+        {"filter", filter ? filter->type : JSON_STRING, false},
+        {"soft_deleted", JSON_BOOL, false},
+        {"sort", JSON_ARRAY, false},
+        {"limit", JSON_NUMBER, false},
+        {"offset", JSON_NUMBER, false},
+        {"count", JSON_BOOL, false},
+        {"facets", JSON_ARRAY, false},
+        {"facet_limit", JSON_NUMBER, false},
+        {"stats", JSON_ARRAY, false},
+        {"fields", JSON_ARRAY, false},
+        {"search_fields", JSON_ARRAY, false},
+        {"exhaustive", JSON_BOOL, false},
+        {"timeout_ms", JSON_NUMBER, false},
+        {"near", JSON_ARRAY, false},
+        {"fusion", JSON_STRING, false},
+        {"candidates", JSON_NUMBER, false},
+        {"text_weight", JSON_NUMBER, false},
+        {0},
     };
     return json_check(json, rules, "request", err);
 }
@@ -165,6 +181,47 @@ static varve_status read_values(const struct json *array, struct arena *arena, v
     return VARVE_OK;
 }
 
+static varve_status read_sparse(const struct json *object, struct arena *arena, varve_near *near,
+                                varve_error *err)
+{
+    struct sparse_vector vector;
+    varve_error cause;
+    varve_status status = sparse_from_json(object, arena, &vector, &cause);
+    if (status != VARVE_OK)
+        return fail(err, status, "near: %s", cause.message);
+    near->dimensions = vector.dimensions;
+    near->values = vector.weights;
+    near->value_count = vector.count;
+    return VARVE_OK;
+}
+
+/* The library checks its range. */
+static void read_weight(const struct json *json, const char *name, bool *has_weight, float *weight)
+{
+    const struct json *given = json_member(json, name);
+    if (!given)
+        return;
+    *has_weight = true;
+    /* A number's spelling is always followed by something that ends it. */
+    *weight = (float)decimal_to_double((const char *)given->text.data, NULL);
+}
+
+static varve_status read_fusion(const struct json *json, varve_request *request, varve_error *err)
+{
+    read_weight(json, "text_weight", &request->has_text_weight, &request->text_weight);
+    TRY(read_number(json, "candidates", 1, &request->candidates, err));
+    const struct json *fusion = json_member(json, "fusion");
+    if (!fusion)
+        return VARVE_OK;
+    request->fusion =
+        bytes_are(fusion->text, "weighted") ? VARVE_FUSION_WEIGHTED : VARVE_FUSION_RRF;
+    if (request->fusion == VARVE_FUSION_RRF && !bytes_are(fusion->text, "rrf"))
+        return fail(err, VARVE_INVALID,
+                    "request: \"fusion\" must be \"rrf\" or \"weighted\", not %s",
+                    QUOTED(fusion->text));
+    return VARVE_OK;
+}
+
 static varve_status read_combine(const struct json *json, varve_combine *combine, varve_error *err)
 {
     static const char *const names[] = {
@@ -182,13 +239,15 @@ static varve_status read_one_near(const struct json *json, struct arena *arena, 
 {
     const struct json *vector = json_member(json, "vector");
     bool is_bits = vector && vector->type == JSON_STRING;
+    bool is_sparse = vector && vector->type == JSON_OBJECT;
     const struct json_rule rules[] = {
         {"field", JSON_STRING, true},
-        {"vector", is_bits ? JSON_STRING : JSON_ARRAY, true},
+        {"vector", is_bits || is_sparse ? vector->type : JSON_ARRAY, true},
         {"probes", JSON_NUMBER, false},
         {"rerank", JSON_NUMBER, false},
         {"exact", JSON_BOOL, false},
         {"combine", JSON_STRING, false},
+        {"weight", JSON_NUMBER, false},
         {0},
     };
     TRY(json_check(json, rules, "near", err));
@@ -197,6 +256,9 @@ static varve_status read_one_near(const struct json *json, struct arena *arena, 
     TRY(read_number(json, "probes", 0, &near->probes, err));
     TRY(read_number(json, "rerank", 0, &near->rerank, err));
     TRY(read_combine(json, &near->combine, err));
+    read_weight(json, "weight", &near->has_weight, &near->weight);
+    if (is_sparse)
+        return read_sparse(vector, arena, near, err);
     return is_bits ? read_bits(vector->text, arena, near, err)
                    : read_values(json_member(json, "vector"), arena, near, err);
 }
@@ -243,6 +305,7 @@ varve_status request_apply_json(const struct json *json, struct request_memory *
     TRY(read_names(json, "fields", arena, &request->fields, err));
     TRY(read_names(json, "search_fields", arena, &request->search_fields, err));
     TRY(read_near(json, arena, &request->near, err));
+    TRY(read_fusion(json, request, err));
     read_flag(json, "plain", &request->plain);
     read_flag(json, "prefix", &request->prefix);
     read_flag(json, "typos", &request->typos);

@@ -34,14 +34,15 @@ varve_status hit_chunks_keep_best(struct buffer *found, struct arena *arena,
 }
 
 static varve_status name_in_segment(const struct plan *plan, uint32_t segment,
-                                    const struct top_entry *entries, varve_results *results,
+                                    const struct top_entry *entries, size_t count,
+                                    struct arena *arena, struct hit_chunks *chunks,
                                     varve_error *err)
 {
     struct pass pass;
     TRY(pass_start(&pass, plan, segment, err));
     struct chunk_scorer *scorer = NULL;
     SCOPED(buffer) found = {0};
-    for (size_t i = 0; i < results->count; i++) {
+    for (size_t i = 0; i < count; i++) {
         if (entries[i].segment != segment)
             continue;
         scorer = scorer ? scorer : chunk_scorer_new(&pass.context, plan->scored);
@@ -49,18 +50,15 @@ static varve_status name_in_segment(const struct plan *plan, uint32_t segment,
             break;
         buffer_reset(&found);
         chunk_scorer_score(scorer, entries[i].row, &found);
-        TRY(hit_chunks_keep_best(&found, &results->arena, &results->chunks[i], err));
+        TRY(hit_chunks_keep_best(&found, arena, &chunks[i], err));
     }
     return error_copy(err, &pass.error);
 }
 
-varve_status name_hit_chunks(const struct plan *plan, const struct top_entry *entries,
-                             varve_results *results, varve_error *err)
+varve_status name_hit_chunks(const struct plan *plan, const struct top_entry *entries, size_t count,
+                             struct arena *arena, struct hit_chunks *chunks, varve_error *err)
 {
-    results->chunks = ARENA_ARRAY(&results->arena, struct hit_chunks, results->count);
-    if (!results->chunks)
-        return fail_memory(err);
     for (uint32_t segment = 0; segment < plan->view->segment_count; segment++)
-        TRY(name_in_segment(plan, segment, entries, results, err));
+        TRY(name_in_segment(plan, segment, entries, count, arena, chunks, err));
     return VARVE_OK;
 }

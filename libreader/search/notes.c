@@ -172,3 +172,13 @@ varve_status note_causes(const struct plan *plan, varve_results *results, varve_
         !request->filter && !request->filter_tree && (!request->fields || *request->fields);
     return may_read ? note_members(plan, results, err) : VARVE_OK;
 }
+
+varve_status note_few_candidates(uint32_t candidates, varve_results *results, varve_error *err)
+{
+    varve_error line;
+    error_set(&line, VARVE_OK,
+              "only the best %" PRIu32
+              " of each branch were fused; for more hits, raise \"candidates\"",
+              candidates);
+    return add_note(results, line.message, err);
+}

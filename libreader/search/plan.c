@@ -3,6 +3,7 @@
 #include <unistr.h>
 
 #include "io/base/options.h"
+#include "libreader/match/orders.h"
 #include "libreader/query/columns.h"
 #include "libreader/query/weigh.h"
 
@@ -82,6 +83,74 @@ static varve_status add_filters(struct plan *plan, struct query_builder *builder
     return VARVE_OK;
 }
 
+static bool gives_text(const varve_request *request)
+{
+    struct bytes text = request->text
+                            ? bytes_at(request->text, strnlen(request->text, MAX_QUERY_BYTES + 1))
+                            : bytes_of("");
+    return request->query || text.size > MAX_QUERY_BYTES || leading_space(text) < text.size;
+}
+
+/* The rows that any `near` ranks. */
+static struct query *match_nears(const struct plan *plan, struct query_builder *builder)
+{
+    struct query *any = query_new(builder, QUERY_BOOLEAN);
+    for (const struct near_query *near = plan->nears; near < plan->nears + plan->near_count;
+         near++) {
+        struct query *leaf = query_has_value(builder, near->field);
+        if (leaf && near->field->type == FIELD_SPARSE) {
+            leaf->kind = QUERY_SPARSE;
+            leaf->sparse = &near->sparse;
+        }
+        query_add(any, leaf, OCCUR_SHOULD);
+    }
+    return query_close(builder, any);
+}
+
+/* A node has one parent, but its children may be shared. */
+static struct query *copy_node(struct query_builder *builder, const struct query *query)
+{
+    struct query *copy = query ? query_new(builder, query->kind) : NULL;
+    if (copy) {
+        *copy = *query;
+        copy->next = NULL;
+    }
+    return copy;
+}
+
+static varve_status add_nears_to_text(struct plan *plan, struct query_builder *builder,
+                                      const struct query *text, varve_error *err)
+{
+    struct query *any = query_new(builder, QUERY_BOOLEAN);
+    query_add(any, copy_node(builder, text), OCCUR_SHOULD);
+    query_add(any, match_nears(plan, builder), OCCUR_SHOULD);
+    plan->unscored = query_new(builder, QUERY_BOOLEAN);
+    query_add(plan->unscored, any, OCCUR_MUST);
+    query_add(plan->unscored, copy_node(builder, plan->filters), OCCUR_MUST);
+    return error_copy(err, &builder->error);
+}
+
+static varve_status build_queries(struct plan *plan, struct query_builder *builder,
+                                  varve_error *err)
+{
+    struct query *main = NULL;
+    if (plan->has_text)
+        TRY(parse_main(builder, &plan->request, &main, err));
+    else
+        main = match_nears(plan, builder);
+    TRY(error_copy(err, &builder->error));
+    plan->scored = main;
+    plan->unscored = main;
+    if (plan->request.filter || plan->request.filter_tree)
+        TRY(add_filters(plan, builder, err));
+    if (plan->scored) {
+        TRY(query_weigh(plan->scored, plan->view, builder->arena, &plan->exact, err));
+        plan->chunk_leaves = query_count_chunk_leaves(plan->scored);
+    }
+    return plan->has_text && plan->near_count > 0 ? add_nears_to_text(plan, builder, main, err)
+                                                  : VARVE_OK;
+}
+
 varve_status plan_open(struct plan *plan, const struct view *view, const varve_request *request,
                        const struct deadline *deadline, struct scratch *scratch, varve_error *err)
 {
@@ -96,41 +165,48 @@ varve_status plan_open(struct plan *plan, const struct view *view, const varve_r
     TRY(query_builder_open(&builder, &scratch->query_arena, view, plan->request.search_fields,
                            err));
     builder.deadline = plan->deadline;
-    TRY(near_query_open(&plan->request, view->schema, &scratch->query_arena, &plan->near, err));
-    if (plan->near)
-        plan->scored = query_has_value(&builder, plan->near->field);
-    else
-        TRY(parse_main(&builder, &plan->request, &plan->scored, err));
-    TRY(error_copy(err, &builder.error));
-    plan->unscored = plan->scored;
-    if (plan->request.filter || plan->request.filter_tree)
-        TRY(add_filters(plan, &builder, err));
-    if (!plan->scored)
-        return VARVE_OK;
-    TRY(query_weigh(plan->scored, view, &scratch->query_arena, &plan->exact, err));
-    plan->chunk_leaves = query_count_chunk_leaves(plan->scored);
-    return VARVE_OK;
+    TRY(near_queries_open(&plan->request, view->schema, &scratch->query_arena, &plan->nears,
+                          &plan->near_count, err));
+    plan->has_text = plan->near_count == 0 || gives_text(&plan->request);
+    if (plan->near_count > 0) {
+        plan->passing =
+            arena_zeroed(&scratch->query_arena, view->segment_count * sizeof *plan->passing);
+        if (!plan->passing)
+            return fail_memory(err);
+    }
+    return build_queries(plan, &builder, err);
+}
+
+struct match_context plan_context(const struct plan *plan, uint32_t segment, varve_error *error)
+{
+    const struct segment_state *state = plan->view->segments[segment];
+    return (struct match_context){
+        .arena = &plan->scratch->segment_arena,
+        .state = state,
+        .segment = state->segment,
+        .segment_number = segment,
+        .rows = state->entry.rows,
+        .positions = &plan->scratch->positions,
+        .error = error,
+        .deadline = plan->deadline,
+    };
 }
 
 varve_status pass_start(struct pass *pass, const struct plan *plan, uint32_t segment,
                         varve_error *err)
 {
-    struct segment_state *state = plan->view->segments[segment];
-    struct scratch *scratch = plan->scratch;
-    arena_reset(&scratch->segment_arena);
-    pass->context = (struct match_context){
-        .arena = &scratch->segment_arena,
-        .state = state,
-        .segment = state->segment,
-        .segment_number = segment,
-        .rows = state->entry.rows,
-        .positions = &scratch->positions,
-        .error = &pass->error,
-        .deadline = plan->deadline,
-    };
+    arena_reset(&plan->scratch->segment_arena);
+    pass->context = plan_context(plan, segment, &pass->error);
     pass->error.status = VARVE_OK;
     return (plan->request.soft_deleted ? segment_state_live_rows : segment_state_visible_rows)(
-        state, &pass->context.allowed, err);
+        plan->view->segments[segment], &pass->context.allowed, err);
+}
+
+void pass_choose_order(struct pass *pass, const struct plan *plan)
+{
+    pass->context.order = query_main_order(&pass->context, plan->scored);
+    if (pass->context.order)
+        pass->context.allowed = NULL;
 }
 
 void pass_open_query(struct pass *pass, const struct plan *plan, bool scored)
@@ -155,6 +231,8 @@ uint32_t pass_fill(struct pass *pass, uint32_t from, float floor, struct matches
         /* Rounding must not lift a score over the bound by which others were pruned. */
         out->scores[i] = LESSER(out->scores[i], score);
     }
+    for (uint32_t i = 0; pass->context.order && i < out->count; i++)
+        out->rows[i] = order_item(pass->context.order, out->rows[i]);
     return next;
 }
 
@@ -264,7 +342,7 @@ varve_status select_rows(const struct view *view, const varve_request *request,
 {
     struct plan plan;
     TRY(plan_open(&plan, view, request, deadline, scratch, err));
-    if (plan.near)
+    if (plan.near_count > 0)
         return fail(err, VARVE_INVALID,
                     "\"near\" ranks documents, and cannot select them; search instead");
     selection->bitmaps = ARENA_ARRAY(&selection->arena, uint64_t *, view->segment_count);

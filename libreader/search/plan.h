@@ -14,13 +14,19 @@ struct plan {
     struct scratch *scratch;
     varve_request request;
     struct deadline deadline;
-    /* Both are NULL if nothing can match. The second matches the same rows, and may be quicker. */
+    /* NULL if nothing can match. The first is the text or query, if there is one, under the
+     * filters. The second matches every row that any branch does, and may be quicker. */
     struct query *scored;
     struct query *unscored;
     /* Unless NULL, the part of those that the filters make up. */
     struct query *filters;
-    /* Unless NULL, it ranks the matches, which are the rows that have a vector. */
-    const struct near_query *near;
+    /* The branches that rank: the text or query, which only a `near` can take the place of, and
+     * each `near`. */
+    bool has_text;
+    const struct near_query *nears;
+    uint32_t near_count;
+    /* With a `near` and filters: for each segment, the rows that pass them, once that is known. */
+    uint64_t **passing;
     /* How many leaves score chunks. */
     uint32_t chunk_leaves;
     struct exact_words exact;
@@ -29,6 +35,9 @@ struct plan {
 /* Unless NULL, `deadline` takes the place of the request's own timeout. */
 varve_status plan_open(struct plan *plan, const struct view *view, const varve_request *request,
                        const struct deadline *deadline, struct scratch *scratch, varve_error *err);
+
+/* For matchers in the scratch's arena for segments. It allows every row. */
+struct match_context plan_context(const struct plan *plan, uint32_t segment, varve_error *error);
 
 /* One segment of a search. */
 struct pass {
@@ -44,6 +53,8 @@ struct pass {
 varve_status pass_start(struct pass *pass, const struct plan *plan, uint32_t segment,
                         varve_error *err);
 
+/* For a pass that may find its rows in any order. It may then find some that are not allowed. */
+void pass_choose_order(struct pass *pass, const struct plan *plan);
 void pass_open_query(struct pass *pass, const struct plan *plan, bool scored);
 
 /* Whether the pass may find a match from this row on. Any failure is left in its error. */

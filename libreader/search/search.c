@@ -4,9 +4,8 @@
 #include "libreader/collect/sorter.h"
 #include "libreader/collect/top.h"
 #include "libreader/highlight/highlight.h"
-#include "libreader/near/near.h"
 #include "libreader/search/fetch.h"
-#include "libreader/search/hit_chunks.h"
+#include "libreader/search/fusion.h"
 #include "libreader/search/notes.h"
 #include "libreader/search/summaries.h"
 
@@ -16,6 +15,10 @@ struct search {
     /* With a sorter, its rows end up in `top` too. */
     struct sorter *sorter;
     struct top top;
+    struct branch *branches;
+    uint32_t branch_count;
+    /* Only with several of those. */
+    struct fusion fusion;
     size_t most_hit_bytes;
 };
 
@@ -24,17 +27,19 @@ static void search_clear(struct search *search)
     summaries_clear(&search->summaries);
 }
 
+static uint64_t count_wanted(const varve_request *request)
+{
+    return request->limit > 0 ? (uint64_t)request->offset + request->limit : 0;
+}
+
 static varve_status open_collectors(struct search *search, varve_error *err)
 {
     const struct plan *plan = &search->plan;
     const varve_request *request = &plan->request;
     struct arena *arena = &plan->scratch->query_arena;
-    uint64_t wanted = request->limit > 0 ? (uint64_t)request->offset + request->limit : 0;
-    search->top.capacity = LESSER(wanted, plan->view->live_rows);
-    search->top.entries = ARENA_ARRAY(arena, struct top_entry, search->top.capacity);
-    if (!search->top.entries)
-        return fail_memory(err);
     if (request->sort && *request->sort) {
+        TRY(top_open(&search->top, LESSER(count_wanted(request), plan->view->live_rows), arena,
+                     err));
         struct sorter *sorter = ARENA_ARRAY(arena, struct sorter, 1);
         if (!sorter)
             return fail_memory(err);
@@ -45,21 +50,25 @@ static varve_status open_collectors(struct search *search, varve_error *err)
     return summaries_open(&search->summaries, plan, err);
 }
 
-static varve_status collect_best(struct search *search, uint32_t segment, bool only_exact,
-                                 varve_error *err)
+static varve_status rank_branches(struct search *search, varve_error *err)
 {
-    struct pass pass;
-    TRY(pass_start(&pass, &search->plan, segment, err));
-    pass.context.only_exact = only_exact;
-    pass_open_query(&pass, &search->plan, true);
-    float least = only_exact ? (float)search->plan.exact.score : NO_SCORE;
-    for (uint32_t from = 0; pass_has_more(&pass, from);) {
-        float floor = search->plan.request.exhaustive ? NO_SCORE : top_floor(&search->top);
-        struct matches matches;
-        from = pass_fill(&pass, from, GREATER(floor, least), &matches);
-        top_offer(&search->top, segment, &matches, pass.context.allowed);
-    }
-    return error_copy(err, &pass.error);
+    const struct plan *plan = &search->plan;
+    uint32_t count = search->branch_count = plan->has_text + plan->near_count;
+    struct branch *branches = search->branches =
+        arena_zeroed(&plan->scratch->query_arena, count * sizeof *branches);
+    if (!branches)
+        return fail_memory(err);
+    for (uint32_t i = 0; i < plan->near_count; i++)
+        branches[plan->has_text + i].near = &plan->nears[i];
+    uint64_t wanted = count_wanted(&plan->request);
+    if (search->sorter || wanted == 0)
+        return VARVE_OK;
+    for (uint32_t i = 0; i < count; i++)
+        TRY(branch_rank(&branches[i], plan, count > 1 ? fusion_candidates(&plan->request) : wanted,
+                        err));
+    search->top = branches->top;
+    search->fusion = (struct fusion){.plan = plan, .branches = branches, .branch_count = count};
+    return count > 1 ? fusion_rank(&search->fusion, wanted, &search->top, err) : VARVE_OK;
 }
 
 static varve_status visit_window(void *context, const struct match_window *window, varve_error *err)
@@ -90,12 +99,8 @@ static varve_status visit_all(struct search *search, uint32_t segment, varve_err
     return pass_scan(&pass, &search->plan, search->sorter != NULL, visit_window, search, err);
 }
 
-static void order_hits(struct search *search)
+static void take_sorted_rows(struct search *search)
 {
-    if (!search->sorter) {
-        top_sort(&search->top);
-        return;
-    }
     sorter_finish(search->sorter);
     search->top.count = search->sorter->count;
     for (size_t i = 0; i < search->top.count; i++) {
@@ -104,42 +109,17 @@ static void order_hits(struct search *search)
     }
 }
 
-/* If rows that have every word as it was typed fill the page, no other reading need be opened. That
- * spares a prefix of one letter a pass over a tenth of the index. */
-static varve_status try_exact_words(struct search *search, bool *is_full, varve_error *err)
-{
-    const struct plan *plan = &search->plan;
-    if (!plan->exact.has_other_readings || plan->request.query || plan->request.exhaustive ||
-        plan->exact.most_rows < search->top.capacity)
-        return VARVE_OK;
-    for (uint32_t segment = 0; segment < plan->view->segment_count; segment++)
-        TRY(collect_best(search, segment, true, err));
-    *is_full = top_floor(&search->top) > plan->exact.score;
-    if (!*is_full)
-        search->top.count = 0;
-    return VARVE_OK;
-}
-
 static varve_status run(struct search *search, varve_error *err)
 {
     const struct plan *plan = &search->plan;
+    TRY(rank_branches(search, err));
     bool visits_all =
         search->sorter || plan->request.count || summaries_read_columns(&search->summaries);
-    bool is_full = search->top.capacity == 0 || search->sorter;
-    if (!is_full && plan->near) {
-        TRY(near_collect(plan, &search->top, err));
-        is_full = true;
-    }
-    if (!is_full)
-        TRY(try_exact_words(search, &is_full, err));
-    for (uint32_t segment = 0; plan->scored && segment < plan->view->segment_count; segment++) {
-        if (!is_full)
-            TRY(collect_best(search, segment, false, err));
-        if (visits_all)
-            TRY(visit_all(search, segment, err));
-    }
-    if (!plan->near)
-        order_hits(search);
+    for (uint32_t segment = 0; visits_all && plan->unscored && segment < plan->view->segment_count;
+         segment++)
+        TRY(visit_all(search, segment, err));
+    if (search->sorter)
+        take_sorted_rows(search);
     return VARVE_OK;
 }
 
@@ -166,6 +146,57 @@ static varve_status fetch_hits(const struct search *search, varve_results *resul
     return VARVE_OK;
 }
 
+/* There are hits. */
+static varve_status explain_hits(const struct search *search, varve_results *results,
+                                 varve_error *err)
+{
+    const struct plan *plan = &search->plan;
+    const struct top_entry *entries = search->top.entries + plan->request.offset;
+    if (search->branch_count > 1) {
+        TRY(fusion_explain(&search->fusion, entries, results, err));
+    } else if (branch_has_chunks(search->branches, plan)) {
+        results->chunks = ARENA_ARRAY(&results->arena, struct hit_chunks, results->count);
+        if (!results->chunks)
+            return fail_memory(err);
+        TRY(branch_name_chunks(search->branches, plan, entries, results->count, &results->arena,
+                               results->chunks, err));
+    }
+    return plan->request.highlight
+               ? highlight_hits(plan, entries, search->most_hit_bytes, results, err)
+               : VARVE_OK;
+}
+
+static varve_status report_pruning(const struct search *search, varve_results *results,
+                                   varve_error *err)
+{
+    for (const struct branch *branch = search->branches;
+         branch < search->branches + search->branch_count; branch++) {
+        if (!branch->near || branch->near->field->type != FIELD_SPARSE)
+            continue;
+        if (!results->pruning)
+            results->pruning = ARENA_ARRAY(&results->arena, varve_pruning, search->branch_count);
+        varve_pruning pruning = branch->pruning;
+        pruning.field = (const char *)arena_copy(&results->arena, branch->near->field->name).data;
+        if (!results->pruning || !pruning.field)
+            return fail_memory(err);
+        results->pruning[results->pruning_count++] = pruning;
+    }
+    return VARVE_OK;
+}
+
+/* Whether a branch may have had more documents to give than a fusion took from it. */
+static bool lacks_candidates(const struct search *search)
+{
+    const varve_request *request = &search->plan.request;
+    if (search->branch_count < 2 ||
+        search->top.count >= LESSER(count_wanted(request), search->plan.view->live_rows))
+        return false;
+    for (uint32_t i = 0; i < search->branch_count; i++)
+        if (search->branches[i].top.count == fusion_candidates(request))
+            return true;
+    return false;
+}
+
 varve_status search_view(const struct view *view, const varve_request *given,
                          const struct search_allowance *allowance, struct scratch *scratch,
                          varve_results **out, varve_error *err)
@@ -176,6 +207,7 @@ varve_status search_view(const struct view *view, const varve_request *given,
                   err));
     search.most_hit_bytes = allowance ? allowance->most_hit_bytes : SIZE_MAX;
 
+    TRY(fusion_check(&search.plan.request, err));
     TRY(open_collectors(&search, err));
     TRY(run(&search, err));
 
@@ -189,13 +221,11 @@ varve_status search_view(const struct view *view, const varve_request *given,
                                .total = request->count ? search.summaries.total : 0,
                                .count = count};
     TRY(fetch_hits(&search, results, err));
-    if (count > 0 && search.plan.chunk_leaves > 0)
-        TRY(name_hit_chunks(&search.plan, search.top.entries + request->offset, results, err));
-    if (count > 0 && search.plan.near && search.plan.near->field->multi)
-        TRY(near_name_chunks(&search.plan, search.top.entries + request->offset, results, err));
-    if (count > 0 && request->highlight)
-        TRY(highlight_hits(&search.plan, search.top.entries + request->offset,
-                           search.most_hit_bytes, results, err));
+    if (count > 0)
+        TRY(explain_hits(&search, results, err));
+    TRY(report_pruning(&search, results, err));
+    if (lacks_candidates(&search))
+        TRY(note_few_candidates(fusion_candidates(request), results, err));
     if (search.top.count == 0 && request->limit > 0)
         TRY(note_causes(&search.plan, results, err));
     TRY(summaries_finish(&search.summaries, request->facet_limit, results, err));

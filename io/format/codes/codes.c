@@ -39,7 +39,7 @@ bool codes_are_in_order(const struct codes *codes)
 static bool codes_apply(const struct schema *schema, const struct field *field)
 {
     (void)schema;
-    return field_is_vector(field) && field->vector.method != METHOD_FLAT;
+    return vector_needs_training(&field->vector) || field->vector.method == METHOD_TQ;
 }
 
 static bool codes_open(const struct section *section)
@@ -102,5 +102,9 @@ varve_status codes_verify_rows(const struct section *codes, const struct section
 }
 
 const struct representation_ops codes_representation = {
-    "codes", codes_apply, sizeof(struct codes), codes_open, codes_verify,
+    .name = "codes",
+    .applies = codes_apply,
+    .decoded_size = sizeof(struct codes),
+    .open = codes_open,
+    .verify = codes_verify,
 };

@@ -110,5 +110,9 @@ static varve_status column_verify(const struct section *section, const uint64_t 
 }
 
 const struct representation_ops column_representation = {
-    "column", column_applies, sizeof(struct row_blocks), row_blocks_open, column_verify,
+    .name = "column",
+    .applies = column_applies,
+    .decoded_size = sizeof(struct row_blocks),
+    .open = row_blocks_open,
+    .verify = column_verify,
 };

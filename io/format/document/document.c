@@ -1,11 +1,22 @@
 #include "io/format/document/document.h"
 
 #include "io/json/write.h"
+#include "io/schema/sparse.h"
+#include <stdlib.h>
+
+/* Where a field's last mark ended. Sparse vectors differ in size, so without this each of many
+ * marks would pass over all the vectors before it. */
+struct vector_place {
+    struct cursor in;
+    uint32_t next;
+};
 
 struct walk {
     struct cursor in;
     const char *const *wanted;
     const struct vector_source *vectors;
+    /* By field; NULL until one has a second mark. */
+    struct vector_place *vector_places;
     struct buffer path;
     struct buffer *out;
 };
@@ -102,32 +113,63 @@ static bool read_mark(struct bytes bytes, struct vector_mark *mark)
     return cursor_finished(&in) && (mark->is_list || mark->count == 1);
 }
 
-static bool write_vectors(const struct vector_source *source, const struct vector_mark *mark,
-                          struct buffer *out)
+static void skip_vector(const struct vector_type *type, struct cursor *in)
 {
+    if (vector_is_sparse(type))
+        sparse_skip(in);
+    else
+        cursor_bytes(in, vector_bytes(type));
+}
+
+static void write_vector(const struct vector_type *type, struct cursor *in, struct buffer *out)
+{
+    if (vector_is_sparse(type)) {
+        sparse_write_json(in, out);
+        return;
+    }
+    const uint8_t *encoded = cursor_bytes(in, vector_bytes(type)).data;
+    if (!in->failed && vector_is_sound(type, encoded))
+        vector_write_json(type, encoded, out);
+    else
+        cursor_fail(in);
+}
+
+static bool write_vectors(struct walk *walk, const struct vector_mark *mark)
+{
+    const struct vector_source *source = walk->vectors;
     const struct field *field = schema_field(source->schema, mark->field);
     if (!field || !field_is_vector(field))
         return false;
-    struct bytes all = source->find(source->context, field);
-    size_t bytes = vector_bytes(&field->vector);
-    if (mark->first + mark->count > all.size / bytes)
-        return false;
-    buffer_text(out, mark->is_list ? "[" : "");
-    for (size_t i = mark->first; i < mark->first + mark->count; i++) {
-        if (!vector_is_sound(&field->vector, all.data + i * bytes))
-            return false;
-        buffer_text(out, i > mark->first ? "," : "");
-        vector_write_json(&field->vector, all.data + i * bytes, out);
+    struct cursor in = cursor_over(source->find(source->context, field));
+    uint32_t next = 0;
+    if (mark->first > 0) {
+        if (!walk->vector_places)
+            walk->vector_places = calloc(source->schema->field_count, sizeof *walk->vector_places);
+        walk->out->failed |= !walk->vector_places;
     }
-    buffer_text(out, mark->is_list ? "]" : "");
-    return true;
+    struct vector_place *place = walk->vector_places ? &walk->vector_places[mark->field] : NULL;
+    if (place && place->next > 0 && place->next <= mark->first) {
+        in = place->in;
+        next = place->next;
+    }
+    for (; next < mark->first && !in.failed; next++)
+        skip_vector(&field->vector, &in);
+    buffer_text(walk->out, mark->is_list ? "[" : "");
+    for (; next < mark->first + mark->count && !in.failed; next++) {
+        buffer_text(walk->out, next > mark->first ? "," : "");
+        write_vector(&field->vector, &in, walk->out);
+    }
+    buffer_text(walk->out, mark->is_list ? "]" : "");
+    if (place)
+        *place = (struct vector_place){in, next};
+    return !in.failed;
 }
 
 static bool walk_vectors(struct walk *walk, struct bytes bytes, enum choice choice)
 {
     struct vector_mark mark;
     bool writes = choice == WRITE && walk->vectors;
-    if (!read_mark(bytes, &mark) || (writes && !write_vectors(walk->vectors, &mark, walk->out)))
+    if (!read_mark(bytes, &mark) || (writes && !write_vectors(walk, &mark)))
         cursor_fail(&walk->in);
     return writes;
 }
@@ -164,6 +206,7 @@ bool document_write_json(struct bytes document, const char *const *wanted,
     bool sound = walk_document(&walk, wanted ? SELECT : WRITE);
     out->failed |= walk.path.failed;
     buffer_clear(&walk.path);
+    free(walk.vector_places);
     return sound;
 }
 

@@ -2,6 +2,7 @@
 
 #include "io/base/base64.h"
 #include "io/format/document/document.h"
+#include "io/json/sparse.h"
 #include "io/json/tree.h"
 
 static varve_status convert_dense(const struct vector_type *type, const struct json *json,
@@ -57,23 +58,54 @@ static varve_status convert_binary(const struct vector_type *type, const struct 
     return encoded->data ? VARVE_OK : fail_memory(err);
 }
 
+static varve_status convert_sparse(const struct vector_type *type, const struct json *json,
+                                   struct arena *arena, struct bytes *encoded, varve_error *err)
+{
+    if (json->type != JSON_OBJECT)
+        return fail(err, VARVE_INVALID,
+                    "expected an object such as {\"17\": 0.4} for type sparse, found %s",
+                    json_type_name(json->type));
+    if (json->count > MAX_SPARSE_DIMENSIONS)
+        return fail(err, VARVE_LIMIT, "the vector has %u dimensions, but the limit is %d",
+                    json->count, MAX_SPARSE_DIMENSIONS);
+    struct sparse_vector given;
+    struct sparse_vector sorted;
+    TRY(sparse_from_json(json, arena, &given, err));
+    TRY(sparse_sort(&given, type->encoding, arena, &sorted, err));
+    SCOPED(buffer) bytes = {0};
+    sparse_encode(&sorted, &bytes);
+    TRY(buffer_check(&bytes, err));
+    *encoded = arena_copy(arena, buffer_contents(&bytes));
+    return encoded->data ? VARVE_OK : fail_memory(err);
+}
+
+typedef varve_status vector_converter(const struct vector_type *type, const struct json *json,
+                                      struct arena *arena, struct bytes *encoded, varve_error *err);
+
+static vector_converter *const converters[FIELD_TYPE_COUNT] = {
+    [FIELD_DENSE] = convert_dense,
+    [FIELD_BINARY] = convert_binary,
+    [FIELD_SPARSE] = convert_sparse,
+};
+
 static varve_status add_vector(struct document_encoder *encoder, const struct field *field,
                                const struct json *json, varve_error *err)
 {
     TRY(encoder_count_value(encoder, field, err));
     struct field_value value = {.field = field->number};
     varve_error cause;
-    varve_status status = (field->type == FIELD_DENSE ? convert_dense : convert_binary)(
-        &field->vector, json, &encoder->arena, &value.bytes, &cause);
+    varve_status status =
+        converters[field->type](&field->vector, json, &encoder->arena, &value.bytes, &cause);
     if (status == VARVE_OK)
         BUFFER_PUSH(&encoder->values, value);
-    if (status != VARVE_INVALID)
+    if (status != VARVE_INVALID && status != VARVE_LIMIT)
         return status == VARVE_OK ? VARVE_OK : error_copy(err, &cause);
     varve_error placed = cause;
     if (field->multi)
         error_set(&placed, status, "vector %u: %s", encoder->counts[field->number] - 1,
                   cause.message);
-    return encoder_reject(encoder, REJECT_WRONG_TYPE, field, placed.message, err);
+    return encoder_reject(encoder, status == VARVE_LIMIT ? REJECT_TOO_LARGE : REJECT_WRONG_TYPE,
+                          field, placed.message, err);
 }
 
 static bool is_list_of_vectors(const struct field *field, const struct json *json)
@@ -83,6 +115,8 @@ static bool is_list_of_vectors(const struct field *field, const struct json *jso
     if (!json->first)
         return field->multi;
     enum json_type first = json->first->type;
+    if (field->type == FIELD_SPARSE)
+        return first == JSON_OBJECT || field->multi;
     return first == JSON_ARRAY || (field->type == FIELD_BINARY && first == JSON_STRING) ||
            (field->multi && first != JSON_NUMBER);
 }

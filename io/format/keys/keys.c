@@ -144,5 +144,9 @@ static varve_status keys_verify(const struct section *section, const uint64_t *l
 }
 
 const struct representation_ops keys_representation = {
-    "keys", keys_apply, sizeof(struct key_table), keys_open, keys_verify,
+    .name = "keys",
+    .applies = keys_apply,
+    .decoded_size = sizeof(struct key_table),
+    .open = keys_open,
+    .verify = keys_verify,
 };

@@ -4,12 +4,13 @@
 #define PARALLEL_FROM_BYTES (128 * KIB)
 #define MOST_HELPERS 3
 
-/* New documents have no updated rows, so that representation has no builder. */
+/* New documents have no updated rows and no order, so those representations have no builder. */
 static section_builder *const section_builders[REPRESENTATION_COUNT] = {
     [REPRESENTATION_KEYS] = keys_build,     [REPRESENTATION_STORE] = store_build,
     [REPRESENTATION_TEXT] = text_build,     [REPRESENTATION_COLUMN] = column_build,
     [REPRESENTATION_VALUES] = values_build, [REPRESENTATION_VECTORS] = vectors_build,
-    [REPRESENTATION_CODES] = codes_build,
+    [REPRESENTATION_CODES] = codes_build,   [REPRESENTATION_MAXSCORE] = maxscore_build,
+    [REPRESENTATION_BMP] = bmp_build,
 };
 
 struct section_work {

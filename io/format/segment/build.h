@@ -16,6 +16,8 @@ section_builder column_build;
 section_builder values_build;
 section_builder vectors_build;
 section_builder codes_build;
+section_builder maxscore_build;
+section_builder bmp_build;
 
 /* The batch is closed, and has rows. A large one's sections are built side by side in `pool`. */
 varve_status segment_build(const struct batch *batch, struct task_pool *pool,

@@ -3,9 +3,12 @@
 #include <stdio.h>
 
 #include "io/base/hash.h"
+#include "io/format/bmp/bmp.h"
 #include "io/format/codes/codes.h"
 #include "io/format/column/column.h"
 #include "io/format/keys/keys.h"
+#include "io/format/maxscore/maxscore.h"
+#include "io/format/order/order.h"
 #include "io/format/store/store.h"
 #include "io/format/updated/updated.h"
 #include "io/format/values/values.h"
@@ -20,6 +23,9 @@ const struct representation_ops *const representations[REPRESENTATION_COUNT] = {
     [REPRESENTATION_UPDATED] = &updated_representation,
     [REPRESENTATION_VECTORS] = &vectors_representation,
     [REPRESENTATION_CODES] = &codes_representation,
+    [REPRESENTATION_MAXSCORE] = &maxscore_representation,
+    [REPRESENTATION_BMP] = &bmp_representation,
+    [REPRESENTATION_ORDER] = &order_representation,
 };
 
 /* A key table and stored documents; or a column and its updated rows. */
@@ -113,6 +119,19 @@ static varve_status open_sections(struct segment *segment, varve_error *err)
     return VARVE_OK;
 }
 
+static varve_status check_agreement(struct segment *segment, varve_error *err)
+{
+    for (uint32_t i = 0; i < segment->section_count; i++) {
+        const struct section *section = &segment->sections[i];
+        const struct representation_ops *ops = representations[section->representation];
+        if (ops->agrees && !ops->agrees(section, segment))
+            return fail_section(err, section);
+        segment->has_text_order |=
+            section->representation == REPRESENTATION_ORDER && section->field->type == FIELD_TEXT;
+    }
+    return VARVE_OK;
+}
+
 static varve_status open_any(const struct artifact *artifact, struct schema *schema,
                              struct segment **segment, varve_error *err)
 {
@@ -122,7 +141,8 @@ static varve_status open_any(const struct artifact *artifact, struct schema *sch
     (*segment)->refs = 1;
     (*segment)->schema = schema_ref(schema);
     artifact_copy(&(*segment)->artifact, artifact);
-    return open_sections(*segment, err);
+    TRY(open_sections(*segment, err));
+    return check_agreement(*segment, err);
 }
 
 varve_status segment_open(const struct artifact *artifact, struct schema *schema,

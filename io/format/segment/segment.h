@@ -17,6 +17,9 @@ enum representation {
     REPRESENTATION_UPDATED,
     REPRESENTATION_VECTORS,
     REPRESENTATION_CODES,
+    REPRESENTATION_MAXSCORE,
+    REPRESENTATION_BMP,
+    REPRESENTATION_ORDER,
     REPRESENTATION_COUNT,
 };
 
@@ -30,6 +33,8 @@ struct section {
     void *decoded;
 };
 
+struct segment;
+
 struct representation_ops {
     const char *name;
     bool (*applies)(const struct schema *schema, const struct field *field);
@@ -38,6 +43,8 @@ struct representation_ops {
     bool (*open)(const struct section *section);
     /* Decodes everything, and checks every invariant. `live` is NULL when every row is. */
     varve_status (*verify)(const struct section *section, const uint64_t *live, varve_error *err);
+    /* Unless NULL: whether it fits the field's other sections. */
+    bool (*agrees)(const struct section *section, const struct segment *segment);
 };
 
 extern const struct representation_ops *const representations[REPRESENTATION_COUNT];
@@ -68,6 +75,8 @@ struct segment {
     struct section *sections;
     const struct section *keys;
     const struct section *store;
+    /* Whether any of its text sections has an order of its own. */
+    bool has_text_order;
     struct arena arena;
 };
 

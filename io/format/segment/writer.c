@@ -14,11 +14,12 @@ void segment_writer_start_column(struct segment_writer *writer, struct volume *v
     artifact_output_start(&writer->output, volume, ARTIFACT_COLUMN);
 }
 
-/* Vectors begin on a cache line of the file, so that the usual sizes span as few as they can. */
+/* These begin on a cache line of the file, so that a vector or a group of keys spans as few as it
+ * can. */
 void segment_writer_begin_section(struct segment_writer *writer, enum representation representation)
 {
     struct sink *sink = &writer->output.sink;
-    if (representation != REPRESENTATION_VECTORS)
+    if (representation != REPRESENTATION_VECTORS && representation != REPRESENTATION_BMP)
         return;
     size_t padding = round_up(sink_size(sink), CACHE_LINE_BYTES) - sink_size(sink);
     buffer_zeros(&sink->buffer, padding);

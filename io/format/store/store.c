@@ -100,5 +100,9 @@ static varve_status store_verify(const struct section *section, const uint64_t *
 }
 
 const struct representation_ops store_representation = {
-    "store", store_applies, sizeof(struct row_blocks), row_blocks_open, store_verify,
+    .name = "store",
+    .applies = store_applies,
+    .decoded_size = sizeof(struct row_blocks),
+    .open = row_blocks_open,
+    .verify = store_verify,
 };

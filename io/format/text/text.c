@@ -34,7 +34,11 @@ bool text_open(const struct section *section)
 }
 
 const struct representation_ops text_representation = {
-    "text", text_applies, sizeof(struct text_section), text_open, text_verify,
+    .name = "text",
+    .applies = text_applies,
+    .decoded_size = sizeof(struct text_section),
+    .open = text_open,
+    .verify = text_verify,
 };
 
 static void enter_run(struct term_cursor *cursor, uint32_t run)

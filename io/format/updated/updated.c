@@ -18,5 +18,9 @@ static varve_status updated_verify(const struct section *section, const uint64_t
 }
 
 const struct representation_ops updated_representation = {
-    "updated", field_takes_overlays, 0, updated_open, updated_verify,
+    .name = "updated",
+    .applies = field_takes_overlays,
+    .decoded_size = 0,
+    .open = updated_open,
+    .verify = updated_verify,
 };

@@ -6,5 +6,9 @@ static bool values_apply(const struct schema *schema, const struct field *field)
 }
 
 const struct representation_ops values_representation = {
-    "values", values_apply, sizeof(struct text_section), text_open, text_verify,
+    .name = "values",
+    .applies = values_apply,
+    .decoded_size = sizeof(struct text_section),
+    .open = text_open,
+    .verify = text_verify,
 };

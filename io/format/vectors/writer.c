@@ -2,6 +2,21 @@
 #include "io/format/segment/build.h"
 #include "io/format/vectors/vectors.h"
 
+static varve_status write_byte_ends(const struct batch *batch, const struct field *field,
+                                    struct sink *sink, varve_error *err)
+{
+    struct batch_values values = batch_values_of(batch, &batch->fields[field->number]);
+    uint64_t end = 0;
+    uint32_t done = 0;
+    uint32_t row = 0;
+    for (struct bytes value; batch_values_next(&values, &row, &value); end += value.size)
+        for (; done < row; done++)
+            buffer_u64(&sink->buffer, end);
+    for (; done < batch->rows; done++)
+        buffer_u64(&sink->buffer, end);
+    return sink_settle(sink, err);
+}
+
 varve_status vectors_build(const struct batch *batch, const struct field *field, struct sink *sink,
                            varve_error *err)
 {
@@ -12,7 +27,8 @@ varve_status vectors_build(const struct batch *batch, const struct field *field,
     uint32_t row = 0;
     struct bytes value;
     while (batch_values_next(&values, &row, &value)) {
-        TRY(sink_write(sink, value, err));
+        if (field->stored || field->type != FIELD_SPARSE)
+            TRY(sink_write(sink, value, err));
         ends[row]++;
     }
     struct vectors_footer footer = {0};
@@ -23,6 +39,8 @@ varve_status vectors_build(const struct batch *batch, const struct field *field,
     }
     if (footer.count == 0)
         return VARVE_OK;
+    if (vectors_have_byte_ends(field))
+        TRY(write_byte_ends(batch, field, sink, err));
     if (footer.has_ends)
         TRY(sink_write(sink, bytes_at(ends, batch->rows * sizeof *ends), err));
     return sink_write(sink, bytes_at(&footer, sizeof footer), err);

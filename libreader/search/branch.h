@@ -1,0 +1,22 @@
+/* One ranking of a request's documents: by its text or query, or by one `near`. */
+#pragma once
+
+#include "libreader/collect/top.h"
+#include "libreader/search/plan.h"
+#include "libreader/search/results.h"
+
+struct branch {
+    /* NULL for the text or query. */
+    const struct near_query *near;
+    struct top top;
+    varve_pruning pruning;
+};
+
+/* Leaves in `top` the best rows, up to so many, and the best first. */
+varve_status branch_rank(struct branch *branch, const struct plan *plan, uint64_t wanted,
+                         varve_error *err);
+bool branch_has_chunks(const struct branch *branch, const struct plan *plan);
+/* `entries` are some of its rows. Each gets its best chunks, in `arena`. */
+varve_status branch_name_chunks(const struct branch *branch, const struct plan *plan,
+                                const struct top_entry *entries, size_t count, struct arena *arena,
+                                struct hit_chunks *chunks, varve_error *err);
