@@ -6,7 +6,7 @@
 
 #define MOST_ROUNDS 20
 /* Each round asks a swap to save so many more bits, which ends swaps back and forth. */
-#define COOLING_BITS 1.0F
+#define COOLING_BITS 0.5F
 #define TABLED_DEGREES 4096
 #define ITEMS_AHEAD 4
 
