@@ -66,6 +66,7 @@ reader_objects = static_library(
   'sparse/bmp.c',
   'sparse/bmp_blocks.c',
   'sparse/bounds.c',
+  'sparse/dimension.c',
   'sparse/maxscore.c',
   'sparse/parts.c',
   'sparse/records.c',

@@ -1,192 +1,179 @@
-/* Matches the records of a MaxScore section: a matcher for each of the query's dimensions, in the
- * disjunction that also prunes text. */
-#include "io/format/maxscore/maxscore.h"
+/* Matches the records of a MaxScore section, a window at a time (Turtle and Flood, 1995). The
+ * weakest dimensions, which together cannot reach the floor, are optional: they are only looked up
+ * for the records that the others have brought near it. Sums are made in doubles and rounded once,
+ * so a score does not depend on which were optional. */
+#include <float.h>
 
-#include "libreader/match/clauses.h"
-#include "libreader/sparse/records.h"
+#include "io/base/key_sort.h"
+#include "libreader/match/constant.h"
+#include "libreader/sparse/dimension.h"
 
-#define NO_BLOCK UINT32_MAX
+#define WINDOW_RECORDS 4096
+/* If the optional dimensions could add all of the floor, nearly every record that has any other
+ * would need looking up, which costs far more than adding a few more dimensions in full. */
+#define OPTIONAL_SHARE 0.5
+/* Covers the rounding of a sum. */
+#define FLOOR_MARGIN (1 - FLT_EPSILON)
 
-struct dimension_matcher {
+struct maxscore_matcher {
     struct matcher base;
-    struct records *records;
-    float weight;
-    struct maxscore_list list;
-    /* Where the last search of the skip table ended. */
-    uint32_t near;
-    /* Blocks from this one on have yet to be counted as read. */
-    uint32_t first_unread;
-
-    uint32_t loaded;
-    struct maxscore_block block;
-    float scores[MAXSCORE_ARRAY];
-    uint32_t out_rows[MAXSCORE_ARRAY];
-    float out_scores[MAXSCORE_ARRAY];
+    struct dimension *dimensions;
+    uint32_t count;
+    float *bounds;
+    /* Those that the window may have, the weakest first: how strong each is, above its number. */
+    uint64_t *ranked;
+    uint32_t ranked_count;
+    /* NULL until it is asked to fill. */
+    struct window *window;
 };
 
-static struct dimension_matcher *dimension_of(struct matcher *matcher)
+struct window {
+    double sums[WINDOW_RECORDS];
+    uint64_t marks[WINDOW_RECORDS / 64];
+    uint32_t records[WINDOW_RECORDS];
+    float scores[WINDOW_RECORDS];
+};
+
+/* The best to leave out has a low bound and many postings. Returns the sum of the bounds. */
+static double rank_dimensions(struct maxscore_matcher *any, uint32_t from, uint32_t until)
 {
-    return (struct dimension_matcher *)matcher;
+    double total = 0;
+    any->ranked_count = 0;
+    for (uint32_t i = 0; i < any->count; i++) {
+        any->bounds[i] = dimension_bound(&any->dimensions[i], from, until);
+        if (any->bounds[i] < 0)
+            continue;
+        float strength = any->bounds[i] / (float)any->dimensions[i].list.block_count;
+        any->ranked[any->ranked_count++] = key_of(load_u32(&strength), i);
+        total += any->bounds[i];
+    }
+    sort_by_upper_half(any->ranked, any->ranked + any->count, any->ranked_count);
+    return total;
 }
 
-static bool load_block(struct dimension_matcher *dimension, uint32_t number)
+/* Moves them to the front, and gives the sum of their bounds. */
+static uint32_t choose_optional(struct maxscore_matcher *any, double most, double *sum)
 {
-    if (dimension->loaded == number)
-        return true;
-    dimension->loaded = NO_BLOCK;
-    if (!records_check(dimension->records,
-                       maxscore_read_block(&dimension->list, number, &dimension->block) &&
-                           maxscore_block_weights(&dimension->block, dimension->scores)))
-        return false;
-    float weight = dimension->weight;
-    for (size_t i = 0, count = dimension->block.count; i < count; i++)
-        dimension->scores[i] *= weight;
-    dimension->loaded = number;
-    dimension->records->read_blocks += number >= dimension->first_unread;
-    dimension->first_unread = GREATER(dimension->first_unread, number + 1);
-    return true;
+    uint32_t count = 0;
+    *sum = 0;
+    for (uint32_t i = 0; i < any->ranked_count; i++) {
+        uint64_t key = any->ranked[i];
+        if (*sum + any->bounds[(uint32_t)key] >= most)
+            continue;
+        *sum += any->bounds[(uint32_t)key];
+        any->ranked[i] = any->ranked[count];
+        any->ranked[count++] = key;
+    }
+    return count;
 }
 
-static inline uint32_t last_record_of(const struct dimension_matcher *dimension, uint32_t number)
+/* Adds the optional dimensions, the strongest first, and drops each record as soon as it cannot
+ * pass the floor. `found` has the records, and then gets their scores. */
+static void refine(struct maxscore_matcher *any, uint32_t optional, struct window_sums window,
+                   float floor, struct matches *found)
 {
-    return u32_at(dimension->list.last_records, number);
-}
-
-static inline float block_bound(const struct dimension_matcher *dimension, uint32_t number)
-{
-    return dimension->weight * f32_at(dimension->list.maxima, number);
-}
-
-/* The first block that ends at or after `record`; the number of blocks if there is none. */
-static inline uint32_t find_block(struct dimension_matcher *dimension, uint32_t record)
-{
-    const struct maxscore_list *list = &dimension->list;
-    uint32_t number = dimension->near;
-    if (number < list->block_count && last_record_of(dimension, number) < record)
-        number++;
-    if ((number > 0 && last_record_of(dimension, number - 1) >= record) ||
-        (number < list->block_count && last_record_of(dimension, number) < record))
-        number = search_u32(list->last_records, list->block_count, record);
-    dimension->near = number;
-    if (number == list->block_count)
-        return number;
-    /* Only a table that is out of order gives a block that ends elsewhere. */
-    uint32_t last = last_record_of(dimension, number);
-    return records_check(dimension->records, last >= record && last < list->index->footer.records)
-               ? number
-               : list->block_count;
-}
-
-static uint32_t place_of(const struct maxscore_block *block, uint32_t record)
-{
-    if (record <= block->records[0])
-        return 0;
-    return record > block->records[block->count - 1]
-               ? block->count
-               : search_u32(block->records, MAXSCORE_BLOCK, record);
-}
-
-static uint32_t dimension_fill(struct matcher *matcher, uint32_t from, uint32_t until, float floor,
-                               struct matches *out)
-{
-    struct dimension_matcher *dimension = dimension_of(matcher);
-    *out = (struct matches){dimension->out_rows, dimension->out_scores, 0};
-    uint32_t number = find_block(dimension, from);
-    if (number == dimension->list.block_count)
-        return UINT32_MAX;
-    if (block_bound(dimension, number) <= floor)
-        return last_record_of(dimension, number) + 1;
-    if (!load_block(dimension, number))
-        return UINT32_MAX;
-    const struct maxscore_block *block = &dimension->block;
-    uint32_t start = place_of(block, from);
-    uint32_t end = place_of(block, until);
-    if (start < end)
-        out->count = kernels->select_above(block->records + start, dimension->scores + start,
-                                           end - start, floor, out->rows, out->scores);
-    return end < block->count ? block->records[end] : last_record_of(dimension, number) + 1;
-}
-
-static void dimension_probe(struct matcher *matcher, const uint32_t *records, uint32_t count,
-                            float *scores)
-{
-    struct dimension_matcher *dimension = dimension_of(matcher);
-    uint32_t done = 0;
-    while (done < count) {
-        uint32_t number = find_block(dimension, records[done]);
-        if (number == dimension->list.block_count || !load_block(dimension, number))
-            break;
-        uint32_t within =
-            search_u32(records + done, count - done, last_record_of(dimension, number) + 1);
-        uint32_t places[MAXSCORE_ARRAY];
-        kernels->locate(dimension->block.records, records + done, within, places);
-        for (uint32_t i = 0; i < within; i++, done++) {
-            /* Whether it is there cannot be predicted, so this takes no branch. */
-            float choices[] = {NO_SCORE, dimension->scores[places[i]]};
-            scores[done] = choices[dimension->block.records[places[i]] == records[done]];
+    while (optional > 0 && found->count > 0) {
+        uint32_t number = (uint32_t)any->ranked[--optional];
+        float scores[PROBE_ROWS];
+        dimension_probe(&any->dimensions[number], found->rows, found->count, scores);
+        window.needed += any->bounds[number];
+        uint32_t kept = 0;
+        for (uint32_t i = 0; i < found->count; i++) {
+            double *sum = &window.sums[found->rows[i] - window.from];
+            *sum += GREATER(scores[i], 0);
+            found->rows[kept] = found->rows[i];
+            kept += *sum > window.needed;
         }
+        found->count = kept;
     }
-    scores_fill(scores + done, count - done, NO_SCORE);
-}
-
-static float dimension_bound(struct matcher *matcher, uint32_t from, uint32_t until)
-{
-    struct dimension_matcher *dimension = dimension_of(matcher);
-    float bound = NO_SCORE;
-    for (uint32_t number = find_block(dimension, from); number < dimension->list.block_count;
-         number++) {
-        float of_block = block_bound(dimension, number);
-        bound = GREATER(bound, of_block);
-        if (last_record_of(dimension, number) >= until - 1)
-            break;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < found->count; i++) {
+        found->rows[kept] = found->rows[i];
+        found->scores[kept] = (float)window.sums[found->rows[i] - window.from];
+        kept += found->scores[kept] > floor;
     }
-    return bound;
+    found->count = kept;
 }
 
-static uint32_t dimension_horizon(struct matcher *matcher, uint32_t from)
+static void drain_window(struct maxscore_matcher *any, uint32_t optional, struct window_sums window,
+                         float floor, struct matches *out)
 {
-    struct dimension_matcher *dimension = dimension_of(matcher);
-    uint32_t number = find_block(dimension, from);
-    return number < dimension->list.block_count ? last_record_of(dimension, number) + 1
-                                                : matcher->context->rows;
+    *out = (struct matches){any->window->records, any->window->scores, 0};
+    for (uint32_t place = 0; place < window.until - window.from;) {
+        struct matches some = {out->rows + out->count, out->scores + out->count, 0};
+        place = gather_rows(window.marks, place, window.until - window.from, &some);
+        for (uint32_t i = 0; i < some.count; i++)
+            some.rows[i] += window.from;
+        matches_drop_hidden(&some, any->base.context);
+        refine(any, optional, window, floor, &some);
+        out->count += some.count;
+    }
 }
 
-static const struct matcher_ops dimension_ops = {dimension_fill, dimension_probe, dimension_bound,
-                                                 dimension_horizon};
-
-/* `which` is a place in the query. */
-static struct matcher *dimension_matcher_new(struct records *records, size_t which)
+static uint32_t maxscore_fill(struct matcher *matcher, uint32_t from, uint32_t until, float floor,
+                              struct matches *out)
 {
-    const struct maxscore *index = maxscore_of(records->index);
-    uint32_t sought = records->query->dimensions[which];
-    uint32_t number = search_u32(index->dimensions, index->footer.dimension_count, sought);
-    if (number == index->footer.dimension_count || u32_at(index->dimensions, number) != sought)
-        return NULL;
-    struct dimension_matcher *dimension = match_allocate(&records->context, sizeof *dimension);
-    if (!dimension || !records_check(records, maxscore_open_list(index, number, &dimension->list)))
-        return NULL;
-    uint64_t cost = (uint64_t)dimension->list.block_count * MAXSCORE_BLOCK;
-    dimension->base = (struct matcher){&dimension_ops, &records->context,
-                                       (uint32_t)LESSER(cost, index->footer.records)};
-    dimension->records = records;
-    dimension->weight = records->query->weights[which];
-    dimension->near = 0;
-    dimension->first_unread = 0;
-    dimension->loaded = NO_BLOCK;
-    records->blocks += dimension->list.block_count;
-    return &dimension->base;
+    struct maxscore_matcher *any = (struct maxscore_matcher *)matcher;
+    out->count = 0;
+    until = LESSER(until, from + WINDOW_RECORDS);
+    double least = floor > 0 ? (double)floor * FLOOR_MARGIN : NO_SCORE;
+    if (rank_dimensions(any, from, until) <= least)
+        return any->ranked_count > 0 ? until : UINT32_MAX;
+    if (!any->window)
+        any->window = match_allocate(matcher->context, sizeof *any->window);
+    if (!any->window)
+        return UINT32_MAX;
+
+    double optional_bound = 0;
+    uint32_t optional = choose_optional(any, OPTIONAL_SHARE * least, &optional_bound);
+    struct window_sums window = {from, until, any->window->sums, any->window->marks,
+                                 least - optional_bound};
+    memset(window.sums, 0, (until - from) * sizeof *window.sums);
+    memset(window.marks, 0, sizeof any->window->marks);
+    uint32_t next = optional > 0 ? until : UINT32_MAX;
+    for (uint32_t i = optional; i < any->ranked_count; i++) {
+        uint32_t its_next = dimension_add(&any->dimensions[(uint32_t)any->ranked[i]], &window);
+        next = LESSER(next, its_next);
+    }
+    drain_window(any, optional, window, floor, out);
+    return next;
 }
+
+static void maxscore_probe(struct matcher *matcher, const uint32_t *records, uint32_t count,
+                           float *scores)
+{
+    const struct maxscore_matcher *any = (struct maxscore_matcher *)matcher;
+    for (uint32_t i = 0; i < count; i++) {
+        double sum = NO_SCORE;
+        for (struct dimension *dimension = any->dimensions;
+             dimension < any->dimensions + any->count; dimension++) {
+            float score = NO_SCORE;
+            dimension_probe(dimension, &records[i], 1, &score);
+            if (score >= 0)
+                sum = GREATER(sum, 0) + score;
+        }
+        scores[i] = (float)sum;
+    }
+}
+
+static const struct matcher_ops maxscore_ops = {.fill = maxscore_fill, .probe = maxscore_probe};
 
 struct matcher *maxscore_matcher_new(struct records *records)
 {
-    struct clause *clauses =
-        match_allocate(&records->context, records->query->count * sizeof *clauses);
-    uint32_t count = 0;
-    for (size_t i = 0; clauses && i < records->query->count; i++) {
-        clauses[count] = (struct clause){.matcher = dimension_matcher_new(records, i)};
-        count += clauses[count].matcher != NULL;
-    }
-    if (count == 0)
+    struct match_context *context = &records->context;
+    size_t most =
+        LESSER(records->query->count, maxscore_of(records->index)->footer.dimension_count);
+    struct maxscore_matcher *any = match_allocate(context, sizeof *any);
+    if (!any)
         return NULL;
-    return count > 1 ? disjunction_new(&records->context, clauses, count) : clauses[0].matcher;
+    *any = (struct maxscore_matcher){
+        .base = {&maxscore_ops, context, context->rows},
+        .dimensions = match_allocate(context, most * sizeof *any->dimensions),
+        .bounds = match_allocate(context, most * sizeof *any->bounds),
+        .ranked = match_allocate(context, 2 * most * sizeof *any->ranked),
+    };
+    for (size_t i = 0; i < records->query->count && any->count < most && !match_failed(context);
+         i++)
+        any->count += dimension_open(&any->dimensions[any->count], records, i);
+    return any->count > 0 && !match_failed(context) ? &any->base : NULL;
 }

@@ -84,29 +84,27 @@ static inline bool next_run(struct cursor *in, const struct maxscore_block *bloc
     return !in->failed;
 }
 
-bool maxscore_block_weights(const struct maxscore_block *block, float *weights)
+const uint8_t *maxscore_block_weights(const struct maxscore_block *block,
+                                      float room[MAXSCORE_ARRAY])
 {
-    if (block->encoding == ENCODING_F32) {
-        memcpy(weights, block->codes, block->count * sizeof *weights);
-        return block->runs.size == 0;
-    }
+    if (block->encoding == ENCODING_F32)
+        return block->runs.size == 0 ? block->codes : NULL;
     uint32_t bits[MAXSCORE_ARRAY];
     kernels->unpack(block->codes, weight_bits(block->encoding), block->count, bits);
-    if (block->encoding == ENCODING_F16) {
-        for (size_t i = 0; i < block->count; i++)
-            weights[i] = half_to_float((uint16_t)bits[i]);
-        return block->runs.size == 0;
-    }
     struct cursor in = cursor_over(block->runs);
     size_t next = 0;
-    for (struct run run = {0}; next_run(&in, block, &run);)
+    for (struct run run = {0}; next_run(&in, block, &run);) {
+        for (; block->encoding == ENCODING_F16 && next < run.end; next++)
+            room[next] = half_to_float((uint16_t)bits[next]);
         for (; next < run.end; next++)
-            weights[next] = coded_weight_value(
+            room[next] = coded_weight_value(
                 ENCODING_U8, (struct coded_weight){bits[next], run.minimum, run.scale});
-    return cursor_finished(&in);
+    }
+    return cursor_finished(&in) ? (const uint8_t *)room : NULL;
 }
 
-bool maxscore_block_codes(const struct maxscore_block *block, struct coded_weight *codes)
+bool maxscore_block_codes(const struct maxscore_block *block,
+                          struct coded_weight codes[MAXSCORE_ARRAY])
 {
     uint32_t bits[MAXSCORE_ARRAY];
     kernels->unpack(block->codes, weight_bits(block->encoding), block->count, bits);
@@ -142,13 +140,13 @@ static bool maxscore_open(const struct section *section)
 static bool block_is_sound(const struct maxscore_list *list, uint32_t number)
 {
     struct maxscore_block block;
-    float weights[MAXSCORE_ARRAY];
-    if (!maxscore_read_block(list, number, &block) || !maxscore_block_weights(&block, weights))
-        return false;
+    float room[MAXSCORE_ARRAY];
+    const uint8_t *weights =
+        maxscore_read_block(list, number, &block) ? maxscore_block_weights(&block, room) : NULL;
     float maximum = f32_at(list->maxima, number);
-    bool is_sound = maximum <= 2 * (float)MAX_SPARSE_WEIGHT;
-    for (uint32_t i = 0; i < block.count; i++)
-        is_sound &= weights[i] > 0 && weights[i] <= maximum;
+    bool is_sound = weights && maximum <= 2 * (float)MAX_SPARSE_WEIGHT;
+    for (uint32_t i = 0; is_sound && i < block.count; i++)
+        is_sound = f32_at(weights, i) > 0 && f32_at(weights, i) <= maximum;
     return is_sound;
 }
 

@@ -71,9 +71,11 @@ struct coded_weight {
     float scale;
 };
 
-/* Both fill a MAXSCORE_ARRAY. */
-bool maxscore_block_weights(const struct maxscore_block *block, float *weights);
-bool maxscore_block_codes(const struct maxscore_block *block, struct coded_weight *codes);
+/* Where its weights lie as f32: in the block itself, or in `room`. NULL if it is malformed. */
+const uint8_t *maxscore_block_weights(const struct maxscore_block *block,
+                                      float room[MAXSCORE_ARRAY]);
+bool maxscore_block_codes(const struct maxscore_block *block,
+                          struct coded_weight codes[MAXSCORE_ARRAY]);
 
 static inline unsigned weight_bits(enum vector_encoding encoding)
 {
