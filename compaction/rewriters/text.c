@@ -93,6 +93,8 @@ varve_status text_rewrite(struct rewrite *rewrite, const struct field *field,
     if (greatest == 0)
         return VARVE_OK;
     text_writer_start(&merge.writer, field, greatest, sink);
+    for (uint32_t i = 0; i < rewrite->input_count; i++)
+        merge.writer.postings.may_group |= segment_order(rewrite->inputs[i].segment, field) != NULL;
     if (field->chunked)
         TRY(write_chunk_counts(&merge, err));
     TRY(write_lengths(&merge, field, err));

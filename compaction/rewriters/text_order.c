@@ -147,6 +147,7 @@ varve_status text_rewrite_in_order(struct rewrite *rewrite, const struct section
     if (!move.moves)
         return fail_memory(err);
     text_writer_start(&move.writer, section->field, length_mask(text->lengths), sink);
+    move.writer.postings.may_group = true;
     TRY(write_lengths(&move, err));
 
     struct term_merge terms;

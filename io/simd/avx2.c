@@ -95,6 +95,27 @@ static void unpack_ascending(const uint8_t *in, unsigned width, uint32_t count, 
     }
 }
 
+static void unpack_groups(const uint8_t *in, const uint32_t *widths, uint32_t groups,
+                          const uint32_t *before, uint32_t *out)
+{
+    const uint8_t *next = in;
+    __m256i carry = splat(before ? *before : 0);
+    for (size_t group = 0; group < groups; next += widths[group++]) {
+        if (widths[group] > WIDEST_SHUFFLED) {
+            portable_kernels.unpack_groups(in, widths, groups, before, out);
+            return;
+        }
+        struct unpacker unpacker = unpacker_for(widths[group]);
+        __m256i values = unpack_group(&unpacker, next);
+        if (before) {
+            __m256i sums = running_sums(_mm256_add_epi32(values, splat(1)));
+            values = _mm256_add_epi32(sums, carry);
+            carry = _mm256_add_epi32(carry, _mm256_permutevar8x32_epi32(sums, splat(LANES - 1)));
+        }
+        store(out + group * KERNEL_GROUP, values);
+    }
+}
+
 /* Plain loads, since the gather instruction is slower on AMD, and on Intel since Downfall. */
 static inline __m256i gather_lengths(struct length_table lengths, const uint32_t *rows)
 {
@@ -235,5 +256,6 @@ static void add_levels(const uint8_t *words, const uint8_t *places, uint32_t cou
 }
 
 const struct kernels avx2_kernels = {
-    "avx2", unpack, unpack_ascending, score, select_above, locate, sum_within, add_levels,
+    "avx2",       unpack, unpack_ascending, unpack_groups, score,
+    select_above, locate, sum_within,       add_levels,
 };

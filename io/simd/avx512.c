@@ -134,6 +134,13 @@ static bool sum_within(const uint64_t *numbers, uint32_t count, uint64_t least, 
     return avx2_kernels.sum_within(numbers, count, least, greatest, sum);
 }
 
+/* A group fills only half of a register. */
+static void unpack_groups(const uint8_t *in, const uint32_t *widths, uint32_t groups,
+                          const uint32_t *before, uint32_t *out)
+{
+    avx2_kernels.unpack_groups(in, widths, groups, before, out);
+}
+
 /* One word's sums lie apart from the next one's, so wider registers would gain nothing. */
 static void add_levels(const uint8_t *words, const uint8_t *places, uint32_t count, float step,
                        float *sums)
@@ -142,5 +149,6 @@ static void add_levels(const uint8_t *words, const uint8_t *places, uint32_t cou
 }
 
 const struct kernels avx512_kernels = {
-    "avx512", unpack, unpack_ascending, score, select_above, locate, sum_within, add_levels,
+    "avx512",     unpack, unpack_ascending, unpack_groups, score,
+    select_above, locate, sum_within,       add_levels,
 };

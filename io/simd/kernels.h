@@ -11,6 +11,8 @@
 #define KERNEL_WRITE_SLACK 16
 /* The size of the table that `locate` searches. */
 #define KERNEL_LOCATE_ROWS 128
+/* So many values fill as many bytes as each has bits. */
+#define KERNEL_GROUP 8
 
 /* Each row's token count plus one, in 1 << shift bytes; zero where the field is missing. */
 struct length_table {
@@ -32,6 +34,10 @@ struct kernels {
     /* The same values as gaps: out[i] = out[i - 1] + value + 1, starting from `before`. */
     void (*unpack_ascending)(const uint8_t *in, unsigned width, uint32_t count, uint32_t before,
                              uint32_t *out);
+    /* Reads groups of KERNEL_GROUP values, end to end, each of its own width. Unless `before` is
+     * NULL they are gaps, as above. */
+    void (*unpack_groups)(const uint8_t *in, const uint32_t *widths, uint32_t groups,
+                          const uint32_t *before, uint32_t *out);
     /* Scores rows whose term frequencies are one more than `extras`. */
     void (*score)(const struct bm25 *bm25, struct length_table lengths, const uint32_t *rows,
                   const uint32_t *extras, uint32_t count, float *scores);

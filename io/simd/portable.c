@@ -16,6 +16,17 @@ static void unpack_ascending(const uint8_t *in, unsigned width, uint32_t count, 
     }
 }
 
+static void unpack_groups(const uint8_t *in, const uint32_t *widths, uint32_t groups,
+                          const uint32_t *before, uint32_t *out)
+{
+    for (uint32_t group = 0; group < groups; in += widths[group++], out += KERNEL_GROUP) {
+        if (before)
+            unpack_ascending(in, widths[group], KERNEL_GROUP, group > 0 ? out[-1] : *before, out);
+        else
+            unpack(in, widths[group], KERNEL_GROUP, out);
+    }
+}
+
 static void score(const struct bm25 *bm25, struct length_table lengths, const uint32_t *rows,
                   const uint32_t *extras, uint32_t count, float *scores)
 {
@@ -70,5 +81,6 @@ static void add_levels(const uint8_t *words, const uint8_t *places, uint32_t cou
 }
 
 const struct kernels portable_kernels = {
-    "portable", unpack, unpack_ascending, score, select_above, locate, sum_within, add_levels,
+    "portable",   unpack, unpack_ascending, unpack_groups, score,
+    select_above, locate, sum_within,       add_levels,
 };

@@ -1,5 +1,6 @@
 #include "io/format/text/postings.h"
 #include "io/base/bitmap.h"
+#include "io/format/text/groups.h"
 
 /* A block of values no wider than this cannot overflow when they are summed. */
 #define WIDEST_SAFE_SUM 24
@@ -65,29 +66,62 @@ bool postings_peek_block(const struct postings *postings, uint32_t index,
            block->last_row < postings->segment_rows;
 }
 
+/* These two follow the first row, which is set. They return the width of the widest gap. */
+
+static unsigned decode_grouped(struct cursor *in, struct posting_block *block)
+{
+    if (block->count == 1) {
+        cursor_fail(in);
+        return 0;
+    }
+    struct groups gaps;
+    struct groups extras;
+    const uint8_t *packed_gaps = groups_read(&gaps, in, block->count - 1);
+    const uint8_t *packed_extras = groups_read(&extras, in, block->count);
+    if (in->failed || extras.widest > WIDEST_GROUPED_FREQUENCY) {
+        cursor_fail(in);
+        return 0;
+    }
+    kernels->unpack_groups(packed_gaps, gaps.widths, gaps.count, block->rows, block->rows + 1);
+    uint32_t wide[POSTING_ARRAY];
+    kernels->unpack_groups(packed_extras, extras.widths, extras.count, NULL, wide);
+    for (size_t i = 0, count = block->count; i < count; i++)
+        block->ungrouped_extras[i] = (uint8_t)wide[i];
+    block->extras = block->ungrouped_extras;
+    block->frequency_width = WIDEST_GROUPED_FREQUENCY;
+    return gaps.widest;
+}
+
+static inline unsigned decode_plain(struct cursor *in, struct posting_block *block,
+                                    unsigned gap_width)
+{
+    unsigned code = block->header >> BLOCK_FREQUENCY_WIDTH_SHIFT;
+    block->frequency_width = code == WIDE_FREQUENCY_CODE ? WIDE_FREQUENCY_WIDTH : code;
+    struct bytes gaps = cursor_bytes(in, packed_bytes(block->count - 1, gap_width));
+    block->extras = cursor_bytes(in, packed_bytes(block->count, block->frequency_width)).data;
+    if (!in->failed && block->count > 1)
+        kernels->unpack_ascending(gaps.data, gap_width, block->count - 1, block->rows[0],
+                                  block->rows + 1);
+    return gap_width;
+}
+
 static inline bool decode_block(const struct postings *postings, uint32_t index,
                                 struct posting_block *block)
 {
     struct cursor in = block_cursor(postings, index);
     cursor_copy(&in, &block->header, sizeof block->header);
     uint32_t count = block->header % POSTING_BLOCK + 1;
-    unsigned gap_width = block->header >> BLOCK_GAP_WIDTH_SHIFT & 31;
-    unsigned code = block->header >> BLOCK_FREQUENCY_WIDTH_SHIFT;
+    unsigned code = block->header >> BLOCK_GAP_WIDTH_SHIFT & 31;
     uint64_t first_row = cursor_count(&in, postings->segment_rows);
     first_row += index > 0 ? (uint64_t)u32_at(postings->last_rows, index - 1) + 1 : 0;
-
     block->count = count;
-    block->frequency_width = code == WIDE_FREQUENCY_CODE ? WIDE_FREQUENCY_WIDTH : code;
+    block->rows[0] = (uint32_t)first_row;
     block->body = bytes_at(in.at, cursor_left(&in));
-    struct bytes gaps = cursor_bytes(&in, packed_bytes(count - 1, gap_width));
-    block->extras = cursor_bytes(&in, packed_bytes(count, block->frequency_width)).data;
+    unsigned gap_width =
+        code == GROUPED_CODE ? decode_grouped(&in, block) : decode_plain(&in, block, code);
     block->positions = cursor_rest(&in);
     if (in.failed || first_row >= postings->segment_rows)
         return false;
-
-    block->rows[0] = (uint32_t)first_row;
-    if (count > 1)
-        kernels->unpack_ascending(gaps.data, gap_width, count - 1, block->rows[0], block->rows + 1);
 
     uint32_t last_row = block->rows[count - 1];
     return last_row < postings->segment_rows && ascends(block->rows, count, gap_width) &&

@@ -17,6 +17,9 @@
 /* The last of the sixteen codes for the frequencies' width stands for the widest. */
 #define WIDE_FREQUENCY_CODE 15
 #define WIDE_FREQUENCY_WIDTH 30
+/* In place of the gaps' width: gaps and frequencies are both in groups. */
+#define GROUPED_CODE 31
+#define WIDEST_GROUPED_FREQUENCY 8
 
 _Static_assert(POSTING_BLOCK == KERNEL_LOCATE_ROWS, "locate searches one block");
 
@@ -45,8 +48,9 @@ struct posting_block {
     uint32_t count;
     uint16_t header;
     unsigned frequency_width;
-    /* Each frequency less one, packed. */
+    /* Each frequency less one, packed. If they were in groups, it points to the next member. */
     const uint8_t *extras;
+    uint8_t ungrouped_extras[POSTING_BLOCK + KERNEL_READ_SLACK_BYTES];
     struct bytes positions;
     /* All that follows the first row: it is the same wherever the block lies. */
     struct bytes body;

@@ -2,6 +2,7 @@
 
 #include <float.h>
 
+#include "io/format/text/groups.h"
 #include "io/simd/pack.h"
 
 /* Keeps the least costs below their true values, whatever their floats rounded to. */
@@ -75,6 +76,23 @@ static void write_positions(const struct buffer *gap_buffer, struct buffer *out)
     out->failed |= gap_buffer->failed;
 }
 
+/* False, with nothing written, unless the values then take under `plain_bytes`. */
+static bool write_grouped(struct postings_writer *writer, const uint32_t *gaps, size_t plain_bytes)
+{
+    struct buffer *out = &writer->sink->buffer;
+    size_t block_start = out->size;
+    write_block_start(writer,
+                      (uint16_t)((writer->count - 1) | GROUPED_CODE << BLOCK_GAP_WIDTH_SHIFT),
+                      writer->rows[0]);
+    size_t values_start = out->size;
+    groups_write(out, gaps, writer->count - 1);
+    groups_write(out, writer->extras, writer->count);
+    if (out->size - values_start < plain_bytes)
+        return true;
+    out->size = block_start;
+    return false;
+}
+
 static void write_block(struct postings_writer *writer)
 {
     uint32_t count = writer->count;
@@ -86,12 +104,16 @@ static void write_block(struct postings_writer *writer)
     code = LESSER(code, WIDE_FREQUENCY_CODE);
     unsigned header =
         (count - 1) | gap_width << BLOCK_GAP_WIDTH_SHIFT | code << BLOCK_FREQUENCY_WIDTH_SHIFT;
-    write_block_start(writer, (uint16_t)header, writer->rows[0]);
-
     struct buffer *out = &writer->sink->buffer;
-    pack_values(out, gaps, count - 1, gap_width);
-    pack_values(out, writer->extras, count,
-                code == WIDE_FREQUENCY_CODE ? WIDE_FREQUENCY_WIDTH : code);
+    bool may_group = writer->may_group && count > KERNEL_GROUP && code <= WIDEST_GROUPED_FREQUENCY;
+    if (!may_group ||
+        !write_grouped(writer, gaps,
+                       packed_bytes(count - 1, gap_width) + packed_bytes(count, code))) {
+        write_block_start(writer, (uint16_t)header, writer->rows[0]);
+        pack_values(out, gaps, count - 1, gap_width);
+        pack_values(out, writer->extras, count,
+                    code == WIDE_FREQUENCY_CODE ? WIDE_FREQUENCY_WIDTH : code);
+    }
     if (writer->has_positions)
         write_positions(&writer->gaps, out);
     buffer_reset(&writer->gaps);

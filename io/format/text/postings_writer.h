@@ -15,6 +15,8 @@ struct least_costs {
 struct postings_writer {
     struct sink *sink;
     bool has_positions;
+    /* For a section that has an order: a block is packed in groups if that is smaller. */
+    bool may_group;
     /* The slope at which the bounds are exact. */
     float slope;
 

@@ -75,6 +75,7 @@ void text_writer_start_part(struct text_writer *part, const struct text_writer *
 {
     *part = (struct text_writer){.postings = {.sink = sink,
                                               .has_positions = whole->postings.has_positions,
+                                              .may_group = whole->postings.may_group,
                                               .slope = whole->postings.slope}};
 }
 
