@@ -1,6 +1,7 @@
 /* Reads an update's record: its key, and the members that it changes. An object is entered if the
  * schema names something inside it; any other value replaces its member whole. */
 #include "daemon/staging/update.h"
+#include "io/format/document/encode_vectors.h"
 
 static varve_status read_object(struct updater *updater, const struct json *object,
                                 struct bytes prefix, varve_error *err);
@@ -51,6 +52,8 @@ static varve_status check_target(struct updater *updater, const struct assignmen
     if (hash && assignment_covers(assignment, hash->name))
         return encoder_reject(encoder, REJECT_NOT_UPDATABLE, hash,
                               "the content hash cannot be updated; only an upsert sets it", err);
+    if (!assignment->field)
+        TRY(refuse_lone_dimension(encoder, assignment->path, err));
     if (holds_increment(assignment->json))
         return reject(updater->transaction, REJECT_WRONG_TYPE, err,
                       "field %s: \"$inc\" needs a field of the type i64, u64 or f64",

@@ -17,6 +17,8 @@ static varve_status collect_best(struct top *top, const struct plan *plan, uint3
         float floor = plan->request.exhaustive ? NO_SCORE : top_floor(top);
         struct matches matches;
         from = pass_fill(&pass, from, GREATER(floor, least), &matches);
+        for (uint32_t i = 0; pass.context.order && i < matches.count; i++)
+            matches.rows[i] = order_item(pass.context.order, matches.rows[i]);
         top_offer(top, segment, &matches, allowed);
     }
     return error_copy(err, &pass.error);

@@ -231,8 +231,7 @@ uint32_t pass_fill(struct pass *pass, uint32_t from, float floor, struct matches
         /* Rounding must not lift a score over the bound by which others were pruned. */
         out->scores[i] = LESSER(out->scores[i], score);
     }
-    for (uint32_t i = 0; pass->context.order && i < out->count; i++)
-        out->rows[i] = order_item(pass->context.order, out->rows[i]);
+
     return next;
 }
 

@@ -53,7 +53,7 @@ struct pass {
 varve_status pass_start(struct pass *pass, const struct plan *plan, uint32_t segment,
                         varve_error *err);
 
-/* For a pass that may find its rows in any order. It may then find some that are not allowed. */
+/* Lets the pass give places in the context's order, not rows, and some that are not allowed. */
 void pass_choose_order(struct pass *pass, const struct plan *plan);
 void pass_open_query(struct pass *pass, const struct plan *plan, bool scored);
 

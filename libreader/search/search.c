@@ -93,6 +93,9 @@ static varve_status visit_all(struct search *search, uint32_t segment, varve_err
                                                              : pass.context.segment->rows;
         return VARVE_OK;
     }
+    /* A bare count need not know which rows match. */
+    if (only_counts && !pass.context.allowed && search->plan.scored)
+        pass_choose_order(&pass, &search->plan);
     if (search->sorter)
         TRY(sorter_enter(search->sorter, &pass, err));
     TRY(summaries_enter(&search->summaries, &pass, err));

@@ -178,6 +178,8 @@ static varve_status encode_member(struct document_encoder *encoder, const struct
     size_t path_size = path->size;
     buffer_bytes(path, member->name);
     const struct field *field = schema_find(encoder->schema, buffer_contents(path));
+    if (!field)
+        TRY(refuse_lone_dimension(encoder, buffer_contents(path), err));
     if (field && field->type != FIELD_JSON) {
         TRY(encode_field(encoder, field, member, err));
     } else {

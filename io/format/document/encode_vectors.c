@@ -159,3 +159,21 @@ varve_status check_chunk_counts(struct document_encoder *encoder, varve_error *e
     }
     return buffer_check(given, err);
 }
+
+varve_status refuse_lone_dimension(struct document_encoder *encoder, struct bytes path,
+                                   varve_error *err)
+{
+    size_t end = path.size;
+    while (end > 0 && path.data[end - 1] >= '0' && path.data[end - 1] <= '9')
+        end--;
+    if (end == 0 || end == path.size || path.data[end - 1] != '.')
+        return VARVE_OK;
+    const struct field *field = schema_find(encoder->schema, bytes_at(path.data, end - 1));
+    if (!field || field->type != FIELD_SPARSE)
+        return VARVE_OK;
+    varve_error cause;
+    error_set(&cause, VARVE_INVALID,
+              "%s names one dimension, but a sparse vector is given whole, as in {\"17\": 0.4}",
+              QUOTED(path));
+    return encoder_reject(encoder, REJECT_WRONG_TYPE, field, cause.message, err);
+}
