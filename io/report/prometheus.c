@@ -33,8 +33,8 @@ struct metric {
 
 static const char *const steps[] = {"wait",    "stage", "build",  "stall",
                                     "publish", "pins",  "retire", NULL};
-static const char *const jobs[] = {"merge",  "compaction", "training", "fold",
-                                   "expiry", "evacuation", NULL};
+static const char *const jobs[] = {"merge", "compaction", "training",   "reordering",
+                                   "fold",  "expiry",     "evacuation", NULL};
 
 /* Control characters and bytes that are not UTF-8 become \xNN. So does a backslash before an x, or
  * two indexes could share a label. */

@@ -76,6 +76,11 @@ static varve_status gather_votes(struct fusion *fusion, varve_error *err)
                 key_of(top->entries[place].segment, top->entries[place].row), branch, place};
     }
     qsort(fusion->votes, total, sizeof *fusion->votes, compare_votes);
+    for (const struct vote *vote = fusion->votes; vote + 1 < fusion->votes + total; vote++)
+        if (compare_votes(vote, vote + 1) == 0)
+            return fail_damaged(
+                err, &fusion->plan->view->segments[upper_half(vote->document)]->segment->artifact,
+                "a field's order has one row twice");
     return VARVE_OK;
 }
 
