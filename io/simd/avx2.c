@@ -1,5 +1,5 @@
 /* The kernels for AVX2. Eight packed values take exactly `width` bytes, so one shuffle and one
- * shift, worked out from the width, unpack every group of eight. */
+ * shift, chosen by the width, unpack every group of eight. */
 #include <immintrin.h>
 
 #include "io/simd/kernels.h"
@@ -37,18 +37,36 @@ static inline __m256i lane_numbers(void)
 }
 
 /* A shuffle cannot cross halves, so the upper four values get a load of their own. */
+#define FIRST_BYTE(width, lane) ((lane) * (width) / 8 - ((lane) < LANES / 2 ? 0 : (width) / 2))
+#define SHUFFLE(width, lane) (FIRST_BYTE(width, lane) * 0x01010101U + 0x03020100U)
+#define SHIFT(width, lane) ((lane) * (width) % 8)
+#define EACH_LANE(of, width)                                                                \
+    {                                                                                       \
+        of(width, 0), of(width, 1), of(width, 2), of(width, 3), of(width, 4), of(width, 5), \
+            of(width, 6), of(width, 7)                                                      \
+    }
+#define LAYOUT(width)                                      \
+    {                                                      \
+        EACH_LANE(SHUFFLE, width), EACH_LANE(SHIFT, width) \
+    }
+#define FIVE_LAYOUTS(first)                                                       \
+    LAYOUT(first), LAYOUT((first) + 1), LAYOUT((first) + 2), LAYOUT((first) + 3), \
+        LAYOUT((first) + 4)
+
+/* By width. Grouped postings need another for every eight values, too often to work them out. */
+static const struct layout {
+    _Alignas(CACHE_LINE_BYTES) uint32_t shuffle[LANES];
+    uint32_t shifts[LANES];
+} layouts[WIDEST_SHUFFLED + 1] = {LAYOUT(0),        FIVE_LAYOUTS(1),  FIVE_LAYOUTS(6),
+                                  FIVE_LAYOUTS(11), FIVE_LAYOUTS(16), FIVE_LAYOUTS(21)};
+
 static inline struct unpacker unpacker_for(unsigned width)
 {
-    uint32_t upper_offset = width / 2;
-    __m256i bits = _mm256_mullo_epi16(lane_numbers(), splat(width));
-    __m256i skipped = _mm256_blend_epi32(_mm256_setzero_si256(), splat(upper_offset), 0xF0);
-    __m256i first_bytes = _mm256_sub_epi32(_mm256_srli_epi32(bits, 3), skipped);
-    __m256i repeated = _mm256_mullo_epi32(first_bytes, splat(0x01010101));
     return (struct unpacker){
-        .shuffle = _mm256_add_epi32(repeated, splat(0x03020100)),
-        .shifts = _mm256_and_si256(bits, splat(7)),
+        .shuffle = load(layouts[width].shuffle),
+        .shifts = load(layouts[width].shifts),
         .mask = splat((UINT32_C(1) << width) - 1),
-        .upper_offset = upper_offset,
+        .upper_offset = width / 2,
     };
 }
 

@@ -17,33 +17,30 @@ struct groups {
     unsigned widest;
 };
 
-/* Of all the groups, if they hold so many values. Only the last may be short. */
-static inline size_t groups_bytes(const struct groups *groups, uint32_t value_count)
-{
-    size_t bytes = 0;
-    for (uint32_t group = 0; group + 1 < groups->count; group++)
-        bytes += groups->widths[group];
-    return bytes +
-           packed_bytes((value_count - 1) % KERNEL_GROUP + 1, groups->widths[groups->count - 1]);
-}
-
 /* There is at least one value. Returns where they lie; anything malformed fails the cursor. */
 static inline const uint8_t *groups_read(struct groups *groups, struct cursor *in,
                                          uint32_t value_count)
 {
     uint8_t first = cursor_u8(in);
     unsigned added_bits = first >> GROUP_WIDTH_BITS;
-    groups->count = (uint32_t)divide_up(value_count, KERNEL_GROUP);
-    const uint8_t *added = cursor_bytes(in, packed_bytes(groups->count, added_bits)).data;
-    kernels->unpack(added, added_bits, groups->count, groups->widths);
-    groups->widest = 0;
-    for (uint32_t group = 0; group < groups->count; group++) {
-        groups->widths[group] += first % (1 << GROUP_WIDTH_BITS);
-        groups->widest = GREATER(groups->widest, groups->widths[group]);
+    uint32_t count = groups->count = (uint32_t)divide_up(value_count, KERNEL_GROUP);
+    kernels->unpack(cursor_bytes(in, packed_bytes(count, added_bits)).data, added_bits, count,
+                    groups->widths);
+    uint32_t widest = 0;
+    uint32_t bytes = 0;
+    for (size_t group = 0; group < count; group++) {
+        uint32_t width = groups->widths[group] + first % (1 << GROUP_WIDTH_BITS);
+        groups->widths[group] = width;
+        widest = GREATER(widest, width);
+        bytes += width;
     }
-    if (groups->widest >> GROUP_WIDTH_BITS != 0)
+    groups->widest = widest;
+    if (widest >> GROUP_WIDTH_BITS != 0)
         cursor_fail(in);
-    return cursor_bytes(in, groups_bytes(groups, value_count)).data;
+    /* Only the last group may be short. */
+    uint32_t last = groups->widths[count - 1];
+    return cursor_bytes(in, bytes - last + packed_bytes((value_count - 1) % KERNEL_GROUP + 1, last))
+        .data;
 }
 
 /* There is at least one value, and none has 32 bits. */
