@@ -155,14 +155,32 @@ varve_status varve_client_purge(varve_client *client, int64_t timeout_ms, const 
     return finish_with_status(client, status_json, err);
 }
 
+static varve_status check_field_name(const varve_client *client, const char *field,
+                                     varve_error *err)
+{
+    if (field && u8_check((const uint8_t *)field, strlen(field)))
+        return fail(err, VARVE_INVALID, "%s: the field's name is not UTF-8", client->link.path);
+    return VARVE_OK;
+}
+
 varve_status varve_client_train(varve_client *client, const char *field, const char **status_json,
                                 varve_error *err)
 {
-    struct bytes name = bytes_of(field ? field : "");
-    if (u8_check(name.data, name.size))
-        return fail(err, VARVE_INVALID, "%s: the field's name is not UTF-8", client->link.path);
+    TRY(check_field_name(client, field, err));
     TRY(start(client, "Train", client->link.options.progress != NULL, err));
-    json_write_text_member(&client->call, "field", (const char *)name.data);
+    json_write_text_member(&client->call, "field", field ? field : "");
+    return finish_with_status(client, status_json, err);
+}
+
+varve_status varve_client_reorder(varve_client *client, const char *field, int64_t budget_ms,
+                                  const char **status_json, varve_error *err)
+{
+    TRY(check_field_name(client, field, err));
+    TRY(start(client, "Reorder", client->link.options.progress != NULL, err));
+    if (field)
+        json_write_text_member(&client->call, "field", field);
+    if (budget_ms >= 0)
+        json_write_number_member(&client->call, "budget_ms", (uint64_t)budget_ms);
     return finish_with_status(client, status_json, err);
 }
 

@@ -37,6 +37,22 @@ static varve_status take_again(struct command *command, enum option_id id, const
     return VARVE_OK;
 }
 
+/* `value` is NULL for an option that takes none. */
+static varve_status take_near_flag(struct command *command, enum option_id id, const char *value,
+                                   varve_error *err)
+{
+    if (id == OPTION_NEAR && command->near_count == MAX_NEARS)
+        return fail(err, VARVE_INVALID, "--near is given more than %d times", MAX_NEARS);
+    command->near_count += id == OPTION_NEAR;
+    struct near_flags *flags = &command->nears[command->near_count];
+    if (flags->values[id])
+        return take_again(command, id, value, err);
+    flags->given |= OPTION_BIT(id);
+    flags->values[id] = value;
+    return value ? option_check_value(&option_specs[id], value, &flags->numbers[id], err)
+                 : VARVE_OK;
+}
+
 /* Takes "--name", "--name=value" or "--name value". */
 static varve_status take_option(struct scan *scan, const char *argument, varve_error *err)
 {
@@ -50,13 +66,18 @@ static varve_status take_option(struct scan *scan, const char *argument, varve_e
     const struct option_spec *option = &option_specs[id];
     const char *value = *end == '=' ? end + 1 : NULL;
     command->given |= OPTION_BIT(id);
-    if (option->kind == TAKES_NOTHING)
-        return value ? fail(err, VARVE_INVALID, "--%s takes no value", option->name) : VARVE_OK;
-    if (!value && !*scan->rest)
+    bool takes_value = option->kind != TAKES_NOTHING;
+    if (value && !takes_value)
+        return fail(err, VARVE_INVALID, "--%s takes no value", option->name);
+    if (!value && takes_value && !*scan->rest)
         return fail(err, VARVE_INVALID, "--%s needs a value: %s", option->name,
                     option->placeholder);
-    if (!value)
+    if (!value && takes_value)
         value = *scan->rest++;
+    if (OPTION_BIT(id) & (WITH(NEAR) | WITH_NEARNESS))
+        return take_near_flag(command, id, value, err);
+    if (!value)
+        return VARVE_OK;
     if (command->values[id])
         return take_again(command, id, value, err);
     command->values[id] = value;

@@ -3,7 +3,15 @@
 
 #include "io/base/arena.h"
 #include "io/base/error.h"
+#include "io/base/limits.h"
 #include "tools/cli/options.h"
+
+/* One --near, and the flags of WITH_NEARNESS from there to the next. */
+struct near_flags {
+    uint64_t given;
+    const char *values[OPTION_IDS];
+    uint32_t numbers[OPTION_IDS];
+};
 
 struct command {
     /* NULL if the line names none. */
@@ -17,6 +25,9 @@ struct command {
     /* NULL for an option that was not given, or that takes no value. */
     const char *values[OPTION_IDS];
     uint32_t numbers[OPTION_IDS];
+    /* The values of --near and its flags are here instead. Entry 0 has those before any --near. */
+    struct near_flags nears[1 + MAX_NEARS];
+    size_t near_count;
     /* Set by a verb whose own output describes its failure, so that --json adds no {"error"}. */
     bool failure_shown;
     /* Holds the values of lists that were given in several parts. */

@@ -16,7 +16,8 @@ static void say_finishing(void *context)
 {
     const struct command *command = context;
     if (isatty(STDERR_FILENO))
-        print_message("varve: finishing the merges and training that are due in %s; Ctrl-C leaves "
+        print_message("varve: finishing the merges, training and reordering that are due in %s; "
+                      "Ctrl-C leaves "
                       "them for later, and loses nothing",
                       command->path);
 }

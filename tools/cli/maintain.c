@@ -1,10 +1,11 @@
-/* merge, compact, purge and train: the daemon does the work, and reports its progress. */
+/* merge, compact, purge, train and reorder: the daemon does the work, and reports its progress. */
 #include <inttypes.h>
 
 #include "tools/cli/handles.h"
 #include "tools/cli/human.h"
 #include "tools/cli/meter.h"
 #include "tools/cli/print.h"
+#include "tools/cli/status_order.h"
 #include "tools/cli/status_vectors.h"
 #include "tools/cli/verbs.h"
 
@@ -101,4 +102,39 @@ varve_status run_train(struct command *command, varve_error *err)
     TRY(varve_client_train(client, command->operands[0], &json, err));
     return command_has(command, OPTION_JSON) ? print_outcome(command, "trained", json, err)
                                              : print_training(command->operands[0], json, err);
+}
+
+varve_status check_reorder(const struct command *command, varve_error *err)
+{
+    return command->operand_count <= 1
+               ? VARVE_OK
+               : fail(err, VARVE_INVALID, "reorder takes one FIELD, or none for all of them");
+}
+
+static varve_status print_reordering(const char *field, const char *json, varve_error *err)
+{
+    SCOPED(parsed) status = {0};
+    SCOPED(buffer) out = {0};
+    TRY(parsed_read(&status, bytes_of(json), err));
+    write_summary(&out, "reordered", status.root);
+    bool has_converged = write_order_totals(&out, status.root, field);
+    TRY(print_buffer(&out, err));
+    if (!has_converged)
+        print_message("varve: some segments have not converged; `varve reorder` again goes on "
+                      "from here");
+    return VARVE_OK;
+}
+
+varve_status run_reorder(struct command *command, varve_error *err)
+{
+    const char *field = command->operand_count > 0 ? command->operands[0] : NULL;
+    int64_t budget_ms =
+        command_has(command, OPTION_BUDGET) ? (int64_t)command->numbers[OPTION_BUDGET] : -1;
+    AUTO(varve_client) *client = NULL;
+    const char *json = NULL;
+    TRY(open_client(command, &client, err));
+    meter_start("reordering", METER_BYTES);
+    TRY(varve_client_reorder(client, field, budget_ms, &json, err));
+    return command_has(command, OPTION_JSON) ? print_outcome(command, "reordered", json, err)
+                                             : print_reordering(field, json, err);
 }

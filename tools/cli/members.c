@@ -3,6 +3,7 @@
 #include "io/base/printable.h"
 #include "tools/cli/human.h"
 #include "tools/cli/snippets.h"
+#include "tools/input/text.h"
 
 #define MOST_NAME_COLUMNS 24
 #define LEAST_VALUE_COLUMNS 16
@@ -42,31 +43,51 @@ static size_t columns_after(size_t column, size_t columns)
     return GREATER(columns, column + LEAST_VALUE_COLUMNS) - column;
 }
 
-/* The member's first vector, if its field is dense and that is too long to read; else NULL. */
+/* The member's first vector, if its field has vectors and one is too long to read; else NULL. */
 static const struct json *find_long_vector(const struct json *member, const struct json *fields)
 {
     const struct json *field = fields->first;
     while (field && !bytes_equal(field->name, member->name))
         field = field->next;
-    if (member->type != JSON_ARRAY || !member->first ||
-        !bytes_are(json_member_text(field, "type"), "dense"))
+    if (!member->first || !is_among(json_member_text(field, "type"), "dense sparse"))
         return NULL;
-    const struct json *vector = member->first->type == JSON_ARRAY ? member->first : member;
-    return vector->count > MOST_WHOLE_VECTOR_VALUES ? vector : NULL;
+    if (member->first->type == JSON_NUMBER)
+        return member->count > MOST_WHOLE_VECTOR_VALUES ? member : NULL;
+    JSON_EACH (vector, member)
+        if (vector->count > MOST_WHOLE_VECTOR_VALUES)
+            return member->first;
+    return NULL;
+}
+
+static void write_first_values(struct buffer *out, const struct json *vector)
+{
+    bool is_sparse = vector->type == JSON_OBJECT;
+    buffer_text(out, is_sparse ? "{" : "[");
+    const struct json *value = vector->first;
+    for (size_t i = 0; value && i < ABRIDGED_VECTOR_VALUES; i++, value = value->next) {
+        if (is_sparse) {
+            json_write_string(out, value->name);
+            buffer_text(out, ": ");
+        }
+        json_write_tree(out, value);
+        buffer_text(out, value->next ? ", " : "");
+    }
+    buffer_printf(out, "%s%c", value ? "..." : "", is_sparse ? '}' : ']');
 }
 
 static void write_abridged(struct buffer *out, const struct json *member, const struct json *vector)
 {
     bool is_list = vector != member;
+    bool is_sparse = vector->type == JSON_OBJECT;
     if (is_list)
-        buffer_printf(out, "%s of ", spell_count(member->count, "vector").text);
-    buffer_printf(out, "%s: %s", spell_count(vector->count, "number").text, is_list ? "[[" : "[");
-    const struct json *value = vector->first;
-    for (size_t i = 0; i < ABRIDGED_VECTOR_VALUES; i++, value = value->next) {
-        json_write_tree(out, value);
-        buffer_text(out, ", ");
-    }
-    buffer_text(out, !is_list ? "...]" : member->count > 1 ? "...], ...]" : "...]]");
+        buffer_printf(out, "%s%s of ", spell_count(member->count, "vector").text,
+                      is_sparse && member->count > 1 ? ", the first" : "");
+    buffer_printf(out, "%s: %s",
+                  spell_count(vector->count, is_sparse ? "dimension" : "number").text,
+                  is_list ? "[" : "");
+    write_first_values(out, vector);
+    if (is_list)
+        buffer_text(out, member->count > 1 ? ", ...]" : "]");
 }
 
 static void write_value(struct buffer *out, const struct json *value, size_t column,

@@ -32,6 +32,7 @@ cli_sources = files(
   'status.c',
   'status_disk.c',
   'status_jobs.c',
+  'status_order.c',
   'status_times.c',
   'status_vectors.c',
   'steer.c',

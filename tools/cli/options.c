@@ -107,7 +107,7 @@ const struct option_spec option_specs[OPTION_IDS] = {
     [OPTION_PROBES] = {.name = "probes",
                        .kind = TAKES_NUMBER,
                        .placeholder = "N",
-                       .help = "Scan N of the model's leaves (default: chosen)"},
+                       .help = "Scan N leaves, or superblocks (default: chosen)"},
     [OPTION_RERANK] = {.name = "rerank",
                        .kind = TAKES_NUMBER,
                        .placeholder = "N",
@@ -117,6 +117,23 @@ const struct option_spec option_specs[OPTION_IDS] = {
                         .kind = TAKES_CHOICE,
                         .placeholder = "max|sum|avg",
                         .help = "How a document's vectors score (default: max)"},
+    [OPTION_WEIGHT] = {.name = "weight",
+                       .kind = TAKES_WEIGHT,
+                       .placeholder = "W",
+                       .help = "A --near's share in a fusion (default: 1)"},
+    [OPTION_TEXT_WEIGHT] = {.name = "text-weight",
+                            .kind = TAKES_WEIGHT,
+                            .placeholder = "W",
+                            .help = "The share of TEXT or --query (default: 1)"},
+    [OPTION_FUSION] = {.name = "fusion",
+                       .kind = TAKES_CHOICE,
+                       .placeholder = "rrf|weighted",
+                       .help = "Fuse by ranks or by scores (default: rrf)"},
+    [OPTION_CANDIDATES] = {.name = "candidates",
+                           .kind = TAKES_NUMBER,
+                           .least = 1,
+                           .placeholder = "N",
+                           .help = "Fuse the best N of each branch (default: 100)"},
     [OPTION_FILTER] = {.name = "filter",
                        .kind = TAKES_FILTER,
                        .placeholder = "EXPR",
@@ -197,6 +214,11 @@ const struct option_spec option_specs[OPTION_IDS] = {
                         .kind = TAKES_SECONDS,
                         .placeholder = "SECONDS",
                         .help = "Wait this long for readers (default: for ever)"},
+    [OPTION_BUDGET] = {.name = "budget",
+                       .kind = TAKES_SECONDS,
+                       .least = 1,
+                       .placeholder = "SECONDS",
+                       .help = "The time for each segment (default: no limit)"},
     [OPTION_JSON] = {.name = "json", .help = "Print one JSON value a line, for scripts"},
     [OPTION_HELP] = {.name = "help", .help = "Show this help"},
     [OPTION_VERSION] = {.name = "version", .help = "Show the version"},
@@ -240,11 +262,26 @@ static bool read_number(const char *value, uint32_t least, uint32_t *number)
     return is_whole && read >= least && read <= UINT32_MAX;
 }
 
-static bool read_seconds(const char *value, uint32_t least_ms, uint32_t *ms)
+static bool read_decimal(const char *value, double most, double *number)
 {
     char *end = NULL;
-    double seconds = strtod(value, &end);
-    if (value[strspn(value, DIGITS ".")] != '\0' || end == value || *end || seconds > MOST_SECONDS)
+    *number = strtod(value, &end);
+    return value[strspn(value, DIGITS ".")] == '\0' && end > value && !*end && *number <= most;
+}
+
+bool option_read_weight(const char *value, float *weight)
+{
+    double read = 0;
+    if (!read_decimal(value, MAX_BOOST, &read))
+        return false;
+    *weight = (float)read;
+    return true;
+}
+
+static bool read_seconds(const char *value, uint32_t least_ms, uint32_t *ms)
+{
+    double seconds = 0;
+    if (!read_decimal(value, MOST_SECONDS, &seconds))
         return false;
     *ms = (uint32_t)(seconds * MS_PER_SECOND);
     return *ms >= least_ms;
@@ -282,6 +319,9 @@ varve_status option_check_value(const struct option_spec *option, const char *va
     if (option->kind == TAKES_SECONDS && !read_seconds(value, option->least, number))
         return fail(err, VARVE_INVALID, "--%s takes seconds, from %g to %d, not %s", option->name,
                     (double)option->least / MS_PER_SECOND, MOST_SECONDS, QUOTED(bytes_of(value)));
+    if (option->kind == TAKES_WEIGHT && !option_read_weight(value, &(float){0}))
+        return fail(err, VARVE_INVALID, "--%s takes a number from 0 to %.0f, not %s", option->name,
+                    MAX_BOOST, QUOTED(bytes_of(value)));
     if (option->kind == TAKES_CHARACTER && !read_character(value, number))
         return fail(err, VARVE_INVALID, "--%s takes one ASCII character, or tab, not %s",
                     option->name, QUOTED(bytes_of(value)));

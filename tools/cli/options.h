@@ -36,6 +36,10 @@ enum option_id {
     OPTION_RERANK,
     OPTION_EXACT,
     OPTION_COMBINE,
+    OPTION_WEIGHT,
+    OPTION_TEXT_WEIGHT,
+    OPTION_FUSION,
+    OPTION_CANDIDATES,
     OPTION_FILTER,
     OPTION_SOFT_DELETED,
     OPTION_SORT,
@@ -58,6 +62,7 @@ enum option_id {
     OPTION_SEGMENT,
     OPTION_MEMORY_BUDGET_MB,
     OPTION_TIMEOUT,
+    OPTION_BUDGET,
     OPTION_JSON,
     OPTION_HELP,
     OPTION_VERSION,
@@ -68,7 +73,8 @@ enum option_id {
 #define WITH(name) OPTION_BIT(OPTION_##name)
 #define OPTION_BIT(id) (UINT64_C(1) << (id))
 #define WITH_BATCHING (WITH(COMMIT_EVERY) | WITH(COMMIT_INTERVAL))
-#define WITH_NEARNESS (WITH(PROBES) | WITH(RERANK) | WITH(EXACT) | WITH(COMBINE))
+#define WITH_NEARNESS (WITH(PROBES) | WITH(RERANK) | WITH(EXACT) | WITH(COMBINE) | WITH(WEIGHT))
+#define WITH_FUSING (WITH(TEXT_WEIGHT) | WITH(FUSION) | WITH(CANDIDATES))
 _Static_assert(OPTION_IDS <= 64, "a set of options is one word");
 
 enum option_kind {
@@ -82,6 +88,8 @@ enum option_kind {
     TAKES_NUMBER,
     /* Seconds, with any fraction. The number, and `least`, are milliseconds. */
     TAKES_SECONDS,
+    /* A number from 0 to MAX_BOOST, with any fraction. */
+    TAKES_WEIGHT,
     /* One ASCII character, or a name for a tab. The number is its code. */
     TAKES_CHARACTER,
     /* NAME=N */
@@ -108,6 +116,9 @@ enum option_id option_find(struct bytes name);
 
 /* False unless it is digits alone, and fits. */
 bool option_read_whole(const char *value, uint64_t *number);
+
+/* False unless it is a value of the kind TAKES_WEIGHT. */
+bool option_read_weight(const char *value, float *weight);
 
 /* Splits NAME=N at its last equals sign. False if `value` is not of that form. */
 bool option_read_checkpoint(const char *value, struct bytes *name, uint64_t *number);

@@ -38,7 +38,7 @@ varve_status request_from_command(const struct command *command, struct request_
         .facet_limit = command->numbers[OPTION_FACET_LIMIT],
         .timeout_ms = command->numbers[OPTION_TIMEOUT_MS],
     };
-    TRY(near_option_apply(command, memory, request, err));
+    TRY(near_options_apply(command, memory, request, err));
     TRY(filter_option_apply(command, request, &memory->tree, err));
     TRY(join_operands(command, arena, &request->text, err));
     TRY(command_list(command, OPTION_SORT, arena, &request->sort, err));

@@ -15,7 +15,7 @@
 
 /* The members line up under the key, which follows the rank, a full stop and a space. */
 #define AFTER_RANK_COLUMNS 2
-#define LEAST_CHUNKS_COLUMNS 32
+#define LEAST_REMARK_COLUMNS 32
 
 static void write_heading(struct buffer *out, const varve_hit *hit, uint64_t rank, int indent)
 {
@@ -23,6 +23,21 @@ static void write_heading(struct buffer *out, const varve_hit *hit, uint64_t ran
     write_styled(out, STYLE_STRONG, bytes_at(hit->key, hit->key_size));
     write_style(out, STYLE_FAINT);
     buffer_printf(out, "  score %.4g", (double)hit->score);
+    write_style(out, STYLE_PLAIN);
+    buffer_text(out, "\n");
+}
+
+static void write_remark(struct buffer *out, const struct buffer *line,
+                         const struct members_layout *layout)
+{
+    out->failed |= line->failed;
+    if (line->size == 0)
+        return;
+    size_t indent = (size_t)layout->indent;
+    buffer_printf(out, "%*s", layout->indent, "");
+    write_style(out, STYLE_FAINT);
+    write_trimmed(out, buffer_contents(line),
+                  GREATER(layout->columns, indent + LEAST_REMARK_COLUMNS) - indent);
     write_style(out, STYLE_PLAIN);
     buffer_text(out, "\n");
 }
@@ -38,16 +53,24 @@ static void write_chunks(struct buffer *out, const varve_results *results, size_
         buffer_printf(&line, "%s[%" PRIu32 "] %.4g", chunk->field, chunk->ordinal,
                       (double)chunk->score);
     }
-    out->failed |= line.failed;
-    if (line.size == 0)
-        return;
-    size_t indent = (size_t)layout->indent;
-    buffer_printf(out, "%*s", layout->indent, "");
-    write_style(out, STYLE_FAINT);
-    write_trimmed(out, buffer_contents(&line),
-                  GREATER(layout->columns, indent + LEAST_CHUNKS_COLUMNS) - indent);
-    write_style(out, STYLE_PLAIN);
-    buffer_text(out, "\n");
+    write_remark(out, &line, layout);
+}
+
+static void write_branches(struct buffer *out, const varve_results *results, size_t hit,
+                           const struct members_layout *layout)
+{
+    SCOPED(buffer) line = {0};
+    const varve_branch *branch = NULL;
+    for (size_t i = 0; (branch = varve_results_branch(results, hit, i)); i++) {
+        const varve_chunk *best = varve_results_branch_chunk(results, hit, i, 0);
+        buffer_reset(&line);
+        buffer_printf(&line, "#%" PRIu32 " by %s%s, score %.4g", branch->rank,
+                      branch->field ? "near " : "text", branch->field ? branch->field : "",
+                      (double)branch->score);
+        if (best)
+            buffer_printf(&line, ", best %s[%" PRIu32 "]", best->field, best->ordinal);
+        write_remark(out, &line, layout);
+    }
 }
 
 static varve_status write_hits(struct buffer *out, varve_snapshot *snapshot,
@@ -67,6 +90,7 @@ static varve_status write_hits(struct buffer *out, varve_snapshot *snapshot,
     for (size_t i = 0; i < count; i++) {
         const varve_hit *hit = varve_results_hit(results, i);
         write_heading(out, hit, offset + i + 1, layout.indent);
+        write_branches(out, results, i, &layout);
         write_chunks(out, results, i, &layout);
         TRY(parsed_read(&document, bytes_at(hit->document, hit->document_size), err));
         layout.hit = i;

@@ -6,6 +6,7 @@
 #include "tools/cli/print.h"
 #include "tools/cli/status_disk.h"
 #include "tools/cli/status_jobs.h"
+#include "tools/cli/status_order.h"
 #include "tools/cli/status_times.h"
 #include "tools/cli/status_vectors.h"
 #include "tools/cli/survey.h"
@@ -119,6 +120,7 @@ static void write_segments(struct buffer *out, const struct json *segment)
                       number_of(segment, "deleted_rows").text, segment_overlays(segment),
                       size_of(segment, "bytes").text);
         write_overlays(out, segment);
+        write_segment_orders(out, segment);
     }
 }
 

@@ -39,7 +39,7 @@ static void write_outlook(struct buffer *out, const struct json *options)
 void write_model_line(struct buffer *out, const struct json *entry, const struct json *schema)
 {
     const struct json *model = json_member(entry, "model");
-    if (is_among(json_member_text(entry, "method"), "flat tq"))
+    if (is_among(json_member_text(entry, "method"), "flat tq maxscore bmp"))
         return;
     write_style(out, STYLE_FAINT);
     buffer_text(out, "  ");

@@ -35,11 +35,13 @@ const struct verb verbs[] = {
         .name = "schema",
         .synopsis = "INDEX",
         .summary = "Show the schema, or add fields to it",
-        .details = "Every default is spelt out, in a form that `varve create` reads back.\n"
-                   "\n"
-                   "--add rewrites nothing, so older documents are not indexed for the new fields\n"
-                   "until they are upserted again. It can also change a field's max_overlays, and\n"
-                   "soft_delete_retention_seconds. FILE may be - for standard input.\n",
+        .details =
+            "Every default is spelt out, in a form that `varve create` reads back.\n"
+            "\n"
+            "--add rewrites nothing, so older documents are not indexed for the new fields\n"
+            "until they are upserted again. It can also change a field's max_overlays, turn\n"
+            "its reorder on, and change soft_delete_retention_seconds. FILE may be - for\n"
+            "standard input.\n",
         .example = "varve schema indexes/books > schema.json\n"
                    "echo '{\"fields\": {\"price\": {\"type\": \"i64\"}}}' |\n"
                    "    varve schema indexes/books --add -\n",
@@ -180,31 +182,39 @@ const struct verb verbs[] = {
         .name = "search",
         .synopsis = "INDEX [TEXT...]",
         .summary = "Find the documents that match best",
-        .details = "TEXT is what a person types into a search box: words, \"phrases\", +must and\n"
-                   "-not. It never fails to parse; without it, everything matches. Put text after\n"
-                   "-- if it is -h or begins with two dashes.\n"
-                   "\n" ABOUT_FILTERS "An option that takes a list may also be repeated.\n"
-                   "\n"
-                   "--near takes the place of TEXT. Its JSON is an array of numbers, base64 for a\n"
-                   "binary field, or an object with vector, probes, rerank, exact and combine.\n"
-                   "FIELD=@FILE reads that from FILE, and FIELD=@- from standard input.\n"
-                   "\n"
-                   "A request's members are text, query, plain, match, prefix, typos, highlight,\n"
-                   "filter, soft_deleted, sort, limit, offset, count, facets, facet_limit, stats,\n"
-                   "fields, search_fields, near, exhaustive and timeout_ms. The flags give their\n"
-                   "defaults, but --filter cannot be replaced.\n",
+        .details =
+            "TEXT is what a person types into a search box: words, \"phrases\", +must and\n"
+            "-not. It never fails to parse; without it, everything matches. Put text after\n"
+            "-- if it is -h or begins with two dashes.\n"
+            "\n" ABOUT_FILTERS "An option that takes a list may also be repeated.\n"
+            "\n"
+            "The JSON of --near is an array of numbers, base64 for a binary field, an\n"
+            "object such as {\"17\": 0.4} for a sparse one, or an object with vector and any\n"
+            "of probes, rerank, exact, combine and weight. FIELD=@FILE reads that from FILE,\n"
+            "and FIELD=@- from standard input.\n"
+            "\n"
+            "--near may be repeated, and given beside TEXT or --query; their rankings are\n"
+            "then fused. --probes, --rerank, --exact, --combine and --weight belong to the\n"
+            "--near before them, or to all if they come first.\n"
+            "\n"
+            "A request's members are text, query, plain, match, prefix, typos, highlight,\n"
+            "filter, soft_deleted, sort, limit, offset, count, facets, facet_limit, stats,\n"
+            "fields, search_fields, near, fusion, candidates, text_weight, exhaustive and\n"
+            "timeout_ms. The flags give their defaults, but --filter cannot be replaced.\n",
         .example = "varve search indexes/books red fox -arctic\n"
                    "varve search indexes/books 'artic fo' --prefix --typos\n"
                    "varve search indexes/books --query 'title:\"red fox\"~2 AND den*' --count\n"
                    "varve search indexes/books --filter 'price:<20' --sort year:desc --facet tags\n"
                    "varve search indexes/books --near embedding=@query.json --filter year:2024\n"
+                   "varve search indexes/books red fox --near embedding=@query.json --weight 2 \\\n"
+                   "    --near 'terms={\"17\": 0.4, \"902\": 1.1}'\n"
                    "echo '{\"text\": \"fox\", \"limit\": 3}' |\n"
                    "    varve search indexes/books --requests -\n",
         .options = WITH(QUERY) | WITH(PLAIN) | WITH(MATCH) | WITH(PREFIX) | WITH(TYPOS) |
                    WITH(HIGHLIGHT) | WITH(LIMIT) | WITH(OFFSET) | WITH(FILTER) |
                    WITH(SOFT_DELETED) | WITH(SORT) | WITH(FACET) | WITH(FACET_LIMIT) | WITH(STATS) |
                    WITH(COUNT) | WITH(FIELDS) | WITH(SEARCH_FIELDS) | WITH(EXHAUSTIVE) |
-                   WITH(NEAR) | WITH_NEARNESS | WITH(TIMEOUT_MS) | WITH(REQUESTS) |
+                   WITH(NEAR) | WITH_NEARNESS | WITH_FUSING | WITH(TIMEOUT_MS) | WITH(REQUESTS) |
                    WITH(SAME_SNAPSHOT),
         .takes_operands = true,
         .takes_dashed_text = true,
@@ -295,9 +305,27 @@ const struct verb verbs[] = {
         .run = run_train,
     },
     {
+        .name = "reorder",
+        .synopsis = "INDEX [FIELD]",
+        .summary = "Put like documents together in a field's index",
+        .details =
+            "It makes a text field smaller, and a sparse one with the method bmp faster. The\n"
+            "field needs \"reorder\": true in the schema; without FIELD, all such fields are\n"
+            "reordered. Scores do not change, and searches and writes go on. The daemon also\n"
+            "reorders large segments by itself.\n"
+            "\n"
+            "With --budget, a segment's pass may end early, and the next one resumes it.\n",
+        .example = "varve reorder indexes/books\n"
+                   "varve reorder indexes/books terms --budget 10\n",
+        .options = WITH(BUDGET),
+        .takes_operands = true,
+        .check = check_reorder,
+        .run = run_reorder,
+    },
+    {
         .name = "cancel",
         .synopsis = "INDEX [JOB]",
-        .summary = "Cancel a merge, compaction, purge or training",
+        .summary = "Cancel a merge or another running job",
         .details =
             "JOB is a number that `varve status` shows; without it, all of the index's jobs\n"
             "are cancelled. Nothing is lost but their work so far. Background work starts\n"
@@ -311,9 +339,10 @@ const struct verb verbs[] = {
         .name = "pause",
         .synopsis = "INDEX",
         .summary = "Pause background maintenance",
-        .details = "Merges, compactions, folds and training stop until `varve resume`, across\n"
-                   "restarts too. Writes go on, and do whatever maintenance they cannot go on\n"
-                   "without.\n",
+        .details =
+            "Merges, compactions, folds, training and reordering stop until `varve resume`,\n"
+            "across restarts too. Writes go on, and do whatever maintenance they cannot go\n"
+            "on without.\n",
         .example = "varve pause indexes/books\n",
         .run = run_pause,
     },

@@ -24,7 +24,7 @@ static varve_status write_json(struct converter *converter, const struct binding
 /* A binary field also takes a number for each byte. */
 static bool holds_numbers(const struct target_field *field, struct bytes cell)
 {
-    return field->type == CELL_DENSE ||
+    return field->type == CELL_DENSE || field->type == CELL_SPARSE ||
            (field->type == CELL_BINARY && holds(cell, '[') && !holds(cell, '"'));
 }
 

@@ -8,6 +8,7 @@ static enum cell_type type_named(struct bytes name)
     static const char *const names[] = {
         [CELL_NUMBER] = "i64 u64 f64", [CELL_BOOL] = "bool",   [CELL_DATE] = "date",
         [CELL_JSON] = "json",          [CELL_DENSE] = "dense", [CELL_BINARY] = "binary",
+        [CELL_SPARSE] = "sparse",
     };
     for (enum cell_type type = CELL_NUMBER; type < COUNT_OF(names); type++)
         if (is_among(name, names[type]))

@@ -12,6 +12,7 @@ enum cell_type {
     CELL_JSON,
     CELL_DENSE,
     CELL_BINARY,
+    CELL_SPARSE,
 };
 
 struct target_field {

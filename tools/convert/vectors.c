@@ -20,7 +20,10 @@ varve_status write_numbers(struct converter *converter, const struct binding *bi
         return VARVE_OK;
     }
     varve_error cause;
-    varve_status status = vector_read(text, &converter->out, &(struct vector_reading){0}, &cause);
+    varve_status status =
+        binding->field->type == CELL_SPARSE
+            ? sparse_vector_read(text, &converter->out, &cause)
+            : vector_read(text, &converter->out, &(struct vector_reading){0}, &cause);
     if (status == VARVE_INVALID)
         return fail(err, VARVE_REJECTED, "column %s: %s", QUOTED(binding->name), cause.message);
     return status == VARVE_OK ? VARVE_OK : error_copy(err, &cause);

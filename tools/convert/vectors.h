@@ -1,4 +1,4 @@
-/* Writes a cell as the value of a dense or a binary field. The daemon checks its length and its
+/* Writes a cell as the value of a vector field. The daemon checks its length and its
  * range. */
 #pragma once
 

@@ -94,6 +94,7 @@ static varve_status add_member(struct census *census, struct column *column,
     struct shape_tools tools = tools_of(census);
     struct vector_shape *shape = &column->vector;
     bool is_vector = false;
+    sparse_shape_add(&column->sparse, value, census->spot);
     TRY(vector_shape_add(shape, value, census->spot, &tools, &is_vector, err));
     if (!is_vector || shape->dim <= MOST_LISTED_NUMBERS || !shape->has_fraction)
         return add_json(census, column, value, false, err);
@@ -200,6 +201,7 @@ static varve_status add_cell(struct census *census, struct column *column, struc
     TRY(column_add_cell(column, cell, census->spot, err));
     struct shape_tools tools = tools_of(census);
     bool is_vector = false;
+    TRY(sparse_shape_add_cell(&column->sparse, cell, census->spot, &tools, err));
     TRY(vector_shape_add_cell(&column->vector, cell, census->spot, &tools, &is_vector, err));
     if (is_vector || cell.data[0] != '[' || cell.data[cell.size - 1] != ']')
         return VARVE_OK;

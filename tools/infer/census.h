@@ -6,8 +6,6 @@
 #include "tools/input/records.h"
 
 #define MOST_COUNTED_COLUMNS 4096
-/* An object with more names than this is a map, whose names are data. */
-#define MOST_NESTED_MEMBERS 100
 
 struct census {
     /* The caller may set these. The first is what --key names. */

@@ -22,6 +22,7 @@ static bool is_shapeless(const struct column *column)
         column->has_long_vectors || (column->numbers == column->values &&
                                      column->values > MOST_LISTED_NUMBERS * column->records);
     return column->has_nested_arrays || column->children > MOST_NESTED_MEMBERS || is_vector ||
+           (column->has_objects && sparse_shape_is_meant(&column->sparse, column->name)) ||
            (column->has_objects && column->values > 0);
 }
 
@@ -98,6 +99,8 @@ enum role choose_role(const struct column *column)
         return ROLE_UNINDEXED;
     if (vector_shape_is_dense(&column->vector))
         return ROLE_DENSE;
+    if (sparse_shape_is_sparse(&column->sparse, name))
+        return ROLE_SPARSE;
     if (is_shapeless(column))
         return ROLE_JSON;
     if (column->has_objects)

@@ -15,6 +15,7 @@ enum role {
     ROLE_DATE,
     ROLE_BOOL,
     ROLE_DENSE,
+    ROLE_SPARSE,
     /* No type fits its shape. */
     ROLE_JSON,
     /* It is stored, but gets no field. */

@@ -5,6 +5,7 @@
 #include "io/json/tree.h"
 #include "tools/infer/distinct.h"
 #include "tools/infer/hints.h"
+#include "tools/infer/sparse_shape.h"
 #include "tools/infer/spot.h"
 #include "tools/infer/vector_shape.h"
 #include "tools/infer/wording.h"
@@ -81,6 +82,7 @@ struct column {
     struct vector_shape vector;
     /* Some vectors were too long to be anything else, and their values were not counted. */
     bool has_long_vectors;
+    struct sparse_shape sparse;
     /* While it may be the key, far more of its values are kept. */
     bool may_be_key;
     struct distinct distinct;

@@ -18,7 +18,7 @@ static const struct group {
     {"numbers", ROLE_BIT(I64) | ROLE_BIT(U64) | ROLE_BIT(F64)},
     {"dates", ROLE_BIT(DATE)},
     {"booleans", ROLE_BIT(BOOL)},
-    {"vectors", ROLE_BIT(DENSE)},
+    {"vectors", ROLE_BIT(DENSE) | ROLE_BIT(SPARSE)},
     {"only stored", ROLE_BIT(JSON) | ROLE_BIT(UNINDEXED)},
 };
 
@@ -43,6 +43,7 @@ static void explain_group(const struct inference *inference, const struct group 
         buffer_bytes(&list, column->name);
         buffer_text(&list, column == inference->boosted ? " (boosted)" : "");
         buffer_text(&list, is_stemmed(column, inference->roles[i]) ? " (English)" : "");
+        buffer_text(&list, inference->roles[i] == ROLE_SPARSE ? " (sparse)" : "");
         if (inference->roles[i] == ROLE_DENSE)
             buffer_printf(&list, " (%" PRIu32 ", %s)", column->vector.dim, metric_of(column));
     }
@@ -125,10 +126,31 @@ static bool write_vector_surprise(struct buffer *note, const struct column *colu
     return note->size > 0;
 }
 
+/* False if there is nothing to say. */
+static bool write_sparse_surprise(struct buffer *note, const struct column *column, enum role role)
+{
+    const struct sparse_shape *shape = &column->sparse;
+    if (role == ROLE_SPARSE || shape->dimension_count == 0)
+        return false;
+    if (!shape->misfit.file)
+        buffer_printf(note,
+                      "column %s has too few numbered members to be taken for sparse vectors; if "
+                      "it holds them, create the index with a schema that gives it "
+                      "{\"type\":\"sparse\"}",
+                      QUOTED(column->name));
+    else if (sparse_shape_is_meant(shape, column->name))
+        buffer_printf(note,
+                      "%s:%" PRIu64 ": column %s has no sparse vector here, with weights from 0 to "
+                      "%d, as it has elsewhere, so --near cannot search it",
+                      shape->misfit.file, shape->misfit.line, QUOTED(column->name),
+                      LARGEST_LIKELY_WEIGHT);
+    return note->size > 0;
+}
+
 /* Leaves `note` empty if there is nothing to say. */
 static void write_surprise(struct buffer *note, const struct column *column, enum role role)
 {
-    if (write_vector_surprise(note, column, role))
+    if (write_vector_surprise(note, column, role) || write_sparse_surprise(note, column, role))
         return;
     const char *kind = NULL;
     const struct example *spoiler = role_is_string(role) ? find_spoiler(column, &kind) : NULL;

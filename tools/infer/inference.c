@@ -10,10 +10,10 @@
 #define TITLE_BOOST 2
 
 static const char *const type_names[] = {
-    [ROLE_KEY] = "keyword",     [ROLE_PROSE] = "text", [ROLE_LABEL] = "text",
-    [ROLE_KEYWORD] = "keyword", [ROLE_I64] = "i64",    [ROLE_U64] = "u64",
-    [ROLE_F64] = "f64",         [ROLE_DATE] = "date",  [ROLE_BOOL] = "bool",
-    [ROLE_DENSE] = "dense",     [ROLE_JSON] = "json",
+    [ROLE_KEY] = "keyword",     [ROLE_PROSE] = "text",    [ROLE_LABEL] = "text",
+    [ROLE_KEYWORD] = "keyword", [ROLE_I64] = "i64",       [ROLE_U64] = "u64",
+    [ROLE_F64] = "f64",         [ROLE_DATE] = "date",     [ROLE_BOOL] = "bool",
+    [ROLE_DENSE] = "dense",     [ROLE_SPARSE] = "sparse", [ROLE_JSON] = "json",
 };
 
 void inference_clear(struct inference *inference)
@@ -124,7 +124,8 @@ static void write_field(struct inference *inference, const struct column *column
     json_write_text_member(out, "type", type_names[role]);
     if (role == ROLE_DENSE)
         write_vector_options(out, column);
-    else if (role != ROLE_KEY && role != ROLE_JSON && is_multi(column))
+    else if (role != ROLE_KEY && role != ROLE_JSON &&
+             (is_multi(column) || (role == ROLE_SPARSE && column->sparse.has_lists)))
         json_write_bool_member(out, "multi", true);
     if (is_stemmed(column, role))
         json_write_text_member(out, "stemmer", "english");

@@ -7,6 +7,7 @@ cli_sources += files(
   'hints.c',
   'inference.c',
   'key.c',
+  'sparse_shape.c',
   'vector_shape.c',
   'wording.c',
 )

@@ -1,5 +1,6 @@
 #include "tools/input/vectors.h"
 
+#include "io/json/write.h"
 #include "tools/input/text.h"
 
 /* A list of vectors. */
@@ -8,6 +9,8 @@
 #define ELLIPSIS "\xE2\x80\xA6"
 #define ARRAY_CALLS "array np.array tensor"
 #define SCALAR_CALLS "np.float16 np.float32 np.float64 np.int8 np.uint8 np.int32 np.int64"
+#define DIMENSION_CALLS "np.int32 np.int64 np.uint32 np.uint64"
+#define SPARSE_FORM "a sparse vector is like {\"17\": 0.4}"
 
 struct scan {
     struct bytes rest;
@@ -230,6 +233,91 @@ varve_status vector_read(struct bytes text, struct buffer *out, struct vector_re
     *reading = (struct vector_reading){0};
     struct scan scan = {trim(text), holds(text, ';'), 0, out, reading, err};
     TRY(is_enclosed(scan) ? read_item(&scan, 0) : read_items(&scan, 0));
+    if (scan.rest.size > 0)
+        return fail(err, VARVE_INVALID, "%s follows the vector", QUOTED(scan.rest));
+    return buffer_check(out, err);
+}
+
+bool looks_sparse(struct bytes text)
+{
+    text = trim(text);
+    if (take_prefix(&text, "["))
+        return peek(trim(text)) == '{';
+    return take_prefix(&text, "{") && (holds(text, ':') || bytes_are(trim(text), "}"));
+}
+
+static struct bytes take_until(struct bytes *text, const char *stops)
+{
+    struct bytes taken = bytes_at(text->data, 0);
+    while (taken.size < text->size && !holds(bytes_of(stops), (char)text->data[taken.size]))
+        taken.size++;
+    *text = bytes_from(*text, taken.size);
+    return taken;
+}
+
+/* Without its quotes, or NumPy's call around it. */
+static struct bytes unwrap_name(struct bytes name)
+{
+    uint8_t first = peek(name);
+    if (name.size >= 2 && (first == '"' || first == '\'') && name.data[name.size - 1] == first)
+        return bytes_at(name.data + 1, name.size - 2);
+    struct bytes inside = name;
+    bool is_call = is_among(take_until(&inside, "("), DIMENSION_CALLS) &&
+                   take_prefix(&inside, "(") && take_suffix(&inside, ")");
+    return is_call ? inside : name;
+}
+
+static varve_status read_pair(struct scan *scan, size_t index)
+{
+    struct bytes name = take_until(&scan->rest, ":,}");
+    if (scan->rest.size == 0)
+        return refuse_cut_off(scan);
+    if (!take_prefix(&scan->rest, ":"))
+        return fail(scan->err, VARVE_INVALID,
+                    "the vector has %s at index %zu, not a dimension and its weight; " SPARSE_FORM,
+                    QUOTED(name), index);
+    json_write_string(scan->out, unwrap_name(trim(name)));
+    buffer_u8(scan->out, ':');
+    pass_blanks(scan);
+    return read_item(scan, index);
+}
+
+/* It stands at the opening bracket. */
+static varve_status read_parted(struct scan *scan, varve_status (*read)(struct scan *, size_t))
+{
+    uint8_t closer = closer_of(peek(scan->rest));
+    buffer_u8(scan->out, peek(scan->rest));
+    scan->rest = bytes_from(scan->rest, 1);
+    pass_blanks(scan);
+    for (size_t index = 0; peek(scan->rest) != closer; index++) {
+        if (scan->rest.size == 0)
+            return refuse_cut_off(scan);
+        if (index > 0 && !take_prefix(&scan->rest, ","))
+            return fail(scan->err, VARVE_INVALID, "a comma must come before index %zu, at %s",
+                        index, QUOTED(scan->rest));
+        buffer_text(scan->out, index > 0 ? "," : "");
+        pass_blanks(scan);
+        TRY(read(scan, index));
+        pass_blanks(scan);
+    }
+    scan->rest = bytes_from(scan->rest, 1);
+    buffer_u8(scan->out, closer);
+    return VARVE_OK;
+}
+
+static varve_status read_sparse(struct scan *scan, size_t index)
+{
+    (void)index;
+    if (peek(scan->rest) != '{')
+        return fail(scan->err, VARVE_INVALID, "there is no vector at %s; " SPARSE_FORM,
+                    QUOTED(scan->rest));
+    return read_parted(scan, read_pair);
+}
+
+varve_status sparse_vector_read(struct bytes text, struct buffer *out, varve_error *err)
+{
+    struct scan scan = {trim(text), false, 1, out, &(struct vector_reading){0}, err};
+    TRY(peek(scan.rest) == '[' ? read_parted(&scan, read_sparse) : read_sparse(&scan, 0));
     if (scan.rest.size > 0)
         return fail(err, VARVE_INVALID, "%s follows the vector", QUOTED(scan.rest));
     return buffer_check(out, err);

@@ -18,3 +18,11 @@ struct vector_reading {
  * VARVE_INVALID, with its cause. */
 varve_status vector_read(struct bytes text, struct buffer *out, struct vector_reading *reading,
                          varve_error *err);
+
+/* Whether it begins as a sparse vector does, or a list of them. Braces with no colon inside them
+ * are PostgreSQL's. */
+bool looks_sparse(struct bytes text);
+
+/* The same for {"17":0.4} and Python's {17: 0.4}: it appends a JSON object, or an array of them.
+ * Whether the names are dimensions is left to the reader of that. */
+varve_status sparse_vector_read(struct bytes text, struct buffer *out, varve_error *err);

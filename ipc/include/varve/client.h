@@ -51,7 +51,7 @@ typedef struct varve_client_options {
     uint32_t lock_timeout_ms;
     /* Called once when such a wait has lasted half a second. */
     void (*waiting)(void *context);
-    /* Called now and then during a merge, a compaction, a purge, training or a repair. */
+    /* Called now and then during a merge, compaction, purge, training, reordering or repair. */
     void (*progress)(void *context, uint64_t done_bytes, uint64_t total_bytes);
     void *context;
     /* Called once when the wait for a private daemon to finish its maintenance has lasted a
@@ -214,8 +214,14 @@ varve_status varve_client_purge(varve_client *client, int64_t timeout_ms, const 
 varve_status varve_client_train(varve_client *client, const char *field, const char **status_json,
                                 varve_error *err);
 
-/* Stops background merges, compactions, folds and training until varve_client_resume, across
- * restarts too. A commit still does whatever maintenance it cannot go on without. */
+/* Reorders `field`, or with NULL each that has "reorder", in every segment where it has not
+ * converged. Unless `budget_ms` is negative, a segment's pass ends after that time, and the next
+ * call resumes it. Searches and writes go on. A field without "reorder" is VARVE_INVALID. */
+varve_status varve_client_reorder(varve_client *client, const char *field, int64_t budget_ms,
+                                  const char **status_json, varve_error *err);
+
+/* Stops background merges, compactions, folds, training and reordering until varve_client_resume,
+ * across restarts too. A commit still does whatever maintenance it cannot go on without. */
 varve_status varve_client_pause(varve_client *client, const char **status_json, varve_error *err);
 varve_status varve_client_resume(varve_client *client, const char **status_json, varve_error *err);
 

@@ -60,7 +60,7 @@ static int64_t signed_of(const struct array *array, const uint8_t *item)
     return (int64_t)(bits_of(array, item) << spare_bits(array)) >> spare_bits(array);
 }
 
-static float half_of(uint16_t half)
+static float widen_half(uint16_t half)
 {
     if ((half & HALF_EXPONENT) != HALF_EXPONENT)
         return half_to_float(half);
@@ -75,7 +75,7 @@ double array_item(const struct array *array, const uint8_t *item)
     if (array->kind == ITEMS_UNSIGNED)
         return (double)bits;
     if (array->item_bytes == sizeof(uint16_t))
-        return half_of((uint16_t)bits);
+        return widen_half((uint16_t)bits);
     if (array->item_bytes == sizeof(float))
         return f32_at(&bits, 0);
     double value = 0;

@@ -151,6 +151,26 @@ static varve_status check_depth(struct conversion *job, const struct place *plac
     return VARVE_OK;
 }
 
+static bool is_number(PyObject *value)
+{
+    return PyNumber_Check(value) && !PyBool_Check(value);
+}
+
+/* An integer names only a number, as in a sparse vector, since it comes back as a str. */
+static varve_status keep_name(struct conversion *job, PyObject *name, PyObject *value,
+                              const struct place *within, struct bytes *kept)
+{
+    if (PyUnicode_Check(name))
+        return keep_str(job, name, within, kept);
+    if (!PyIndex_Check(name) || PyBool_Check(name) || !is_number(value))
+        return refuse(job, within,
+                      "the names of a dict must be str, or int where they name the weights of a "
+                      "sparse vector");
+    OWNED *held = Py_NewRef(name);
+    OWNED *digits = PyNumber_ToBase(held, 10);
+    return digits ? keep_str(job, digits, within, kept) : refuse_as_raised(job, within);
+}
+
 /* `name` is NULL for an item of an array. Converting may run Python, which may change the
  * container, so the value is held meanwhile. */
 static varve_status add_child(struct conversion *job, PyObject *name, PyObject *value,
@@ -160,10 +180,8 @@ static varve_status add_child(struct conversion *job, PyObject *name, PyObject *
     OWNED *held = Py_NewRef(value);
     struct json *child = NULL;
     TRY(new_child(job, link, &child));
-    if (name && !PyUnicode_Check(name))
-        return refuse(job, within, "the names of a dict must be str");
     if (name)
-        TRY(keep_str(job, name, within, &child->name));
+        TRY(keep_name(job, name, held, within, &child->name));
     struct place place = {within, child->name, parent->count++, within->depth + 1};
     return read_value(job, held, &place, child);
 }

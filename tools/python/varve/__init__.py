@@ -37,11 +37,12 @@ from varve.errors import (
 )
 from varve.outcomes import CommitResult, DocumentMutationResult, Rejection
 from varve.reader import Reader, Request, Selection, Snapshot
-from varve.results import Chunk, FacetValue, Highlight, Hit, Results, Stats
+from varve.results import Branch, Chunk, FacetValue, Highlight, Hit, Pruning, Results, Stats
 from varve.writer import Transaction, TransactionOptions, Writer
 
 __all__ = [
     "BadQueryError",
+    "Branch",
     "BusyError",
     "CancelledError",
     "Chunk",
@@ -65,6 +66,7 @@ __all__ = [
     "NoMemoryError",
     "NoSpaceError",
     "NotFoundError",
+    "Pruning",
     "Reader",
     "RejectedError",
     "Rejection",

@@ -16,8 +16,9 @@ class Near(TypedDict, total=False):
 
     field: Required[str]
     #: Numbers in a list or in any buffer. For a binary field: bytes, an array of uint8, or base64.
+    #: For a sparse field: a mapping from dimensions, as int or str, to weights.
     vector: Required[Any]
-    #: How many of the model's leaves are scanned.
+    #: How many of the model's leaves are scanned, or of a bmp field's superblocks.
     probes: int | None
     #: How many of the best candidates are then scored exactly.
     rerank: int | None
@@ -25,6 +26,8 @@ class Near(TypedDict, total=False):
     exact: bool
     #: How a document with several vectors scores.
     combine: Literal["max", "sum", "avg"]
+    #: Its share in a fusion.
+    weight: float | None
 
 
 def _view_of(vector: object) -> memoryview | None:

@@ -34,6 +34,9 @@ class Request(Selection, total=False):
     """The members of a search, with the names and defaults that they have in JSON."""
 
     near: Near | Sequence[Near] | None
+    fusion: Literal["rrf", "weighted"]
+    candidates: int
+    text_weight: float
     limit: int
     offset: int
     sort: Sequence[str] | None

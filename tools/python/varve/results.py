@@ -4,7 +4,7 @@ import html
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NoReturn, overload
+from typing import Any, Literal, NoReturn, overload
 
 from varve import _native
 from varve._near import Views
@@ -55,6 +55,29 @@ class Chunk:
 
 
 @dataclass(frozen=True, slots=True)
+class Branch:
+    """How a fused hit did in the text, or in one `near`."""
+
+    kind: Literal["text", "near"]
+    #: From 1.
+    rank: int
+    score: float
+    chunks: list[Chunk]
+    #: Its place in the request's `near`.
+    near: int | None = None
+    field: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Pruning:
+    """How many blocks of a sparse field a search could have scored, and how many it did not."""
+
+    field: str
+    blocks: int
+    skipped: int
+
+
+@dataclass(frozen=True, slots=True)
 class FacetValue:
     value: Any
     count: int
@@ -90,6 +113,12 @@ def _highlight(member: dict[str, Any]) -> Highlight:
     return Highlight(**fields)
 
 
+def _branch(member: dict[str, Any]) -> Branch:
+    chunks = [Chunk(**each) for each in member.get("chunks", ())]
+    fields: dict[str, Any] = {**member, "chunks": chunks}
+    return Branch(**fields)
+
+
 class Hit:
     """One document that matched."""
 
@@ -121,6 +150,11 @@ class Hit:
     def chunks(self) -> list[Chunk]:
         """The chunks that matched, best first."""
         return [Chunk(**each) for each in self._listed("chunks")]
+
+    @property
+    def branches(self) -> list[Branch]:
+        """Those that had it among their candidates, the text first. Empty without a fusion."""
+        return [_branch(each) for each in self._listed("branches")]
 
     def _listed(self, name: str) -> list[dict[str, Any]]:
         return list(self._answer.reply()["hits"][self._place].get(name, ()))
@@ -155,8 +189,13 @@ class Results(Sequence[Hit]):
         return {field: Stats(**each) for field, each in stats.items()}
 
     @property
+    def pruning(self) -> list[Pruning]:
+        """One for each sparse `near`."""
+        return [Pruning(**each) for each in self._answer.reply().get("pruning", ())]
+
+    @property
     def notes(self) -> list[str]:
-        """Why nothing was found, where that is known."""
+        """Why nothing was found, or the page is short, where that is known."""
         return list(self._answer.reply().get("notes", ()))
 
     @property

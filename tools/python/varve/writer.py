@@ -283,6 +283,13 @@ class Writer(_Mutations):
         """Trains a vector field's model afresh, and encodes every segment with it."""
         return self._maintain("Train", field=field)
 
+    def reorder(self, field: str | None = None, *, budget_ms: int | None = None) -> Status:
+        """Reorders one field, or all that have `reorder`.
+
+        With `budget_ms`, a segment's pass ends after that time, and the next call resumes it.
+        """
+        return self._maintain("Reorder", field=field, budget_ms=budget_ms)
+
     def backup(self, destination: Path) -> int:
         """Has the daemon copy the newest generation to a new index, and returns its number."""
         absolute = os.path.abspath(checked_path(destination))

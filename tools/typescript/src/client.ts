@@ -252,6 +252,14 @@ export class Client<D extends object = T.Document> extends Mutations<D> {
     return this.#jobWithStatus("Train", parameters, ["field"]);
   }
 
+  /**
+   * Reorders one field, or all that have `reorder`. With `budgetMs`, a segment's pass ends after
+   * that time, and the next call resumes it.
+   */
+  reorder(options: T.JobOptions & { field?: string; budgetMs?: number } = {}): Promise<T.Status> {
+    return this.#jobWithStatus("Reorder", options, ["field", "budgetMs"]);
+  }
+
   /** Copies the newest generation to a new index, while writes go on. */
   async backup(destination: string, options: T.JobOptions = {}): Promise<{ generation: number }> {
     if (!isPath(destination)) {
@@ -272,7 +280,7 @@ export class Client<D extends object = T.Document> extends Mutations<D> {
     return (await this.#job<{ repair: T.RepairReport }>("Repair", "may commit", options)).repair;
   }
 
-  /** Cancels one merge, compaction, purge or training, or all of them. It gives their IDs. */
+  /** Cancels one running job, such as a merge, or all of them. It gives their IDs. */
   async cancel(job?: number): Promise<number[]> {
     const parameters: object = { job };
     const reply = await this.#job<{ cancelled: number[] }>("Cancel", "changes nothing", parameters);

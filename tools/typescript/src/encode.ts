@@ -22,6 +22,10 @@ export function isPlainObject(value: unknown): value is Record<string, unknown> 
   return prototype === null || Object.getPrototypeOf(prototype) === null;
 }
 
+function isNumeric(value: unknown): value is number | bigint {
+  return typeof value === "number" || typeof value === "bigint";
+}
+
 function showStep(step: string | number): string {
   return typeof step === "string" && IDENTIFIER.test(step)
     ? `.${step}`
@@ -107,6 +111,9 @@ class Encoder {
     if (types.isTypedArray(value)) {
       return this.#items(value);
     }
+    if (types.isMap(value)) {
+      return this.#weights(value);
+    }
     if ("toJSON" in value && typeof value.toJSON === "function") {
       return this.value(value.toJSON.call(value));
     }
@@ -151,6 +158,22 @@ class Encoder {
       this.#path.pop();
     }
     return `[${text}]`;
+  }
+
+  /** Only a sparse vector may be a Map, since any would come back as a plain object. */
+  #weights(weights: ReadonlyMap<unknown, unknown>): string {
+    this.#checkDepth();
+    const pairs: string[] = [];
+    for (const [dimension, weight] of weights) {
+      if (!isNumeric(dimension) || !isNumeric(weight)) {
+        const problem = `is a Map whose entry ${pairs.length} is not a dimension and its weight`;
+        throw this.#refuse(`${problem}; unless it is a sparse vector, make a plain object of it`);
+      }
+      this.#path.push(String(dimension));
+      pairs.push(`"${dimension}":${this.value(weight)}`);
+      this.#path.pop();
+    }
+    return `{${pairs.join(",")}}`;
   }
 
   #members(members: Record<string, unknown>): string {

@@ -30,6 +30,12 @@ export function withUnderscores(members: unknown, what: string): Record<string, 
   );
 }
 
+function valuesInCamelCase(byField: Record<string, unknown>): Record<string, unknown> {
+  return Object.fromEntries(
+    Object.entries(byField).map(([field, value]) => [field, inCamelCase(value)]),
+  );
+}
+
 export function inCamelCase(value: unknown): unknown {
   if (Array.isArray(value)) {
     return value.map(inCamelCase);
@@ -40,7 +46,11 @@ export function inCamelCase(value: unknown): unknown {
   const renamed: Record<string, unknown> = {};
   for (const [name, member] of Object.entries(value)) {
     const camel = name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
-    renamed[camel] = KEYED_BY_USERS.has(name) ? member : inCamelCase(member);
+    if (name === "order" && isPlainObject(member)) {
+      renamed[camel] = valuesInCamelCase(member);
+    } else {
+      renamed[camel] = KEYED_BY_USERS.has(name) ? member : inCamelCase(member);
+    }
   }
   return renamed;
 }

@@ -32,7 +32,7 @@ export interface Schema {
   soft_delete_retention_seconds?: number;
 }
 
-export type Field = PlainField | DenseField | BinaryField;
+export type Field = PlainField | DenseField | BinaryField | SparseField;
 
 export interface PlainField {
   type: "text" | "keyword" | "i64" | "u64" | "f64" | "bool" | "date" | "bytes" | "json";
@@ -43,31 +43,40 @@ export interface PlainField {
   chunked?: boolean;
   boost?: number;
   column?: boolean;
+  reorder?: boolean;
   max_overlays?: number;
 }
 
 interface VectorField {
-  /** How many numbers, or bits, each vector has. */
-  dim: number;
   stored?: boolean;
   multi?: boolean;
   /** The chunked field for each of whose chunks it has one vector. */
   chunks_of?: string;
+}
+
+interface FixedField extends VectorField {
+  /** How many numbers, or bits, each vector has. */
+  dim: number;
   leaves?: number;
   train_after?: number;
 }
 
-export interface DenseField extends VectorField {
+export interface DenseField extends FixedField {
   type: "dense";
   metric?: "cosine" | "dot" | "l2";
   encoding?: "f32" | "f16" | "u8";
   method?: "flat" | "tq" | "ivf_tq" | "scann";
 }
 
-export interface BinaryField extends VectorField {
+export interface BinaryField extends FixedField {
   type: "binary";
   method?: "flat" | "ivf" | "scann";
 }
+
+export type SparseField = VectorField & { type: "sparse" } & (
+    | { method?: "maxscore"; weights?: "f32" | "f16" | "u8" | "u4"; reorder?: false }
+    | { method: "bmp"; weights?: "u8"; reorder?: boolean }
+  );
 
 /** It comes back as an array of numbers. */
 export type DenseVector = readonly number[] | Float32Array | Float64Array;
@@ -75,9 +84,12 @@ export type DenseVector = readonly number[] | Float32Array | Float64Array;
 /** Packed bits, or their base64, which is what comes back. */
 export type BinaryVector = Uint8Array | string;
 
+/** Weights by their dimensions. It comes back as a plain object. */
+export type SparseVector = Readonly<Record<number, number>> | ReadonlyMap<number, number>;
+
 type Change<V> = V extends Numeric | readonly Numeric[]
   ? V | { $inc: Numeric }
-  : V extends readonly unknown[] | Date | ArrayBufferView
+  : V extends readonly unknown[] | Date | ArrayBufferView | ReadonlyMap<number, number>
     ? V
     : V extends object
       ? Update<V>
@@ -159,8 +171,8 @@ export interface Selection {
 /** Ranks the documents by how near their vectors are to one. */
 export interface Near {
   field: string;
-  vector: DenseVector | BinaryVector;
-  /** How many of the model's leaves are scanned. */
+  vector: DenseVector | BinaryVector | SparseVector;
+  /** How many of the model's leaves are scanned, or of a bmp field's superblocks. */
   probes?: number;
   /** How many of the best candidates are then scored exactly. */
   rerank?: number;
@@ -168,11 +180,19 @@ export interface Near {
   exact?: boolean;
   /** How a document with several vectors scores. */
   combine?: "max" | "sum" | "avg";
+  /** Its share in a fusion. Default: 1. */
+  weight?: number;
 }
 
 export interface SearchRequest extends Selection {
-  /** In place of `text`, `query` and `sort`. */
+  /** It excludes `sort`. Several, or one beside `text` or `query`, are fused. */
   near?: Near | readonly Near[];
+  /** By ranks, which is the default, or by scores. */
+  fusion?: "rrf" | "weighted";
+  /** How many of its best documents each branch gives to a fusion. Default: 100. */
+  candidates?: number;
+  /** The share of `text` or `query` in a fusion. Default: 1. */
+  textWeight?: number;
   /** The last word may be unfinished. */
   prefix?: boolean;
   typos?: boolean;
@@ -211,12 +231,29 @@ export interface Chunk {
   score: number;
 }
 
+/** How a fused hit did in the text, or in the entry of `near` that has this place. */
+export type Branch = ({ kind: "text" } | { kind: "near"; near: number; field: string }) & {
+  /** From 1. */
+  rank: number;
+  score: number;
+  chunks?: Chunk[];
+};
+
+/** How many blocks of a sparse field a search could have scored, and how many it did not. */
+export interface Pruning {
+  field: string;
+  blocks: number;
+  skipped: number;
+}
+
 export interface Hit<D = Document> {
   key: string;
   score: number;
   doc: D;
   highlights?: Highlight[];
   chunks?: Chunk[];
+  /** In a fusion, those that had it among their candidates. */
+  branches?: Branch[];
 }
 
 export type ColumnValue = string | Numeric | boolean;
@@ -240,7 +277,9 @@ export interface SearchReply<D = Document> {
   total?: number;
   facets?: Record<string, FacetCount[]>;
   stats?: Record<string, Stats>;
-  /** Why there are no hits, if a cause is known. */
+  /** One for each sparse `near`. */
+  pruning?: Pruning[];
+  /** Why there are no hits, or few, if a cause is known. */
   notes?: string[];
 }
 
@@ -282,6 +321,16 @@ export interface RepairReport {
   setAside: string[];
 }
 
+export interface OrderStatus {
+  reordered: boolean;
+  converged: boolean;
+  unconvergedPasses: number;
+  /** The size of the field's index. */
+  bytes: number;
+  /** The size of the tables between its order and the rows. */
+  orderBytes: number;
+}
+
 export interface SegmentStatus {
   id: string;
   physicalRows: number;
@@ -290,6 +339,8 @@ export interface SegmentStatus {
   maskOverlays: number;
   softDeleteOverlays: number;
   overlays: Record<string, number>;
+  /** For each field that has `reorder`. */
+  order: Record<string, OrderStatus>;
 }
 
 export interface VectorModel {
@@ -303,7 +354,7 @@ export interface VectorModel {
 /** Its counts include the vectors of dead rows. */
 export interface VectorStatus {
   field: string;
-  method: NonNullable<(DenseField | BinaryField)["method"]>;
+  method: NonNullable<(DenseField | BinaryField | SparseField)["method"]>;
   vectors: number;
   encoded: number;
   model: VectorModel | null;
