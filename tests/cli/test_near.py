@@ -112,7 +112,7 @@ class Near(Case):
             ("v=@-", "no vector"),
             ('v={"vector":[1,0],"probe":1}', '"probe"'),
             ("hash=[1,0]", "it is binary"),
-            ("year=[1,0]", "not dense or binary"),
+            ("year=[1,0]", "not dense, binary or sparse"),
             ("hsah=AAA=", 'did you mean "hash"'),
         ]:
             with self.subTest(near):

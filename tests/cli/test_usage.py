@@ -10,7 +10,7 @@ from support import BOOKS, DEADLINE_SECONDS, VARVE, VARVED, Case, main, prose, t
 
 VERBS = (
     "create schema infer upsert add update delete undelete apply get export search status top "
-    "metrics watch merge compact purge train cancel pause resume backup verify list drop"
+    "metrics watch merge compact purge train reorder cancel pause resume backup verify list drop"
 )
 
 
@@ -58,7 +58,15 @@ class Usage(Case):
             ("search root/books --same-snapshot", "--requests"),
             ("search root/books --near [1,2]", "FIELD=JSON"),
             ("search root/books --near AAA=", "FIELD=JSON"),
-            ("search root/books --near a=[1] --near b=[1]", "twice"),
+            ("search root/books --near a=[1] --weight 1 --weight 2", "twice"),
+            ("search root/books" + " --near a=[1]" * 17, "more than 16"),
+            ("search root/books --near a=@- --near b=@-", "standard input"),
+            ("search root/books --near a=[1] --weight -1", "from 0 to 1000000"),
+            ("search root/books --near a=[1] --text-weight nan", "from 0 to 1000000"),
+            ("search root/books --near a=[1] --fusion best", "rrf|weighted"),
+            ("search root/books fox --candidates 5", "--candidates needs --near"),
+            ("reorder root/books a b", "FIELD"),
+            ("reorder root/books --budget 0", "seconds"),
             ("search root/books --near a=[1] --combine min", "min"),
             ("search root/books --near a=@- --requests -", "standard input"),
             ("search root/books fox --probes 4", "--probes needs --near"),

@@ -10,6 +10,7 @@ SCHEMA = schema_with(
     byte=dense(3, metric="l2", encoding="u8"),
     many=dense(3, metric="dot", multi=True),
     hash={"type": "binary", "dim": 24},
+    terms={"type": "sparse"},
 )
 AXES = [
     {"id": "x", "dot": [1, 0, 0], "byte": [200, 0, 0], "hash": bytes([1, 0, 200])},

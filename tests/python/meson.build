@@ -5,7 +5,7 @@ python_environment = cli_environment + {
   ),
 }
 # Only these run the extension's C, which is all that the sanitizers could add to.
-python_tests = ['reading', 'values', 'vectors']
+python_tests = ['reading', 'sparse', 'values', 'vectors']
 
 if get_option('b_sanitize') == 'none'
   python_tests += ['example', 'failures', 'numpy', 'tutorial', 'writing']

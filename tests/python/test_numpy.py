@@ -14,6 +14,10 @@ with contextlib.suppress(ImportError):
 
 @unittest.skipUnless(np, "NumPy is not installed")
 class NumPy(Axes):
+    def test_its_numbers_make_a_sparse_vector(self) -> None:
+        pairs = zip(np.uint32([2**32 - 1, 7]), np.float32([0.1, 2]), strict=True)
+        self.assertEqual(self.stored(terms=dict(pairs))["terms"], {"7": 2, "4294967295": 0.1})
+
     def test_every_type_and_layout(self):
         values = [0.5, -2, 2**-20]
         for dtype in ("f2", "f4", "f8", ">f2", ">f4"):

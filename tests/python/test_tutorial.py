@@ -13,16 +13,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+from manual import CHECKOUT, examples
 from support import DEADLINE_SECONDS, Case, main
 
-CHECKOUT = Path(__file__).resolve().parents[2]
 SYSTEM_PACKAGES = "/usr/lib/python3/dist-packages"
-
-
-def examples(page, language):
-    """Each block of that language, with the output that follows it, if any does."""
-    text = (CHECKOUT / "docs" / page).read_text()
-    return re.findall(rf"(?ms)^```{language}\n(.*?)^```\n(?:\n```\n(.*?)^```\n)?", text)
 
 
 def without_figures(text):

@@ -34,6 +34,20 @@ export async function vectors(notes: varve.Client<{ id: string; v: Float32Array 
   return (await notes.train("v")).vectors[0].model?.trainedOn;
 }
 
+export async function hybrid(notes: varve.Client<{ id: string; terms: Map<number, number> }>) {
+  await notes.addFields({ terms: { type: "sparse", method: "bmp", reorder: true } });
+  // @ts-expect-error That method has only u8 weights.
+  await notes.addFields({ terms: { type: "sparse", method: "bmp", weights: "f16" } });
+  // @ts-expect-error Only bmp is reordered.
+  await notes.addFields({ terms: { type: "sparse", reorder: true } });
+  await notes.updateDocument({ id: "a", terms: new Map([[17, 0.4]]) });
+  const near = [{ field: "terms", vector: { 17: 1 }, weight: 2 }];
+  const { hits } = await notes.search({ text: "fox", near, fusion: "weighted", textWeight: 2 });
+  // @ts-expect-error The text's branch has no field.
+  hits[0].branches?.map((branch) => branch.field);
+  return (await notes.reorder({ budgetMs: 5 })).segments[0].order.terms.unconvergedPasses;
+}
+
 async function main(): Promise<void> {
   const counters = new varve.Client<Counter>("indexes/counters");
   await counters.create({ key: "id", fields: { id: { type: "keyword" }, total: { type: "u64" } } });

@@ -1,6 +1,7 @@
 #include "tools/cli/members.h"
 
 #include "io/base/printable.h"
+#include "io/json/write.h"
 #include "tools/cli/human.h"
 #include "tools/cli/snippets.h"
 #include "tools/input/text.h"

@@ -29,6 +29,8 @@ static void write_sizes(struct buffer *out, uint64_t bytes, uint64_t order_bytes
 void write_segment_orders(struct buffer *out, const struct json *segment)
 {
     for (const struct json *order = first_within(segment, "order"); order; order = order->next) {
+        if (json_member_u64(order, "bytes") == 0)
+            continue;
         write_style(out, STYLE_FAINT);
         buffer_text(out, "  ");
         printable_append(out, order->name);

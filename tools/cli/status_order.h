@@ -4,7 +4,7 @@
 #include "io/base/buffer.h"
 #include "io/json/tree.h"
 
-/* A line for each such field of one of the status's segments. */
+/* A line for each such field of which one of the status's segments holds anything. */
 void write_segment_orders(struct buffer *out, const struct json *segment);
 
 /* A line for each such field, or for `only` unless that is NULL, over all segments. It returns
