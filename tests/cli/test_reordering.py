@@ -82,7 +82,9 @@ class Reordering(Case):
         self.assertEqual(terminal.wait_for_exit(), 0)
         self.assertRegex(terminal.output.decode(), r"(?s)\rreordering .*\rreordered: 100 live rows")
         self.assertRegex(self.varve("status").stdout, r"\nreordering +1 ")
-        self.assertRegex(self.varve("metrics").stdout, r'_count\{.*kind="reordering"\} 1\n')
+        self.assertRegex(
+            self.varve("metrics").stdout, r'varve_jobs_total\{.*kind="reordering"\} 1\n'
+        )
         self.assertIn("reordering", self.varve("top", "--frames=1", "--interval=0.01").stdout)
 
 

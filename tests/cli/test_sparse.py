@@ -206,12 +206,20 @@ class Inference(Case):
         ]:
             for as_table in (False, True):
                 with self.subTest(name=name, as_table=as_table):
-                    self.assertEqual(self.infer(name, values, as_table=as_table), ({name: field}, ""))
+                    self.assertEqual(
+                        self.infer(name, values, as_table=as_table), ({name: field}, "")
+                    )
 
     def test_a_few_numbered_members_stay_columns_and_it_says_so(self) -> None:
         fields, notes = self.infer("sales", [{2023: 1.5}, {2024: 2.5}], as_table=False)
         self.assertEqual(fields, {"sales.2023": {"type": "f64"}, "sales.2024": {"type": "f64"}})
         self.assertRegex(notes, '"sales" has too few numbered members.*"type":"sparse"')
+
+    def test_nothing_is_said_of_the_members_of_a_map(self) -> None:
+        votes = [{f"user{n}": {5: 1} for n in range(101)}]
+        self.assertEqual(
+            self.infer("votes", votes, as_table=False), ({"votes": {"type": "json"}}, "")
+        )
 
     def test_a_value_that_would_not_come_back_keeps_the_column_stored(self) -> None:
         for odd in [{"01234": 1}, {1: 1700000001}, {1: -1}, {LAST + 1: 1}, {"fox": 1}]:

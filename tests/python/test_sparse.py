@@ -78,7 +78,9 @@ class Sparse(Case):
         self.assertEqual((text.kind, text.rank, text.field), ("text", 2, None))
         self.assertEqual(each, varve.Branch("near", 2, 3, [varve.Chunk("each", 1, 3)], 0, "each"))
         self.assertEqual(v, varve.Branch("near", 1, 5, [], 1, "v"))
-        self.assertEqual([(chunk.field, chunk.ordinal) for chunk in found[0].chunks], [("parts", 1)])
+        self.assertEqual(
+            [(chunk.field, chunk.ordinal) for chunk in found[0].chunks], [("parts", 1)]
+        )
         self.assertEqual(keys(self.reader.search(near=near, candidates=1)), ["a", "b"])
 
     def test_reordering(self) -> None:

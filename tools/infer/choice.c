@@ -89,11 +89,18 @@ static enum role choose_scalar(const struct column *column)
     return number != ROLE_NONE ? number : choose_string(column);
 }
 
-enum role choose_role(const struct column *column)
+bool lies_in_shapeless(const struct column *column)
 {
     for (const struct column *outer = column->parent; outer; outer = outer->parent)
         if (is_shapeless(outer))
-            return ROLE_NONE;
+            return true;
+    return false;
+}
+
+enum role choose_role(const struct column *column)
+{
+    if (lies_in_shapeless(column))
+        return ROLE_NONE;
     struct bytes name = column->name;
     if (name.size == 0 || name.size > MAX_FIELD_NAME_BYTES || holds(name, '\0'))
         return ROLE_UNINDEXED;

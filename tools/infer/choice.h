@@ -26,6 +26,9 @@ enum role {
 
 enum role choose_role(const struct column *column);
 
+/* Whether it is a member of an object whose members get no fields. */
+bool lies_in_shapeless(const struct column *column);
+
 static inline bool role_is_number(enum role role)
 {
     return role == ROLE_I64 || role == ROLE_U64 || role == ROLE_F64;

@@ -130,7 +130,7 @@ static bool write_vector_surprise(struct buffer *note, const struct column *colu
 static bool write_sparse_surprise(struct buffer *note, const struct column *column, enum role role)
 {
     const struct sparse_shape *shape = &column->sparse;
-    if (role == ROLE_SPARSE || shape->dimension_count == 0)
+    if (role == ROLE_SPARSE || shape->dimension_count == 0 || lies_in_shapeless(column))
         return false;
     if (!shape->misfit.file)
         buffer_printf(note,
