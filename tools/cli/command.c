@@ -46,7 +46,8 @@ static varve_status take_near_flag(struct command *command, enum option_id id, c
     command->near_count += id == OPTION_NEAR;
     struct near_flags *flags = &command->nears[command->near_count];
     if (flags->values[id])
-        return take_again(command, id, value, err);
+        return fail(err, VARVE_INVALID, "--%s is given twice for one --near",
+                    option_specs[id].name);
     flags->given |= OPTION_BIT(id);
     flags->values[id] = value;
     return value ? option_check_value(&option_specs[id], value, &flags->numbers[id], err)
