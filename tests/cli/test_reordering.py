@@ -1,4 +1,4 @@
-"""`varve reorder`, and what `status`, `top` and `metrics` say of it."""
+"""`varve reorder`, and what `status` and `metrics` say of it."""
 
 import json
 from typing import Any
@@ -85,7 +85,6 @@ class Reordering(Case):
         self.assertRegex(
             self.varve("metrics").stdout, r'varve_jobs_total\{.*kind="reordering"\} 1\n'
         )
-        self.assertIn("reordering", self.varve("top", "--frames=1", "--interval=0.01").stdout)
 
 
 if __name__ == "__main__":

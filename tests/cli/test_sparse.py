@@ -123,6 +123,7 @@ class Sparse(Case):
 
     def test_an_update_replaces_one_vector_and_keeps_the_others(self) -> None:
         self.update([{"id": "fox", "terms": {"5": 1}}, {"id": "den", "blocks": None}])
+        self.fails("update", stdin=to_lines([{"id": "fox", "terms.5": 3}]), saying="given whole")
         self.assertEqual(self.json("get", "fox"), FOX | {"terms": {"5": 1}})
         self.assertEqual(self.scores("terms={5: 1, 902: 1}"), [("fox", 1)])
         self.assertEqual(self.scores(f"blocks={{17: 1, {LAST}: 1}}"), [("fox", 1)])
