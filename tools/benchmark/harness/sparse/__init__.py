@@ -1,0 +1,1 @@
+"""What the measures of sparse vectors, reordering and fusion share."""
