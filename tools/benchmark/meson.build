@@ -29,6 +29,13 @@ bench_programs = [
     build_by_default: false,
   ),
   executable(
+    'bench-requests',
+    bench_commands,
+    'drivers/varve/requests.c',
+    dependencies: [io_base, request_json, varve_reader],
+    build_by_default: false,
+  ),
+  executable(
     'bench-clients',
     'drivers/varve/clients.c',
     dependencies: [io_base, varve_client, dependency('threads')],

@@ -23,9 +23,13 @@ QUICK_SOAK_SECONDS = 5
 
 EPILOG = f"""examples: tools/bench --quick --only search,load --engines varve,tantivy
           tools/bench --only column-updates --engines varve --arms overlay
+          tools/bench --only sparse-search,sparse-reorder,sparse-deleted --engines varve,lucene
 
 The column parts run Varve and Lucene; --arms chooses how they change rows.
 The vector parts run Varve and FAISS; --quick leaves out the sets of a million.
+The sparse parts run Varve and Lucene on a million vectors, or with --quick on 50,000.
+text-reorder, hybrid and cranfield run Varve alone; cranfield needs $VARVE_TEST_DATA.
+Vectors and the peers' indexes of them are made once, in ~/.cache/varve-bench/vectors.
 Run only if --only names it: {", ".join(ONLY_ON_REQUEST)}.
 Exits 1 if an engine fails or gives a wrong answer; a missed target is only reported."""
 

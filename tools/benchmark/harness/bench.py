@@ -10,6 +10,7 @@ from pathlib import Path
 
 from harness.corpus import Corpus, key_of
 from harness.engines.engine import Engine, Folders
+from harness.engines.lucene import Lucene
 from harness.engines.varve import Varve
 from harness.files import copy_index, write_lines
 from harness.query import Counts, true_counts
@@ -38,6 +39,10 @@ class Bench:
     @property
     def varve(self) -> Varve | None:
         return next((engine for engine in self.engines if isinstance(engine, Varve)), None)
+
+    @property
+    def lucene(self) -> Lucene | None:
+        return next((engine for engine in self.engines if isinstance(engine, Lucene)), None)
 
     @cached_property
     def documents_file(self) -> Path:

@@ -19,6 +19,10 @@ def write_lines(path: Path, lines: Iterable[str]) -> Path:
     return partial.replace(path)
 
 
+def read_lines(path: Path) -> list[str]:
+    return path.read_text(encoding="utf-8").splitlines()
+
+
 def sync(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:

@@ -77,12 +77,18 @@ def query_classes(corpus: Corpus) -> QuerySets:
     return classes
 
 
+def find_test_data() -> Path | None:
+    if data := os.environ.get("VARVE_TEST_DATA"):
+        return Path(data)
+    return DEFAULT_TEST_DATA if DEFAULT_TEST_DATA.exists() else None
+
+
 def game_queries() -> QuerySets:
     """By their first tag; none if the test data is not there."""
-    data = os.environ.get("VARVE_TEST_DATA")
-    if not data and not DEFAULT_TEST_DATA.exists():
+    data = find_test_data()
+    if not data:
         return {}
-    path = Path(data or DEFAULT_TEST_DATA) / "benchmark-game" / "queries.jsonl"
+    path = data / "benchmark-game" / "queries.jsonl"
     by_tag = defaultdict(list)
     for line in path.read_text(encoding="utf-8").splitlines():
         entry = json.loads(line)

@@ -50,7 +50,7 @@ def spread(samples: Sequence[float]) -> str:
     return f"{figure(min(samples))} to {figure(max(samples))}"
 
 
-def median_and_p99(samples_ns: list[int]) -> list[str]:
+def median_and_p99(samples_ns: Sequence[float]) -> list[str]:
     p99_ns = quantiles(samples_ns, n=100, method="inclusive")[-1]
     return [figure(median(samples_ns) / NS_PER_US), figure(p99_ns / NS_PER_US)]
 

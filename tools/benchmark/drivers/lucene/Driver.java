@@ -34,7 +34,7 @@ public final class Driver {
         };
     }
 
-    private static String version() {
+    static String version() {
         // Makes Lucene choose its vector code, and log the choice for the harness to read.
         VectorUtil.dotProduct(new float[1], new float[1]);
         return Version.LATEST + " on Java " + Runtime.version();

@@ -27,13 +27,16 @@ def prose_of(entry: bytes) -> str:
     return " ".join(text.split())
 
 
-def tokenized_entries(count: int) -> list[list[int]]:
+def sampled_prose(count: int) -> list[str]:
+    return random.Random(SEED).sample(sorted(set(map(prose_of, read_entries()))), count)
+
+
+def tokenized(texts: list[str], most_tokens: int) -> list[list[int]]:
     tokenizer = Tokenizer.from_file(hf_hub_download(MODEL, "tokenizer.json"))
     tokenizer.padding = None
-    tokenizer.truncation = Truncation(max_length=MOST_TOKENS)
+    tokenizer.truncation = Truncation(max_length=most_tokens)
     compiled = tokenizer.compile()
-    texts = sorted(set(map(prose_of, read_entries())))
-    return [compiled.encode(text).ids for text in random.Random(SEED).sample(texts, count)]
+    return [compiled.encode(text).ids for text in texts]
 
 
 def embed(model: onnxruntime.InferenceSession, batch: list[list[int]]) -> NDArray[np.float32]:
@@ -48,11 +51,16 @@ def embed(model: onnxruntime.InferenceSession, batch: list[list[int]]) -> NDArra
     return np.asarray(sums / np.linalg.norm(sums, axis=1, keepdims=True), np.float32)
 
 
-def embedded_entries(count: int) -> NDArray[np.float32]:
-    texts = tokenized_entries(count)
-    model = onnxruntime.InferenceSession(hf_hub_download(MODEL, WEIGHTS))
+def embedded(prose: list[str], weights: str, most_tokens: int) -> NDArray[np.float32]:
+    texts = tokenized(prose, most_tokens)
+    count = len(texts)
+    model = onnxruntime.InferenceSession(hf_hub_download(MODEL, weights))
     # A batch of like lengths wastes no time on padding.
     order = np.argsort([len(ids) for ids in texts], kind="stable")
     batches = ([texts[row] for row in order[at : at + BATCH]] for at in range(0, count, BATCH))
     vectors = np.concatenate([embed(model, batch) for batch in batches])
     return vectors[np.argsort(order)]
+
+
+def embedded_entries(count: int) -> NDArray[np.float32]:
+    return embedded(sampled_prose(count), WEIGHTS, MOST_TOKENS)

@@ -64,7 +64,9 @@ def make_documents(
     model: Model, passages: Sequence[Words], rows: int, chance: np.random.Generator
 ) -> csr_array:
     counts = model.count(passages)
-    encoder = Encoder(model, DOCUMENT, next(spliced_documents(model, counts, BATCH, chance)), chance)
+    encoder = Encoder(
+        model, DOCUMENT, next(spliced_documents(model, counts, BATCH, chance)), chance
+    )
     return vstack([encoder.encode(each) for each in spliced_documents(model, counts, rows, chance)])
 
 

@@ -2,8 +2,8 @@
 
 The dimensions are the 30,000 words that most passages hold. A text activates its own words, by
 count and rarity, and more weakly the words that keep them company in the dictionary. Noise stands
-for the context that a network would see, and common words are damped. Then, as in SPLADE, a weight is log(1 + x) of what
-exceeds a threshold, which leaves a few heavy dimensions and many light ones.
+for the context that a network would see, and common words are damped. Then, as in SPLADE, a weight
+is log(1 + x) of what exceeds a threshold, which leaves a few heavy dimensions and many light ones.
 """
 
 # Its packages are installed for the benchmark, and not for the linters.
@@ -20,7 +20,7 @@ from scipy.sparse import csr_array
 
 from embeddings import prose_of
 from harness.corpus import read_entries
-from harness.sparse.sets import DIMENSIONS, WEIGHT_STEPS
+from harness.sparse.sets import DIMENSIONS, MOST_WEIGHT, WEIGHT_STEPS
 
 Words = Sequence[str]
 
@@ -36,7 +36,6 @@ DAMPED_IMPORTANCE = 0.25
 # Of a word's activation, what its closest companion gets.
 EXPANSION = 0.22
 NOISE_SIGMA = 0.5
-MOST_WEIGHT = 3.5
 THRESHOLD_SAMPLE = 2000
 
 

@@ -33,7 +33,10 @@ def vector_rows(name: str, vectors: csr_array, heaviest: int) -> list[list[str]]
         [f"Dimensions a {name}: median (10% to 90%)", deciles(sizes, 0)],
         [f"A {name}'s weights", deciles(sample.data, 2)],
         [f"A {name}'s heaviest weight", deciles(sample.max(axis=1).toarray(), 2)],
-        [f"Share of a {name}'s weight in its {heaviest} heaviest", heaviest_share(sample, heaviest)],
+        [
+            f"Share of a {name}'s weight in its {heaviest} heaviest",
+            heaviest_share(sample, heaviest),
+        ],
     ]
 
 
@@ -47,7 +50,10 @@ def likeness_rows(documents: csr_array, postings: csr_array) -> list[list[str]]:
         alike.append(int((cosines >= NEAR_DUPLICATE_COSINE).sum()))
     return [
         ["Cosine of a document with its nearest", deciles(np.array(nearest), 2)],
-        [f"Most others within cosine {NEAR_DUPLICATE_COSINE}, for {len(alike)} documents", str(max(alike))],
+        [
+            f"Most others within cosine {NEAR_DUPLICATE_COSINE}, for {len(alike)} documents",
+            str(max(alike)),
+        ],
     ]
 
 
@@ -61,7 +67,10 @@ def describe(documents: csr_array, postings: csr_array, queries: csr_array) -> l
         *vector_rows("query", queries, 10),
         ["Dimensions in use", f"{np.count_nonzero(shares):,} of {DIMENSIONS:,}"],
         ["Documents with the commonest dimension", f"{shares.max():.0%}"],
-        ["Dimensions in over 10%, and 1%, of documents", f"{sum(shares > 0.1)}, {sum(shares > 0.01):,}"],
+        [
+            "Dimensions in over 10%, and 1%, of documents",
+            f"{sum(shares > 0.1)}, {sum(shares > 0.01):,}",
+        ],
         ["Dimensions that a query and a document share (FLOPS)", f"{shared:.2f}"],
         *likeness_rows(documents, postings),
     ]

@@ -12,10 +12,15 @@ drivers/vectors/make_sparse_set.py says how they are made.
 """
 
 from dataclasses import dataclass
+from pathlib import Path
+
+from harness.engines.engine import Folders
+from harness.vectors.cache import made_by
 
 DIMENSIONS = 30_000
 # Weights have three decimals, so that JSON and the matrix hold the same numbers.
 WEIGHT_STEPS = 1000
+MOST_WEIGHT = 3.5
 DOCUMENTS_FILE = "documents.jsonl"
 QUERIES_FILE = "queries.jsonl"
 OFFSETS_FILE = "offsets.u32"
@@ -33,3 +38,11 @@ class SparseSet:
 MILLION = SparseSet("sparse", 1_000_000)
 SMALL = SparseSet("sparse-small", 50_000)
 SETS = {each.name: each for each in (MILLION, SMALL)}
+
+
+def chosen_set(quick: bool) -> SparseSet:
+    return SMALL if quick else MILLION
+
+
+def sparse_folder(folders: Folders, vectors: SparseSet) -> Path:
+    return made_by(folders, "make_sparse_set.py", vectors.name)

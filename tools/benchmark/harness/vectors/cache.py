@@ -27,22 +27,26 @@ def python_with_faiss(folders: Folders) -> Path:
     return venv / "bin" / "python"
 
 
-def script_command(folders: Folders, script: str, vectors: VectorSet) -> list[str | Path]:
+def script_command(folders: Folders, script: str, name: str) -> list[str | Path]:
     flags = proc_value(Path("/proc/cpuinfo"), "flags").split()
     blas = [f"OPENBLAS_CORETYPE={name}" for flag, name in BLAS_KERNELS.items() if flag in flags]
     python = python_with_faiss(folders)
-    return ["env", *blas[:1], python, "-B", SOURCES / script, all_sets(folders), vectors.name]
+    return ["env", *blas[:1], python, "-B", SOURCES / script, all_sets(folders), name]
 
 
 def all_sets(folders: Folders) -> Path:
     return folders.cache / "vectors"
 
 
-def set_folder(folders: Folders, vectors: VectorSet) -> Path:
-    folder = all_sets(folders) / vectors.name
+def made_by(folders: Folders, script: str, name: str, *arguments: Path) -> Path:
+    folder = all_sets(folders) / name
     if not folder.exists():
-        if vectors.signs_of:
-            set_folder(folders, vectors.signs_of)
-        progress(f"making the vectors of {vectors.name}, once")
-        run_tool(script_command(folders, "make_set.py", vectors))
+        progress(f"making the vectors of {name}, once")
+        run_tool([*script_command(folders, script, name), *arguments])
     return folder
+
+
+def set_folder(folders: Folders, vectors: VectorSet) -> Path:
+    if vectors.signs_of:
+        set_folder(folders, vectors.signs_of)
+    return made_by(folders, "make_set.py", vectors.name)

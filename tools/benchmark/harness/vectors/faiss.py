@@ -22,7 +22,7 @@ from harness.vectors.sets import QUERIES, VectorSet
 class Faiss(DriverProcess):
     def __init__(self, folders: Folders, vectors: VectorSet) -> None:
         self.folder = set_folder(folders, vectors)
-        super().__init__("FAISS", script_command(folders, "faiss_driver.py", vectors))
+        super().__init__("FAISS", script_command(folders, "faiss_driver.py", vectors.name))
 
     def version(self) -> str:
         return self.ask("version")
