@@ -65,8 +65,9 @@ def measure(bench: Bench) -> list[Target]:
         f"{vectors.rows:,} vectors, loaded in random order. `varve reorder` took"
         f" {figure(reordering.took_ns / NS_PER_SECOND)} s to converge, and the field went from"
         f" {figure(reordering.bytes_before / BYTES_PER_MB)} to"
-        f" {figure(reordering.bytes_after / BYTES_PER_MB)} MB. Recall is of the exact top 10, which"
-        " is checked to be the same in both orders.",
+        f" {figure(reordering.bytes_after / BYTES_PER_MB)} MB, beside"
+        f" {figure(reordering.order_bytes / BYTES_PER_MB)} MB for the order. Recall is of the exact"
+        " top 10, whose scores are checked to be the same in both orders.",
     )
     rows = [
         [

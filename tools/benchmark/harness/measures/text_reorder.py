@@ -37,10 +37,6 @@ class Outcome:
     reordering: Reordering
     by_class: dict[str, Times]
 
-    @property
-    def saving(self) -> float:
-        return 1 - self.reordering.bytes_after / self.reordering.bytes_before
-
 
 def time_class(
     before: DriverProcess, after: DriverProcess, queries: list[str], rounds: int
@@ -74,12 +70,15 @@ def print_sizes(outcomes: dict[str, Outcome]) -> None:
             name,
             figure(each.reordering.bytes_before / BYTES_PER_MB),
             figure(each.reordering.bytes_after / BYTES_PER_MB),
-            f"{each.saving:.1%}",
+            f"{each.reordering.saving:.1%}",
+            figure(each.reordering.order_bytes / BYTES_PER_MB),
+            f"{each.reordering.net_saving:.1%}",
             figure(each.reordering.took_ns / NS_PER_SECOND),
         ]
         for name, each in outcomes.items()
     ]
-    print_table(["Field", "Before, MB", "After, MB", "Smaller by", "Reordering, s"], rows)
+    sizes = ["Before, MB", "After, MB", "Smaller by", "The order, MB", "With it, smaller by"]
+    print_table(["Field", *sizes, "Reordering, s"], rows)
 
 
 def print_times(name: str, outcome: Outcome) -> None:
@@ -106,12 +105,14 @@ def measure(bench: Bench) -> list[Target]:
     print_section(
         TITLE,
         f"{rows:,} entries, loaded in random order. A size is that of the field's whole index"
-        " section, as `status` gives it, and the target is judged without positions. A time is the"
+        " section, as `status` gives it, and the target is judged without positions. A reordered"
+        " section also packs its gaps in smaller groups, which is part of the saving. A time is the"
         " median of a class's medians. The hits are checked to be the same in both orders.",
     )
     print_sizes(outcomes)
     for name, outcome in outcomes.items():
         print_times(name, outcome)
     goal = f"At least {TARGET_SAVING:.0%} smaller"
-    found = f"{postings.saving:.1%} smaller"
-    return [Target("Text postings after reordering", goal, found, postings.saving >= TARGET_SAVING)]
+    sizes = postings.reordering
+    found = f"{sizes.saving:.1%} smaller; {sizes.net_saving:.1%} with the order's tables"
+    return [Target("Text postings after reordering", goal, found, sizes.saving >= TARGET_SAVING)]

@@ -41,6 +41,11 @@ class Page:
         scores = {key: float(score) for key, score in pairs}
         return cls(int(took_ns), int(blocks), int(skipped), scores)
 
+    @property
+    def above_last(self) -> dict[str, float]:
+        last = min(self.scores.values(), default=0)
+        return {key: score for key, score in self.scores.items() if score > last}
+
 
 @dataclass(frozen=True)
 class Run:
@@ -92,5 +97,8 @@ def skipped_share(pages: Sequence[Page]) -> str:
 
 
 def expect_same_hits(what: str, pages: Sequence[Page], others: Sequence[Page]) -> None:
+    """Which of the documents that tie for the last place are on a page is left open."""
     for number, (page, other) in enumerate(zip(pages, others, strict=True)):
-        expect(f"The hits for query {number} of {what}", page.scores, other.scores)
+        title = f"query {number} of {what}"
+        expect(f"The scores for {title}", [*page.scores.values()], [*other.scores.values()])
+        expect(f"The hits for {title}", page.above_last, other.above_last)

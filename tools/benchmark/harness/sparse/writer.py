@@ -17,6 +17,24 @@ from harness.files import write_lines
 
 
 @dataclass(frozen=True)
+class Reordering:
+    took_ns: int
+    # Of the field's index section.
+    bytes_before: int
+    bytes_after: int
+    # Of the tables that map the new order to rows.
+    order_bytes: int
+
+    @property
+    def saving(self) -> float:
+        return 1 - self.bytes_after / self.bytes_before
+
+    @property
+    def net_saving(self) -> float:
+        return self.saving - self.order_bytes / self.bytes_before
+
+
+@dataclass(frozen=True)
 class Writer:
     command: Path
     index: Path
@@ -42,7 +60,7 @@ class Writer:
         found = (segment["physical_rows"], segment["deleted_rows"])
         expect("Varve's rows, and the dead among them", found, (rows, dead_rows))
 
-    def reorder(self, field: str) -> "Reordering":
+    def reorder(self, field: str) -> Reordering:
         before = self.only_segment()["order"][field]
         expect(f"Whether {field} had been reordered unasked", before["reordered"], False)
         start_ns = time.monotonic_ns()
@@ -50,15 +68,7 @@ class Writer:
         took_ns = time.monotonic_ns() - start_ns
         after = self.only_segment()["order"][field]
         expect(f"Whether the order of {field} has converged", after["converged"], True)
-        return Reordering(took_ns, before["bytes"], after["bytes"])
-
-
-@dataclass(frozen=True)
-class Reordering:
-    took_ns: int
-    # Of the field's index section.
-    bytes_before: int
-    bytes_after: int
+        return Reordering(took_ns, before["bytes"], after["bytes"], after["order_bytes"])
 
 
 @contextmanager
