@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "compaction/ids.h"
+#include "compaction/reordering/reorder.h"
 #include "daemon/maintenance/background.h"
 #include "io/json/write.h"
 
@@ -10,6 +11,7 @@ struct report {
     const struct upkeep *upkeep;
     const struct view *head;
     double threshold;
+    bool reorders;
     /* What each lane is about to begin. */
     struct step next[LANE_COUNT];
     uint64_t now_us;
@@ -83,6 +85,21 @@ static bool is_spoken_for(const struct report *report, uint64_t segment)
            setbacks_retry_at(&report->upkeep->setbacks, segment) > 0;
 }
 
+static void write_waiting(const struct report *report, const struct segment_state *state)
+{
+    const struct upkeep *upkeep = report->upkeep;
+    uint64_t at_us = upkeep->compact_at_us;
+    if (passes_threshold(report->threshold, &state->entry)) {
+        open_entry("compaction", &state->entry.id, 1, report->out);
+    } else if (report->reorders && policy_wants_reordering(state)) {
+        open_entry("reordering", &state->entry.id, 1, report->out);
+        at_us = reorder_work_in(state->segment, NO_FIELD).is_fresh ? 0 : upkeep->deepen_at_us;
+    } else {
+        return;
+    }
+    close_with_wait(report, "in_seconds", GREATER(at_us, upkeep->lanes[LANE_HEAVY].rests_until_us));
+}
+
 static void write_due(const struct report *report)
 {
     for (enum lane lane = 0; lane < LANE_COUNT; lane++) {
@@ -91,15 +108,9 @@ static void write_due(const struct report *report)
         open_step(&report->next[lane], report->out);
         close_with_wait(report, "in_seconds", 0);
     }
-    for (uint32_t i = 0; i < report->head->segment_count; i++) {
-        const struct manifest_segment *entry = &report->head->segments[i]->entry;
-        if (!passes_threshold(report->threshold, entry) || is_spoken_for(report, entry->id))
-            continue;
-        open_entry("compaction", &entry->id, 1, report->out);
-        close_with_wait(report, "in_seconds",
-                        GREATER(report->upkeep->compact_at_us,
-                                report->upkeep->lanes[LANE_HEAVY].rests_until_us));
-    }
+    for (uint32_t i = 0; i < report->head->segment_count; i++)
+        if (!is_spoken_for(report, report->head->segments[i]->entry.id))
+            write_waiting(report, report->head->segments[i]);
 }
 
 /* A failure stays on record until a step succeeds, which may be never if nothing is left to do. */
@@ -197,6 +208,7 @@ struct view *report_on_open_index(struct writer *writer, struct buffer *out)
     struct report report = {.upkeep = &writer->upkeep,
                             .head = writer->head,
                             .threshold = writer->settings.compaction_threshold,
+                            .reorders = writer->settings.reorder_budget_us > 0,
                             .now_us = monotonic_us(),
                             .out = out};
     for (enum lane lane = 0; lane < LANE_COUNT; lane++)
@@ -212,5 +224,6 @@ void report_on_closed_index(const struct writer_settings *settings, const struct
     write_report(&(struct report){.upkeep = &(struct upkeep){.request_runs = false},
                                   .head = head,
                                   .threshold = settings->compaction_threshold,
+                                  .reorders = settings->reorder_budget_us > 0,
                                   .out = out});
 }
