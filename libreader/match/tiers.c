@@ -113,11 +113,13 @@ static const struct matcher_ops tiers_ops = {tiers_fill, tiers_probe, tiers_boun
 struct matcher *tiers_matcher_new(struct match_context *context, const struct query *query,
                                   bool scored)
 {
+    /* A filter's words have no weight, and always match in full. */
+    bool is_only_exact = context->only_exact && query->bm25.weight > 0;
     struct tier_matcher tiers[TIER_COUNT];
     uint32_t count = 0;
     uint64_t cost = 0;
     for (const struct query *child = query->first_child; child; child = child->next) {
-        bool is_wanted = child->tier == TIER_EXACT || !context->only_exact;
+        bool is_wanted = child->tier == TIER_EXACT || !is_only_exact;
         struct matcher *reading = is_wanted ? matcher_new(context, child, scored) : NULL;
         if (!reading)
             continue;
