@@ -74,6 +74,8 @@ bool bmp_block_is_searchable(const struct bmp_block *block, const uint64_t *post
         for (size_t i = 0; i < BMP_GROUP_KEYS; i++) {
             start = next < block->header.pair_count ? next : start;
             is_sound &= number_at(group, width, BMP_GROUP_KEYS + i) == start;
+            is_sound &= number_at(group, width, i) ==
+                        upper_half(postings[start]) - block->header.least_dimension;
             next = start + 1;
             while (next < block->header.pair_count &&
                    upper_half(postings[next]) == upper_half(postings[start]))
