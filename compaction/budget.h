@@ -10,6 +10,8 @@
 
 struct budget {
     uint64_t total_bytes;
+    uint64_t held_bytes;
+    uint32_t input_count;
     size_t write_bytes;
     unsigned write_count;
     /* Reads in flight for each input, and what they all take. */
@@ -24,3 +26,7 @@ struct budget budget_divide(uint64_t total_bytes, uint64_t held_bytes, uint32_t 
 
 /* With less, so many rows are refused before any work. A row map takes at most a quarter of it. */
 uint64_t budget_least_for(uint64_t rows);
+
+/* A total that would leave `spare_bytes` to a rewriter. Reads and writes take more of a larger one.
+ */
+uint64_t budget_needed_for(const struct budget *budget, uint64_t spare_bytes);

@@ -49,7 +49,7 @@ static unsigned tier_of(const struct policy *policy, const struct segment_state 
 static bool is_free(const struct policy *policy, const struct manifest_segment *entry)
 {
     return !ids_contain(policy->claimed, entry->id) &&
-           setbacks_retry_at(policy->setbacks, entry->id) <= policy->now_us;
+           setbacks_rewrite_at(policy->setbacks, entry->id) <= policy->now_us;
 }
 
 /* Adds the segment to a merge that has `*rows` so far, if it is free and fits. */
@@ -139,7 +139,8 @@ static bool choose_reordering(const struct policy *policy, const struct view *vi
     for (uint32_t i = 0; i < view->segment_count; i++) {
         const struct segment_state *state = view->segments[i];
         if (!policy_wants_reordering(state) || passes_threshold(policy->threshold, &state->entry) ||
-            !is_free(policy, &state->entry))
+            !is_free(policy, &state->entry) ||
+            setbacks_retry_at(policy->setbacks, state->entry.id) > policy->now_us)
             continue;
         struct reorder_work work = reorder_work_in(state->segment, NO_FIELD);
         if (work.is_fresh != is_fresh || work.bytes <= most_bytes)

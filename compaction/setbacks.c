@@ -14,6 +14,12 @@ uint64_t setbacks_retry_at(const struct buffer *setbacks, uint64_t segment)
     return setback ? setback->retry_at_us : 0;
 }
 
+uint64_t setbacks_rewrite_at(const struct buffer *setbacks, uint64_t segment)
+{
+    const struct setback *setback = find(setbacks, segment);
+    return setback && !setback->is_of_pass ? setback->retry_at_us : 0;
+}
+
 static uint64_t wait_after(uint32_t attempts)
 {
     uint64_t wait_us = FIRST_SETBACK_US;
@@ -22,8 +28,8 @@ static uint64_t wait_after(uint32_t attempts)
     return LESSER(wait_us, LONGEST_SETBACK_US);
 }
 
-void setbacks_add(struct buffer *setbacks, uint64_t segment, uint64_t now_us,
-                  const varve_error *error)
+static void add(struct buffer *setbacks, uint64_t segment, uint64_t now_us,
+                const varve_error *error, bool is_of_pass)
 {
     if (!find(setbacks, segment)) {
         struct setback fresh = {.segment = segment};
@@ -33,9 +39,22 @@ void setbacks_add(struct buffer *setbacks, uint64_t segment, uint64_t now_us,
     struct setback *setback = find(setbacks, segment);
     if (!setback || setback->retry_at_us == NEVER)
         return;
-    setback->attempts++;
+    setback->attempts = 1 + (setback->is_of_pass == is_of_pass ? setback->attempts : 0);
+    setback->is_of_pass = is_of_pass;
     setback->retry_at_us = now_us == NEVER ? NEVER : now_us + wait_after(setback->attempts);
     setback->error = *error;
+}
+
+void setbacks_add(struct buffer *setbacks, uint64_t segment, uint64_t now_us,
+                  const varve_error *error)
+{
+    add(setbacks, segment, now_us, error, false);
+}
+
+void setbacks_add_for_pass(struct buffer *setbacks, uint64_t segment, uint64_t now_us,
+                           const varve_error *error)
+{
+    add(setbacks, segment, now_us, error, true);
 }
 
 void setbacks_prune(struct buffer *setbacks, const struct view *view)

@@ -12,22 +12,57 @@ static struct order_state state_of(const struct segment *segment, const struct f
     return order ? order->footer.state : (struct order_state){0};
 }
 
-/* The size of the field's section, if that is to be reordered; otherwise 0. */
-static uint64_t bytes_to_reorder(const struct segment *segment, const struct field *field,
-                                 uint32_t only_field)
+/* 0 unless the field takes an order, and the segment has its section. */
+static uint64_t section_bytes(const struct segment *segment, const struct field *field)
 {
-    if (!field->reorder || (only_field != NO_FIELD && field->number != only_field) ||
-        state_of(segment, field).is_converged)
-        return 0;
-    const struct section *section = segment_section(segment, field, ordered_representation(field));
+    const struct section *section =
+        field->reorder ? segment_section(segment, field, ordered_representation(field)) : NULL;
     return section ? section->bytes.size : 0;
+}
+
+/* Whether all of its text fields have converged, in one order. */
+static bool text_is_settled(const struct segment *segment)
+{
+    const struct order *shared = NULL;
+    EACH_FIELD (field, segment->schema) {
+        if (field->type != FIELD_TEXT || section_bytes(segment, field) == 0)
+            continue;
+        const struct order *order = segment_order(segment, field);
+        if (!state_of(segment, field).is_converged || (shared && !orders_equal(shared, order)))
+            return false;
+        shared = order;
+    }
+    return true;
+}
+
+/* The fields that a pass takes. */
+struct choice {
+    const struct segment *segment;
+    uint32_t only_field;
+    bool takes_all_text;
+};
+
+static struct choice choose_fields(const struct segment *segment, uint32_t only_field)
+{
+    return (struct choice){segment, only_field,
+                           only_field == NO_FIELD && !text_is_settled(segment)};
+}
+
+/* The size of the field's section, if it is chosen; otherwise 0. */
+static uint64_t chosen_bytes(struct choice choice, const struct field *field)
+{
+    bool is_named = choice.only_field == NO_FIELD || field->number == choice.only_field;
+    bool is_chosen = (field->type == FIELD_TEXT && choice.takes_all_text) ||
+                     (is_named && !state_of(choice.segment, field).is_converged);
+    return is_chosen ? section_bytes(choice.segment, field) : 0;
 }
 
 struct reorder_work reorder_work_in(const struct segment *segment, uint32_t only_field)
 {
     struct reorder_work work = {.passes = UINT32_MAX};
+    struct choice choice = choose_fields(segment, only_field);
     EACH_FIELD (field, segment->schema) {
-        uint64_t bytes = bytes_to_reorder(segment, field, only_field);
+        uint64_t bytes = chosen_bytes(choice, field);
         if (bytes == 0)
             continue;
         work.bytes += bytes;
@@ -37,7 +72,8 @@ struct reorder_work reorder_work_in(const struct segment *segment, uint32_t only
     return work;
 }
 
-/* The fields that get one order. The largest comes first, and the work starts from its order. */
+/* The fields that get one order. The largest comes first, and the work goes on from its order; so
+ * if that has converged, the others only take it. */
 struct group {
     const struct field *fields[MAX_FIELDS];
     size_t count;
@@ -47,23 +83,13 @@ struct group {
 static void add_to_group(struct group *group, const struct segment *segment,
                          const struct field *field)
 {
-    uint64_t bytes = bytes_to_reorder(segment, field, NO_FIELD);
+    uint64_t bytes = section_bytes(segment, field);
     group->fields[group->count++] = field;
     group->bytes += bytes;
-    if (bytes > bytes_to_reorder(segment, group->fields[0], NO_FIELD)) {
+    if (bytes > section_bytes(segment, group->fields[0])) {
         group->fields[group->count - 1] = group->fields[0];
         group->fields[0] = field;
     }
-}
-
-/* Earlier steps count only if they were taken for all of the group. */
-static uint32_t steps_done_for(const struct group *group, const struct segment *segment)
-{
-    for (size_t i = 1; i < group->count; i++)
-        if (!orders_equal(segment_order(segment, group->fields[i]),
-                          segment_order(segment, group->fields[0])))
-            return 0;
-    return state_of(segment, group->fields[0]).steps_done;
 }
 
 static bool must_stop(void *context)
@@ -129,7 +155,7 @@ static varve_status reorder_group(struct reordering *reordering, const struct gr
         .graph = &graph,
         .sequence = ARENA_ARRAY(&reordering->arena, uint32_t, graph.item_count),
         .leaf_items = group->fields[0]->type == FIELD_TEXT ? TEXT_LEAF_ROWS : BMP_BLOCK_RECORDS,
-        .steps_done = steps_done_for(group, segment),
+        .steps_done = state_of(segment, group->fields[0]).steps_done,
         .must_stop = must_stop,
         .context = reordering,
         .progress = &reordering->progress,
@@ -149,9 +175,10 @@ varve_status reordering_run(struct reordering *reordering, varve_error *err)
 {
     const struct segment *segment = reordering->segment;
     double total_bytes = (double)reorder_work_in(segment, reordering->only_field).bytes;
+    struct choice choice = choose_fields(segment, reordering->only_field);
     struct group text = {0};
     EACH_FIELD (field, segment->schema) {
-        uint64_t bytes = bytes_to_reorder(segment, field, reordering->only_field);
+        uint64_t bytes = chosen_bytes(choice, field);
         if (bytes > 0 && field->type == FIELD_TEXT)
             add_to_group(&text, segment, field);
         else if (bytes > 0)

@@ -6,7 +6,8 @@
 
 /* What is left to do in a segment. */
 struct reorder_work {
-    /* Of the sections that have not converged; 0 if there are none. */
+    /* Of the sections that a pass would take; 0 if there are none. Those are the ones that have not
+     * converged, and with NO_FIELD all the text, unless it is in one converged order. */
     uint64_t bytes;
     /* Whether any of those has no order yet. */
     bool is_fresh;

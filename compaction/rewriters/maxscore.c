@@ -92,6 +92,24 @@ static varve_status add_next_list(struct maxscore_merge *merge, uint32_t input, 
     return VARVE_OK;
 }
 
+/* The table of dimensions is held to the end, so its size is found first: a refusal then comes at
+ * once, and names the budget that will do. */
+static varve_status reserve_dimensions(struct maxscore_merge *merge, varve_error *err)
+{
+    size_t count = 0;
+    for (uint64_t least = least_dimension(merge); least != NO_DIMENSION;
+         least = least_dimension(merge), count++)
+        for (uint32_t i = 0; i < merge->rewrite->input_count; i++)
+            merge->next[i] += dimension_of(merge, i) == least;
+    memset(merge->next, 0, sizeof merge->next);
+    struct maxscore_writer *writer = &merge->writer;
+    TRY(rewrite_afford(merge->rewrite,
+                       merge->records.bytes + count * (sizeof(uint32_t) + sizeof(uint64_t)), err));
+    bool has_room = buffer_reserve(&writer->dimensions, count * sizeof(uint32_t)) &&
+                    buffer_reserve(&writer->list_ends, count * sizeof(uint64_t));
+    return has_room ? VARVE_OK : fail_memory(err);
+}
+
 varve_status maxscore_rewrite(struct rewrite *rewrite, const struct field *field,
                               const struct section *const *sections, struct sink *sink,
                               varve_error *err)
@@ -99,6 +117,7 @@ varve_status maxscore_rewrite(struct rewrite *rewrite, const struct field *field
     SCOPED(maxscore_merge) merge = {.rewrite = rewrite, .sections = sections};
     TRY(item_maps_of_vectors(&merge.records, rewrite, field, err));
     maxscore_writer_start(&merge.writer, field, sink);
+    TRY(reserve_dimensions(&merge, err));
     for (uint64_t least = least_dimension(&merge); least != NO_DIMENSION;
          least = least_dimension(&merge)) {
         for (uint32_t i = 0; i < rewrite->input_count; i++)

@@ -81,6 +81,5 @@ varve_status rewrite_refuse(const struct rewrite *rewrite, uint64_t bytes, varve
                 "%s: rewriting %" PRIu32 " rows needs a memory budget of at least %" PRIu64
                 " MiB, and perhaps more; it has %" PRIu64,
                 rewrite->volume->directory.path, rewrite->rows,
-                divide_up(budget->total_bytes - budget->spare_bytes + bytes, MIB),
-                budget->total_bytes / MIB);
+                divide_up(budget_needed_for(budget, bytes), MIB), budget->total_bytes / MIB);
 }

@@ -61,7 +61,8 @@ static bool choose_rewrite(const struct writer *writer, enum lane lane, uint64_t
         .now_us = now_us,
         .may_compact = gate_is_open(writer, now_us) && now_us >= upkeep->compact_at_us,
         .may_reorder = may_reorder(writer, now_us),
-        .may_deepen = may_reorder(writer, now_us) && now_us >= upkeep->deepen_at_us,
+        .may_deepen = may_reorder(writer, now_us) && now_us >= upkeep->deepen_at_us &&
+                      !writer->settings.never_deepens,
         .claimed = &upkeep->claimed,
         .setbacks = &upkeep->setbacks,
     };
@@ -214,7 +215,8 @@ static bool set_back(struct writer *writer, const struct rewrite_plan *plan,
         error->status != VARVE_CORRUPT)
         return false;
     for (uint32_t i = 0; i < plan->count; i++)
-        setbacks_add(setbacks, plan->segments[i], monotonic_us(), error);
+        (plan->kind == REWRITE_REORDERING ? setbacks_add_for_pass : setbacks_add)(
+            setbacks, plan->segments[i], monotonic_us(), error);
     setbacks_prune(setbacks, writer->head);
     return true;
 }

@@ -225,7 +225,11 @@ static varve_status find_orders(struct running_job *running, varve_error *err)
     /* A file that was cut short must not be touched through its mapping. */
     if (reordering->segment->artifact.ref.offset == 0)
         TRY(mapping_check(&rewrite->volume->directory, reordering->segment->artifact.mapping, err));
-    TRY(reordering_run(reordering, err));
+    varve_error cause;
+    varve_status status = reordering_run(reordering, &cause);
+    if (status == VARVE_LIMIT)
+        return fail(err, status, "%s: %s", rewrite->volume->directory.path, cause.message);
+    TRY(status == VARVE_OK ? VARVE_OK : error_copy(err, &cause));
     rewrite->new_orders = BUFFER_ITEMS(&reordering->orders, struct new_order);
     rewrite->new_order_count = BUFFER_COUNT(&reordering->orders, struct new_order);
     uint64_t left_bytes =
@@ -315,7 +319,7 @@ static bool claim_for_pass(struct writer *writer, const struct job *merge, struc
     return true;
 }
 
-/* A merge is published before its pass begins, so a pass that fails or is cancelled loses nothing.
+/* A merge is published before its pass begins, so a pass that fails is only listed as failing.
  */
 varve_status job_run(struct writer *writer, struct job *job, varve_error *err)
 {
@@ -324,8 +328,15 @@ varve_status job_run(struct writer *writer, struct job *job, varve_error *err)
     if (!job->reorders_output || job->reordering.budget_us == 0 ||
         !claim_for_pass(writer, job, &pass))
         return VARVE_OK;
-    varve_status status = run_one(writer, &pass, err);
+    varve_error cause;
+    varve_status status = run_one(writer, &pass, &cause);
     LOCKED(&writer->state_lock);
     ids_remove(&writer->upkeep.claimed, job->output);
-    return status;
+    if (status == VARVE_CANCELLED)
+        return fail(err, status, "%s: the merge is done, but the reordering after it was cancelled",
+                    writer->volume.directory.path);
+    if (status != VARVE_OK && view_segment(writer->head, job->output))
+        setbacks_add_for_pass(&writer->upkeep.setbacks, job->output, monotonic_us(), &cause);
+    meters_count(writer->settings.meters, MISHAP_FAILED_JOB, status != VARVE_OK);
+    return VARVE_OK;
 }

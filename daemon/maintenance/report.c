@@ -82,7 +82,7 @@ static bool is_spoken_for(const struct report *report, uint64_t segment)
             if (report->next[lane].plan.segments[i] == segment)
                 return true;
     return ids_contain(&report->upkeep->claimed, segment) ||
-           setbacks_retry_at(&report->upkeep->setbacks, segment) > 0;
+           setbacks_rewrite_at(&report->upkeep->setbacks, segment) > 0;
 }
 
 static void write_waiting(const struct report *report, const struct segment_state *state)
@@ -91,7 +91,8 @@ static void write_waiting(const struct report *report, const struct segment_stat
     uint64_t at_us = upkeep->compact_at_us;
     if (passes_threshold(report->threshold, &state->entry)) {
         open_entry("compaction", &state->entry.id, 1, report->out);
-    } else if (report->reorders && policy_wants_reordering(state)) {
+    } else if (report->reorders && policy_wants_reordering(state) &&
+               setbacks_retry_at(&upkeep->setbacks, state->entry.id) == 0) {
         open_entry("reordering", &state->entry.id, 1, report->out);
         at_us = reorder_work_in(state->segment, NO_FIELD).is_fresh ? 0 : upkeep->deepen_at_us;
     } else {
@@ -153,7 +154,8 @@ static void write_failing(const struct report *report)
         const struct setback *setback = &SETBACKS(&report->upkeep->setbacks)[i];
         if (setback->retry_at_us == NEVER)
             continue;
-        open_entry("rewrite", &setback->segment, 1, report->out);
+        open_entry(setback->is_of_pass ? "reordering" : "rewrite", &setback->segment, 1,
+                   report->out);
         json_write_text_member(report->out, "error", setback->error.message);
         json_write_number_member(report->out, "attempts", setback->attempts);
         close_with_wait(report, "retry_in_seconds", setback->retry_at_us);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "libreader/match/matcher.h"
+#include <float.h>
 
 struct top_entry {
     /* The score's bits, which sort as scores do, above a number that falls with each arrival. */
@@ -49,6 +50,13 @@ static inline varve_status top_open(struct top *top, size_t capacity, struct are
 static inline float top_floor(const struct top *top)
 {
     return top->count < top->capacity ? NO_SCORE : top_entry_score(top->entries);
+}
+
+/* A little lower, so that a score which equals the floor is above it. */
+static inline float top_floor_for_ties(const struct top *top)
+{
+    float floor = top_floor(top);
+    return floor > FLT_MIN ? floor * (1 - FLT_EPSILON) : NO_SCORE;
 }
 
 /* Dead rows are passed over here, so they never raise the floor. `live` may be NULL. */

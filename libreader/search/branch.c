@@ -3,6 +3,38 @@
 #include "libreader/near/near.h"
 #include "libreader/search/hit_chunks.h"
 
+/* Ties go to the earlier row here too, so reordering changes no answer. Rows come in any order, so
+ * one that only equals the floor may still displace another. */
+static void collect_places(struct top *top, struct pass *pass, const struct plan *plan,
+                           const uint64_t *allowed, float least)
+{
+    for (uint32_t from = 0; pass_has_more(pass, from);) {
+        float floor = plan->request.exhaustive ? NO_SCORE : top_floor_for_ties(top);
+        struct matches matches;
+        from = pass_fill(pass, from, GREATER(floor, least), &matches);
+        for (uint32_t i = 0; i < matches.count; i++) {
+            if (matches.scores[i] < top_floor(top))
+                continue;
+            uint32_t row = order_item(pass->context.order, matches.rows[i]);
+            if (!allowed || bitmap_get(allowed, row))
+                top_offer_entry(top, top_entry_of(matches.scores[i], top->arrivals + row,
+                                                  pass->context.segment_number, row));
+        }
+    }
+    top->arrivals += pass->context.rows;
+}
+
+static void collect_rows(struct top *top, struct pass *pass, const struct plan *plan,
+                         const uint64_t *allowed, float least)
+{
+    for (uint32_t from = 0; pass_has_more(pass, from);) {
+        float floor = plan->request.exhaustive ? NO_SCORE : top_floor(top);
+        struct matches matches;
+        from = pass_fill(pass, from, GREATER(floor, least), &matches);
+        top_offer(top, pass->context.segment_number, &matches, allowed);
+    }
+}
+
 static varve_status collect_best(struct top *top, const struct plan *plan, uint32_t segment,
                                  bool only_exact, varve_error *err)
 {
@@ -12,15 +44,8 @@ static varve_status collect_best(struct top *top, const struct plan *plan, uint3
     pass.context.only_exact = only_exact;
     pass_choose_order(&pass, plan);
     pass_open_query(&pass, plan, true);
-    float least = only_exact ? (float)plan->exact.score : NO_SCORE;
-    for (uint32_t from = 0; pass_has_more(&pass, from);) {
-        float floor = plan->request.exhaustive ? NO_SCORE : top_floor(top);
-        struct matches matches;
-        from = pass_fill(&pass, from, GREATER(floor, least), &matches);
-        for (uint32_t i = 0; pass.context.order && i < matches.count; i++)
-            matches.rows[i] = order_item(pass.context.order, matches.rows[i]);
-        top_offer(top, segment, &matches, allowed);
-    }
+    (pass.context.order ? collect_places : collect_rows)(
+        top, &pass, plan, allowed, only_exact ? (float)plan->exact.score : NO_SCORE);
     return error_copy(err, &pass.error);
 }
 

@@ -182,3 +182,11 @@ varve_status note_few_candidates(uint32_t candidates, varve_results *results, va
               candidates);
     return add_note(results, line.message, err);
 }
+
+varve_status note_unscored_text(varve_results *results, varve_error *err)
+{
+    return add_note(results,
+                    "the text scores nothing, so it had no part in the fusion; to keep documents "
+                    "out, use a filter",
+                    err);
+}

@@ -10,3 +10,5 @@ varve_status note_causes(const struct plan *plan, varve_results *results, varve_
 
 /* For a fused page that ends early. */
 varve_status note_few_candidates(uint32_t candidates, varve_results *results, varve_error *err);
+
+varve_status note_unscored_text(varve_results *results, varve_error *err);

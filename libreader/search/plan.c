@@ -136,7 +136,10 @@ static varve_status build_queries(struct plan *plan, struct query_builder *build
     struct query *main = NULL;
     if (plan->has_text)
         TRY(parse_main(builder, &plan->request, &main, err));
-    else
+    /* Like no text at all, * ranks nothing. */
+    if (plan->near_count > 0 && main && main->kind == QUERY_ALL)
+        plan->has_text = false;
+    if (!plan->has_text)
         main = match_nears(plan, builder);
     TRY(error_copy(err, &builder->error));
     plan->scored = main;

@@ -19,6 +19,7 @@ struct search {
     uint32_t branch_count;
     /* Only with several of those. */
     struct fusion fusion;
+    bool text_is_unscored;
     size_t most_hit_bytes;
 };
 
@@ -50,6 +51,16 @@ static varve_status open_collectors(struct search *search, varve_error *err)
     return summaries_open(&search->summaries, plan, err);
 }
 
+/* Rows that score nothing, as all do for "-spam", are in no order that could be called a rank. */
+static void drop_unscored(struct search *search)
+{
+    struct top *top = &search->branches->top;
+    bool had_rows = top->count > 0;
+    while (top->count > 0 && top_entry_score(&top->entries[top->count - 1]) == 0)
+        top->count--;
+    search->text_is_unscored = had_rows && top->count == 0;
+}
+
 static varve_status rank_branches(struct search *search, varve_error *err)
 {
     const struct plan *plan = &search->plan;
@@ -66,6 +77,8 @@ static varve_status rank_branches(struct search *search, varve_error *err)
     for (uint32_t i = 0; i < count; i++)
         TRY(branch_rank(&branches[i], plan, count > 1 ? fusion_candidates(&plan->request) : wanted,
                         err));
+    if (count > 1 && plan->has_text)
+        drop_unscored(search);
     search->top = branches->top;
     search->fusion = (struct fusion){.plan = plan, .branches = branches, .branch_count = count};
     return count > 1 ? fusion_rank(&search->fusion, wanted, &search->top, err) : VARVE_OK;
@@ -227,6 +240,8 @@ varve_status search_view(const struct view *view, const varve_request *given,
     if (count > 0)
         TRY(explain_hits(&search, results, err));
     TRY(report_pruning(&search, results, err));
+    if (search.text_is_unscored)
+        TRY(note_unscored_text(results, err));
     if (lacks_candidates(&search))
         TRY(note_few_candidates(fusion_candidates(request), results, err));
     if (search.top.count == 0 && request->limit > 0)

@@ -204,11 +204,10 @@ static void score_block(struct pruner *pruner, struct listed_block block)
     struct records *records = block.part->records;
     if (match_must_end(&records->context) || !records_check(records, block.exists))
         return;
-    float floor = top_floor(pruner->search->top);
     struct matches found;
-    records->matcher->ops->fill(
-        records->matcher, block.number * BMP_BLOCK_RECORDS, records->context.rows,
-        floor > 0 ? floor * (1 - FLT_EPSILON) - FLT_TRUE_MIN : NO_SCORE, &found);
+    records->matcher->ops->fill(records->matcher, block.number * BMP_BLOCK_RECORDS,
+                                records->context.rows, top_floor_for_ties(pruner->search->top),
+                                &found);
     sparse_part_offer(pruner->search, block.part, &found);
 }
 
