@@ -2,12 +2,14 @@
  * what it writes. */
 #include <malloc.h>
 
+#include "io/format/bmp/bmp.h"
 #include "io/format/keys/keys.h"
 #include "tests/conformance/bulk.h"
 
 #define LEAST_BUDGET_BYTES (LEAST_BUDGET_MB * MIB)
 /* About the least with which two inputs get a second thread. */
 #define SHARED_BUDGET_BYTES (24 * MIB)
+#define FRUGAL_ROWS 5000
 #define MEDIUM_ROWS 40000
 /* Their keys' tables alone take nearly twice the least budget. */
 #define LARGE_ROWS 250000
@@ -304,6 +306,32 @@ START_TEST(damage_is_not_taken_for_large_work)
 }
 END_TEST
 
+/* BMP then has shorter shelves, and takes a pass for each part of a new order. */
+START_TEST(sparse_and_reordered_fields_fit_in_the_least_budget)
+{
+    SCOPED(fixture) fixture = {0};
+    fixture_open(&fixture, _i);
+    if (fixture.representation != REPRESENTATION_MAXSCORE &&
+        fixture.representation != REPRESENTATION_BMP &&
+        !(fixture.representation == REPRESENTATION_TEXT && fixture.field->reorder))
+        return;
+    SCOPED(specimen) input = {0};
+    specimen_generate(&input, &fixture, FRUGAL_ROWS, IN_MOST_ROWS);
+    if (fixture.field->reorder)
+        specimen_shuffle(&input, &fixture, fixture.field, LEAST_BUDGET_BYTES);
+    bulk_kill(&input, 0, FRUGAL_ROWS, 9);
+    SCOPED(specimen) output = {0};
+    compact_within(&fixture, (struct specimen *[]){&input, NULL},
+                   (struct rewrite){.budget_bytes = LEAST_BUDGET_BYTES}, &output);
+    for (uint32_t row = 0; row < FRUGAL_ROWS; row++)
+        if (bitmap_get(input.live, row))
+            buffer_u32(&output.serials, u32_at(input.serials.data, row));
+    specimen_check(&output, &fixture, NULL);
+    if (fixture.representation == REPRESENTATION_BMP)
+        ck_assert_uint_gt(bmp_of(subject_section(&fixture, output.segment))->footer.shelf_count, 1);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, the_budget_holds_and_changes_nothing, 0, 2);
@@ -312,4 +340,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, work_that_cannot_fit_leaves_no_file);
     tcase_add_test(tests, a_second_thread_never_makes_work_too_large);
     tcase_add_test(tests, damage_is_not_taken_for_large_work);
+    tcase_add_loop_test(tests, sparse_and_reordered_fields_fit_in_the_least_budget, 0,
+                        case_count());
 }

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "io/format/segment/build.h"
+#include "io/format/vectors/vectors.h"
 
 #define TRAINING_VECTORS 200
 
@@ -260,6 +261,48 @@ void specimen_build(struct specimen *specimen, struct fixture *fixture)
     segment_writer_start(&writer, &fixture->volume);
     EXPECT_OK(segment_build(batch, pool, &writer, &specimen->draft, &error));
     specimen_open(specimen, fixture);
+    if (fixture->field->reorder && (fixture->representation == REPRESENTATION_ORDER || !one_in(4)))
+        specimen_shuffle(specimen, fixture, fixture->field, AMPLE_BUDGET_BYTES);
+}
+
+/* The item at each place, and then the place of each item. */
+static uint32_t *random_order(uint32_t count)
+{
+    uint32_t *items = calloc(2 * (size_t)count, sizeof *items);
+    EXPECT(items, "out of memory");
+    for (uint32_t item = 0; item < count; item++) {
+        uint32_t place = random_below(item + 1);
+        items[item] = items[place];
+        items[place] = item;
+    }
+    for (uint32_t place = 0; place < count; place++)
+        items[count + items[place]] = place;
+    return items;
+}
+
+void specimen_shuffle(struct specimen *specimen, struct fixture *fixture, const struct field *field,
+                      uint64_t budget_bytes)
+{
+    const struct segment *segment = specimen->segment;
+    if (!segment_section(segment, field, ordered_representation(field)))
+        return;
+    const struct section *vectors = segment_section(segment, field, REPRESENTATION_VECTORS);
+    uint32_t count = vectors ? vectors_of(vectors)->count : segment->rows;
+    AUTO_FREE uint32_t *items = random_order(count);
+    struct new_order order = {.field = field, .items = items, .places = items + count};
+    SCOPED(rewrite) rewrite = {.volume = &fixture->volume,
+                               .new_orders = &order,
+                               .new_order_count = 1,
+                               .budget_bytes = budget_bytes,
+                               .input_count = 1,
+                               .inputs = {{.segment = segment}}};
+    EXPECT_OK(rewrite_run(&rewrite, &error));
+    segment_unref(TAKE(specimen->segment));
+    heap_file_clear(&specimen->heap);
+    draft_clear(&specimen->draft);
+    specimen->draft = rewrite.draft;
+    rewrite.draft = (struct draft){0};
+    specimen_open(specimen, fixture);
 }
 
 varve_status open_segment(const struct fixture *fixture, struct mapping *mapping,
@@ -293,6 +336,7 @@ varve_status decode_segment(const struct fixture *fixture, const struct segment 
                             const uint64_t *live, struct decoded *decoded)
 {
     decoded_start(decoded, segment->rows);
+    decoded->segment = segment;
     const struct section *section = subject_section(fixture, segment);
     return section ? fixture->subject->decode(section, live, decoded, &error) : VARVE_OK;
 }

@@ -99,8 +99,11 @@ static inline const struct sample *specimen_sample(const struct specimen *specim
 /* Builds a segment of new documents. */
 void specimen_generate(struct specimen *specimen, struct fixture *fixture, uint32_t rows,
                        enum presence presence);
-/* Builds a segment of the documents in `serials`. */
+/* Builds a segment of the documents in `serials`. A field with `reorder` is mostly shuffled. */
 void specimen_build(struct specimen *specimen, struct fixture *fixture);
+/* Rewrites the segment with the field in a random order, unless no row has the field. */
+void specimen_shuffle(struct specimen *specimen, struct fixture *fixture, const struct field *field,
+                      uint64_t budget_bytes);
 /* Opens the segment in `draft`. */
 void specimen_open(struct specimen *specimen, const struct fixture *fixture);
 /* It passes verification, every row decodes to what went in, and a column's postings agree with it.

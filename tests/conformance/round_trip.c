@@ -1,4 +1,5 @@
 /* Every representation is in the suite, and gives back what went in. */
+#include "io/schema/sparse.h"
 #include "tests/conformance/fixture.h"
 
 START_TEST(every_representation_has_a_subject)
@@ -32,6 +33,8 @@ START_TEST(every_vector_encoding_and_method_is_a_variant)
         SCOPED(fixture) fixture = {0};
         fixture_open(&fixture, number);
         const struct vector_type *type = &fixture.field->vector;
+        if (fixture.field->type == FIELD_SPARSE)
+            continue;
         encodings[type->encoding] |= fixture.representation == REPRESENTATION_VECTORS;
         methods[vector_is_binary(type)][type->method] |= field_is_vector(fixture.field);
     }
@@ -41,6 +44,20 @@ START_TEST(every_vector_encoding_and_method_is_a_variant)
         EXPECT(methods[0][i], "no dense variant has the method %s", dense_method_names[i]);
     for (size_t i = 0; binary_method_names[i]; i++)
         EXPECT(methods[1][i], "no binary variant has the method %s", binary_method_names[i]);
+}
+END_TEST
+
+START_TEST(every_sparse_weight_is_a_variant)
+{
+    bool covered[ENCODING_U4 + 1] = {0};
+    for (int number = 0; number < case_count(); number++) {
+        SCOPED(fixture) fixture = {0};
+        fixture_open(&fixture, number);
+        covered[fixture.field->vector.encoding] |=
+            fixture.representation == REPRESENTATION_MAXSCORE;
+    }
+    for (size_t i = 0; weight_names[i]; i++)
+        EXPECT(covered[weight_encodings[i]], "no variant has %s weights", weight_names[i]);
 }
 END_TEST
 
@@ -66,5 +83,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, every_representation_has_a_subject);
     tcase_add_test(tests, every_column_type_is_a_variant);
     tcase_add_test(tests, every_vector_encoding_and_method_is_a_variant);
+    tcase_add_test(tests, every_sparse_weight_is_a_variant);
     tcase_add_loop_test(tests, values_come_back, 0, case_count());
 }

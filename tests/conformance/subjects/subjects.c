@@ -1,10 +1,12 @@
 #include "tests/conformance/subjects/subjects.h"
 
 const struct subject *const subjects[REPRESENTATION_COUNT] = {
-    [REPRESENTATION_KEYS] = &keys_subject,       [REPRESENTATION_STORE] = &store_subject,
-    [REPRESENTATION_TEXT] = &text_subject,       [REPRESENTATION_COLUMN] = &column_subject,
-    [REPRESENTATION_VALUES] = &values_subject,   [REPRESENTATION_UPDATED] = &updated_subject,
-    [REPRESENTATION_VECTORS] = &vectors_subject, [REPRESENTATION_CODES] = &codes_subject,
+    [REPRESENTATION_KEYS] = &keys_subject,         [REPRESENTATION_STORE] = &store_subject,
+    [REPRESENTATION_TEXT] = &text_subject,         [REPRESENTATION_COLUMN] = &column_subject,
+    [REPRESENTATION_VALUES] = &values_subject,     [REPRESENTATION_UPDATED] = &updated_subject,
+    [REPRESENTATION_VECTORS] = &vectors_subject,   [REPRESENTATION_CODES] = &codes_subject,
+    [REPRESENTATION_MAXSCORE] = &maxscore_subject, [REPRESENTATION_BMP] = &bmp_subject,
+    [REPRESENTATION_ORDER] = &order_subject,
 };
 
 void decoded_start(struct decoded *decoded, uint32_t rows)

@@ -26,6 +26,8 @@ struct sample {
 };
 
 struct decoded {
+    /* For a section that needs others to tell which row has what. */
+    const struct segment *segment;
     uint32_t rows;
     struct buffer *values;
     /* What the section says of all its rows together; a rewrite and a rebuild must agree on it. */
@@ -55,6 +57,9 @@ extern const struct subject values_subject;
 extern const struct subject updated_subject;
 extern const struct subject vectors_subject;
 extern const struct subject codes_subject;
+extern const struct subject maxscore_subject;
+extern const struct subject bmp_subject;
+extern const struct subject order_subject;
 
 extern const struct subject *const subjects[REPRESENTATION_COUNT];
 

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "io/analysis/analyzer.h"
+#include "io/format/order/order.h"
 #include "io/format/text/chunks.h"
 #include "tests/conformance/subjects/subjects.h"
 
@@ -22,6 +23,8 @@ static const struct variant variants[] = {
     {.options = "{\"type\":\"text\",\"multi\":true,\"positions\":false}"},
     {.options = "{\"type\":\"text\",\"chunked\":true,\"stored\":false}"},
     {.options = "{\"type\":\"text\",\"chunked\":true,\"positions\":false}"},
+    {.options = "{\"type\":\"text\",\"multi\":true,\"reorder\":true,\"stored\":false}"},
+    {.options = "{\"type\":\"text\",\"chunked\":true,\"reorder\":true,\"stored\":false}"},
     {0},
 };
 
@@ -214,7 +217,14 @@ static varve_status decode(const struct section *section, const uint64_t *live,
                            struct decoded *decoded, varve_error *err)
 {
     (void)live;
-    return (section->field->chunked ? decode_chunks : decode_texts)(section, decoded, err);
+    SCOPED(decoded) places = {0};
+    decoded_start(&places, decoded->rows);
+    TRY((section->field->chunked ? decode_chunks : decode_texts)(section, &places, err));
+    buffer_concat(&decoded->summary, &places.summary);
+    const struct order *order = segment_order(decoded->segment, section->field);
+    for (uint32_t row = 0; row < decoded->rows; row++)
+        buffer_concat(&decoded->values[row], &places.values[order_place(order, row)]);
+    return VARVE_OK;
 }
 
 const struct subject text_subject = {variants, false, generate, decode};
