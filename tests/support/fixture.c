@@ -56,9 +56,11 @@ void fixture_start(struct fixture *fixture, const struct file_ops *ops)
 {
     char root[] = P_tmpdir "/varve-test-XXXXXX";
     REQUIRE(mkdtemp(root) && chmod(root, 0755) == 0, "cannot make a temporary folder");
-    *fixture = (struct fixture){
-        .root.ops = ops,
-        .settings = {.ops = ops, .batch_bytes = 32 * MIB, .budget_bytes = 256 * MIB}};
+    *fixture = (struct fixture){.root.ops = ops,
+                                .settings = {.ops = ops,
+                                             .batch_bytes = 32 * MIB,
+                                             .budget_bytes = 256 * MIB,
+                                             .reorder_budget_bytes = 256 * MIB}};
     MUST(directory_open(&fixture->root.directory, AT_FDCWD, root, root, &last_error));
     snprintf(fixture->path, sizeof fixture->path, "%s/%s", root, INDEX_NAME);
 }
@@ -173,6 +175,12 @@ varve_status try_compact(struct fixture *fixture)
 {
     return run_rewrite_request(fixture->writer, &(struct rewrite_request){.drops_dead_rows = true},
                                &last_error);
+}
+
+varve_status try_reorder(struct fixture *fixture, const char *field, uint64_t budget_us)
+{
+    return run_reordering_request(fixture->writer, field ? bytes_of(field) : (struct bytes){0},
+                                  budget_us, &(struct rewrite_request){0}, &last_error);
 }
 
 varve_status try_purge(struct fixture *fixture)

@@ -72,6 +72,8 @@ void apply(struct fixture *fixture, const char *format, ...) PRINTF_LIKE(2, 3);
 
 varve_status try_merge(struct fixture *fixture, bool compact);
 varve_status try_compact(struct fixture *fixture);
+/* `field` may be NULL, for all. With no time, each order gets one step. */
+varve_status try_reorder(struct fixture *fixture, const char *field, uint64_t budget_us);
 /* It does not wait for readers. */
 varve_status try_purge(struct fixture *fixture);
 /* Runs both background lanes until neither has a step. */
