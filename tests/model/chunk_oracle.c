@@ -8,8 +8,10 @@
 
 const char chunk_schema[] =
     "{\"key\":\"id\",\"fields\":{\"id\":{\"type\":\"keyword\"},\"rank\":{\"type\":\"u64\"},"
-    "\"title\":{\"type\":\"text\",\"boost\":2},\"body\":{\"type\":\"text\",\"chunked\":true},"
-    "\"notes\":{\"type\":\"text\",\"chunked\":true,\"stored\":false,\"boost\":0.5}}}";
+    "\"title\":{\"type\":\"text\",\"boost\":2,\"reorder\":true},"
+    "\"body\":{\"type\":\"text\",\"chunked\":true,\"reorder\":true},"
+    "\"notes\":{\"type\":\"text\",\"chunked\":true,\"stored\":false,\"boost\":0.5,"
+    "\"reorder\":true}}}";
 
 const char *const text_field_names[TEXT_FIELD_COUNT] = {"title", "body", "notes"};
 static const double field_boosts[TEXT_FIELD_COUNT] = {2, 1, 0.5};

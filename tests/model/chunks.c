@@ -274,7 +274,8 @@ static void check_against_fresh_build(struct corpus *corpus, struct fixture *fix
     varve_snapshot_release(snapshots[1]);
 }
 
-/* The third segment has no chunk at all, and the fourth has them in few rows. */
+/* The third segment has no chunk at all, and the fourth has them in few rows. The second round is
+ * reordered. */
 START_TEST(results_follow_the_definitions)
 {
     SCOPED(fixture) fixture;
@@ -287,6 +288,12 @@ START_TEST(results_follow_the_definitions)
     add_segment(&corpus, &fixture, 500, 4, 250);
     corpus_count_words(&corpus, true);
     delete_some(&corpus, &fixture);
+
+    /* The body gets one order, and the other two share another. */
+    if (_i == 1) {
+        MUST(try_reorder(&fixture, "body", NEVER));
+        MUST(try_reorder(&fixture, NULL, NEVER));
+    }
     check_queries(&corpus, &fixture);
 
     MUST(try_merge(&fixture, false));
@@ -422,7 +429,7 @@ END_TEST
 
 static void add_tests(TCase *tests)
 {
-    tcase_add_test(tests, results_follow_the_definitions);
+    tcase_add_loop_test(tests, results_follow_the_definitions, 0, 2);
     tcase_add_test(tests, one_document_cannot_crowd_out_the_rest);
     tcase_add_test(tests, clauses_cross_chunks_and_phrases_do_not);
     tcase_add_loop_test(tests, deleting_the_best_rows_leaves_the_next_best, 0, 2);

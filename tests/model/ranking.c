@@ -128,6 +128,26 @@ START_TEST(results_follow_the_definitions)
 }
 END_TEST
 
+START_TEST(reordered_fields_follow_the_definitions)
+{
+    SCOPED(fixture) fixture;
+    SCOPED(oracle) oracle;
+    fixture_create_with(&fixture, unsynced_ops(),
+                        "{\"key\":\"id\",\"fields\":{\"id\":{\"type\":\"keyword\"},"
+                        "\"title\":{\"type\":\"text\",\"boost\":2,\"reorder\":true},"
+                        "\"body\":{\"type\":\"text\",\"reorder\":true}}}");
+    oracle_start(&oracle, seed_for(_i), MOST_DOCUMENTS);
+    add_segment(&oracle, &fixture, 5000, 1000);
+    /* Only in the first segment do the two fields have different orders. */
+    MUST(try_reorder(&fixture, "title", NEVER));
+    add_segment(&oracle, &fixture, 1000, UINT32_MAX);
+    delete_some(&oracle, &fixture);
+    MUST(try_reorder(&fixture, NULL, NEVER));
+    oracle_count_words(&oracle, true);
+    check_queries(&oracle, &fixture);
+}
+END_TEST
+
 START_TEST(deleting_the_best_rows_leaves_the_next_best)
 {
     SCOPED(fixture) fixture;
@@ -157,6 +177,7 @@ END_TEST
 static void add_tests(TCase *tests)
 {
     tcase_add_test(tests, results_follow_the_definitions);
+    tcase_add_test(tests, reordered_fields_follow_the_definitions);
     tcase_add_test(tests, deleting_the_best_rows_leaves_the_next_best);
 }
 

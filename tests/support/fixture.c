@@ -228,6 +228,16 @@ uint64_t count_matches(varve_snapshot *snapshot, const char *query)
     return total;
 }
 
+varve_results *search_for_keys(varve_snapshot *snapshot, varve_request request)
+{
+    static const char *const no_fields[] = {NULL};
+    request.size = sizeof request;
+    request.fields = no_fields;
+    varve_results *results = NULL;
+    MUST(varve_snapshot_search(snapshot, &request, &results, &last_error));
+    return results;
+}
+
 size_t files_on_disk(const struct fixture *fixture)
 {
     SCOPED(buffer) files = {0};

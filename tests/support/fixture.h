@@ -84,6 +84,14 @@ varve_snapshot *take_snapshot(struct fixture *fixture);
 /* The document's `version`, or 0 if the key is absent. */
 uint32_t version_in(varve_snapshot *snapshot, const char *key);
 uint64_t count_matches(varve_snapshot *snapshot, const char *query);
+/* The request gets its size, and asks for no stored data. */
+varve_results *search_for_keys(varve_snapshot *snapshot, varve_request request);
+
+/* For keys that are numbers. */
+static inline uint32_t hit_number(const varve_results *results, size_t hit)
+{
+    return (uint32_t)strtoul(varve_results_hit(results, hit)->key, NULL, 10);
+}
 
 /* How many journals and artifact files the directory holds, and how many the head names. */
 size_t files_on_disk(const struct fixture *fixture);

@@ -7,16 +7,6 @@
 
 #define MISS (-1.0)
 
-varve_results *search_for_keys(varve_snapshot *snapshot, varve_request request)
-{
-    static const char *const no_fields[] = {NULL};
-    request.size = sizeof request;
-    request.fields = no_fields;
-    varve_results *results = NULL;
-    MUST(varve_snapshot_search(snapshot, &request, &results, &last_error));
-    return results;
-}
-
 /* The conformance suite holds rounding to its exact limits; these are the widest of all. */
 static void take_weight(const struct sparse_set *set, struct sparse_row *row, uint32_t ordinal,
                         uint32_t term, float found)

@@ -83,14 +83,6 @@ struct sparse_query {
 /* The common terms and those of one topic; unless it `is_typical`, only some, and any others. */
 void sparse_query_make(struct sparse_query *query, struct sparse_set *set, bool is_typical);
 
-/* The request gets its size, and asks for no stored data. */
-varve_results *search_for_keys(varve_snapshot *snapshot, varve_request request);
-
-static inline uint32_t hit_number(const varve_results *results, size_t hit)
-{
-    return (uint32_t)strtoul(varve_results_hit(results, hit)->key, NULL, 10);
-}
-
 /* So many random requests on the newest generation, each pruned, exhaustive and capped. Their hits,
  * chunks, totals and facets are compared with a plain computation. */
 void sparse_set_check_searches(struct sparse_set *set, uint32_t count);

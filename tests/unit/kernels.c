@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "io/format/text/bound.h"
+#include "io/format/text/groups.h"
 #include "io/simd/pack.h"
 #include "tests/unit/support.h"
 
@@ -201,6 +202,78 @@ START_TEST(sums_are_exact_and_notice_an_outlier)
 }
 END_TEST
 
+static void check_groups(const struct kernels *set, const uint32_t *values, uint32_t count)
+{
+    SCOPED(buffer) packed = {0};
+    groups_write(&packed, values, count);
+    size_t size = packed.size;
+    AUTO_FREE uint8_t *bytes = with_read_slack(&packed);
+    struct cursor in = cursor_over(bytes_at(bytes, size));
+    struct groups groups;
+    const uint8_t *first = groups_read(&groups, &in, count);
+    EXPECT(cursor_finished(&in), "the groups of %u values are malformed", count);
+    AUTO_FREE uint32_t *plain = array_of(count + KERNEL_WRITE_SLACK);
+    AUTO_FREE uint32_t *sums = array_of(count + KERNEL_WRITE_SLACK);
+    uint32_t sum = (uint32_t)random_bits(random_below(33));
+    set->unpack_groups(first, groups.widths, groups.count, NULL, plain);
+    set->unpack_groups(first, groups.widths, groups.count, &sum, sums);
+    for (uint32_t i = 0; i < count; i++) {
+        sum += values[i] + 1;
+        EXPECT(plain[i] == values[i] && sums[i] == sum, "%s: value %u of %u", set->name, i, count);
+    }
+}
+
+START_TEST(groups_give_what_was_packed)
+{
+    for (unsigned widest = 0; widest < 32; widest++) {
+        for (uint32_t count = 1; count <= KERNEL_LOCATE_ROWS; count++) {
+            uint32_t values[KERNEL_LOCATE_ROWS];
+            unsigned width = 0;
+            for (uint32_t i = 0; i < count; i++) {
+                if (i % KERNEL_GROUP == 0)
+                    width = one_in(3) ? widest : random_below(widest + 1);
+                values[i] = (uint32_t)random_bits(width);
+            }
+            check_groups(kernel_set(_i), values, count);
+        }
+    }
+}
+END_TEST
+
+static void check_levels(const struct kernels *set, uint32_t count, bool has_places)
+{
+    enum {
+        LEVELS = 8,
+        SUMS = LEVELS * (UINT8_MAX + 1)
+    };
+    AUTO_FREE uint32_t *words = array_of(count);
+    AUTO_FREE uint8_t *places = malloc(GREATER(count, 1));
+    float found[SUMS];
+    float expected[SUMS];
+    for (uint32_t i = 0; i < SUMS; i++)
+        found[i] = expected[i] = (float)random_below(1000) / 7;
+    float step = (float)random_below(100000) / 997;
+    for (uint32_t i = 0; i < count; i++) {
+        words[i] = one_in(8) ? UINT32_MAX : (uint32_t)random_u64();
+        places[i] = (uint8_t)(has_places ? random_below(UINT8_MAX + 1) : i);
+        for (uint32_t level = 0; level < LEVELS; level++)
+            expected[LEVELS * places[i] + level] += step * (float)(words[i] >> 4 * level & 15);
+    }
+    set->add_levels((const uint8_t *)words, has_places ? places : NULL, count, step, found);
+    for (uint32_t i = 0; i < SUMS; i++)
+        EXPECT(found[i] == expected[i], "%s: sum %u is %a, not %a", set->name, i, found[i],
+               expected[i]);
+}
+
+START_TEST(levels_are_added_in_their_places)
+{
+    for (uint32_t count = 0; count <= UINT8_MAX + 1; count++) {
+        check_levels(kernel_set(_i), count, false);
+        check_levels(kernel_set(_i), count, true);
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     int sets = 0;
@@ -211,4 +284,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, selection_keeps_only_higher_scores, 0, sets);
     tcase_add_loop_test(tests, rows_are_located, 0, sets);
     tcase_add_loop_test(tests, sums_are_exact_and_notice_an_outlier, 0, sets);
+    tcase_add_loop_test(tests, groups_give_what_was_packed, 0, sets);
+    tcase_add_loop_test(tests, levels_are_added_in_their_places, 0, sets);
 }

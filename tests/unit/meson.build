@@ -15,6 +15,7 @@ unit_programs = {
   'documents': [],
   'estimates': [],
   'fold_plan': [],
+  'integer_keys': [],
   'json': [],
   'kernels': [],
   'patches': [],

@@ -5,12 +5,14 @@
 
 #define MOST_SEGMENTS 128
 #define MERGE_AT 8
+#define REORDER_FROM 4096
 #define TINY KIB
 #define LARGE (4 * MIB)
 
 static struct arena arena;
 static struct segment_state *states[MOST_SEGMENTS];
 static struct view view;
+static struct schema *schema;
 static struct buffer claimed;
 static struct buffer setbacks;
 static struct policy policy;
@@ -19,6 +21,8 @@ static struct rewrite_plan plan;
 static void start_empty(void)
 {
     view = (struct view){.segments = states};
+    schema = schema_from("{\"key\":\"id\",\"fields\":{\"id\":{\"type\":\"keyword\"},"
+                         "\"body\":{\"type\":\"text\",\"reorder\":true}}}");
     policy = (struct policy){.threshold = 0.3,
                              .budget_bytes = GIB,
                              .may_compact = true,
@@ -29,6 +33,7 @@ static void start_empty(void)
 static void release(void)
 {
     arena_clear(&arena);
+    schema_unref(schema);
     buffer_clear(&claimed);
     buffer_clear(&setbacks);
 }
@@ -192,6 +197,75 @@ START_TEST(retries_back_off_from_half_a_minute_to_half_an_hour)
 }
 END_TEST
 
+/* Its text is all of it. Without a `state`, that has no order yet. */
+static uint64_t add_text(uint64_t bytes, uint32_t rows, uint32_t deleted_rows,
+                         const struct order_state *state)
+{
+    uint64_t id = add_segments(1, bytes, rows, deleted_rows);
+    struct segment *segment = states[view.segment_count - 1]->segment;
+    const struct field *field = schema_find(schema, bytes_of("body"));
+    struct order *order = ARENA_NEW(&arena, struct order);
+    order->footer.state = state ? *state : (struct order_state){0};
+    segment->schema = schema;
+    segment->section_count = state ? 2 : 1;
+    segment->sections = ARENA_ARRAY(&arena, struct section, 2);
+    segment->sections[0] = (struct section){REPRESENTATION_TEXT, field, .bytes.size = bytes};
+    segment->sections[1] = (struct section){REPRESENTATION_ORDER, field, .decoded = order};
+    return id;
+}
+
+static bool chooses_only(enum rewrite_kind kind, uint64_t id)
+{
+    return !chooses(LANE_LIGHT) && chooses(LANE_HEAVY) && plan.kind == kind && plan.count == 1 &&
+           plans(id);
+}
+
+START_TEST(deepening_comes_before_compaction_and_that_before_a_fresh_pass)
+{
+    policy.may_reorder = true;
+    policy.may_deepen = true;
+    add_text(2 * LARGE, REORDER_FROM, 0, NULL);
+    uint64_t fresh = add_text(4 * LARGE, REORDER_FROM, 0, NULL);
+    uint64_t dying = add_text(64 * LARGE, REORDER_FROM, REORDER_FROM / 3, NULL);
+    uint64_t begun =
+        add_text(LARGE, REORDER_FROM, 0, &(struct order_state){.unconverged_passes = 9});
+    ck_assert(chooses_only(REWRITE_REORDERING, begun));
+    policy.may_deepen = false;
+    ck_assert(chooses_only(REWRITE_COMPACTION, dying));
+    policy.may_compact = false;
+    ck_assert(chooses_only(REWRITE_REORDERING, fresh));
+    policy.may_reorder = false;
+    ck_assert(!chooses(LANE_HEAVY));
+}
+END_TEST
+
+START_TEST(some_segments_get_no_pass)
+{
+    policy.may_compact = false;
+    policy.may_reorder = true;
+    policy.may_deepen = true;
+    add_text(TINY, REORDER_FROM - 1, 0, NULL);
+    add_text(TINY, REORDER_FROM, 0, &(struct order_state){.is_converged = true});
+    add_text(TINY, REORDER_FROM, 0, &(struct order_state){.unconverged_passes = 10});
+    uint64_t dying = add_text(LARGE, REORDER_FROM, REORDER_FROM / 3, &(struct order_state){0});
+    ck_assert(ids_add(&claimed, add_text(LARGE, REORDER_FROM, 0, NULL)));
+    setbacks_add(&setbacks, add_text(LARGE, REORDER_FROM, 0, NULL), policy.now_us, &error);
+    ck_assert(!chooses(LANE_HEAVY));
+    policy.threshold = 0;
+    ck_assert(chooses_only(REWRITE_REORDERING, dying));
+}
+END_TEST
+
+START_TEST(a_merge_comes_before_any_pass)
+{
+    policy.may_reorder = true;
+    policy.may_deepen = true;
+    for (int i = 0; i < MERGE_AT; i++)
+        add_text(LARGE, REORDER_FROM, 0, i % 2 ? NULL : &(struct order_state){0});
+    ck_assert(chooses(LANE_HEAVY) && plan.kind == REWRITE_MERGE);
+}
+END_TEST
+
 /* Returns the bytes written. */
 static uint64_t carry_out_plan(void)
 {
@@ -240,5 +314,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, an_index_that_is_mostly_dead_does_not_wait_for_cooldowns);
     tcase_add_test(tests, retries_back_off_from_half_a_minute_to_half_an_hour);
     tcase_add_test(tests, only_a_wholly_dead_segment_skips_the_cooldown);
+    tcase_add_test(tests, deepening_comes_before_compaction_and_that_before_a_fresh_pass);
+    tcase_add_test(tests, some_segments_get_no_pass);
+    tcase_add_test(tests, a_merge_comes_before_any_pass);
     tcase_add_test(tests, steady_commits_keep_segments_few_and_rewriting_modest);
 }

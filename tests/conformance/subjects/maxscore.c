@@ -17,12 +17,15 @@ static bool decode_list(const struct maxscore *index, uint32_t number, struct de
         return false;
     for (uint32_t which = 0; which < list.block_count; which++) {
         struct maxscore_block block;
-        float weights[MAXSCORE_ARRAY];
-        if (!maxscore_read_block(&list, which, &block) || !maxscore_block_weights(&block, weights))
+        float room[MAXSCORE_ARRAY];
+        const uint8_t *weights =
+            maxscore_read_block(&list, which, &block) ? maxscore_block_weights(&block, room) : NULL;
+        if (!weights)
             return false;
         for (uint32_t i = 0; i < block.count; i++) {
             EXPECT(block.records[i] < records->rows, "a posting lies past the last record");
-            struct sparse_posting posting = {0, u32_at(index->dimensions, number), weights[i]};
+            struct sparse_posting posting = {0, u32_at(index->dimensions, number),
+                                             f32_at(weights, i)};
             BUFFER_PUSH(&records->values[block.records[i]], posting);
         }
     }
