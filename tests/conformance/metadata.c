@@ -217,6 +217,10 @@ static void generate_schema(struct context *context, struct buffer *out)
                       is_vector ? ",\"dim\":24,\"method\":\"scann\",\"leaves\":9" : "");
     }
     buffer_text(&text, "\"id\":{\"type\":\"keyword\"},\"hash\":{\"type\":\"u64\"},"
+                       "\"few\":{\"type\":\"sparse\",\"weights\":\"u4\",\"stored\":false},"
+                       "\"parts\":{\"type\":\"text\",\"chunked\":true,\"reorder\":true},"
+                       "\"terms\":{\"type\":\"sparse\",\"method\":\"bmp\",\"reorder\":true,"
+                       "\"chunks_of\":\"parts\"},"
                        "\"body\":{\"type\":\"text\",\"stemmer\":\"english\",\"boost\":2.5}}}");
     buffer_u8(&text, 0);
     AUTO(schema) *first = schema_from((const char *)text.data);

@@ -134,6 +134,7 @@ static void tell(struct story *story)
     change(story, 0, 100, false);
     change(story, 10, 20, true);
     note_outcome(story, try_merge(&story->fixture, false));
+    note_outcome(story, try_reorder(&story->fixture, NULL, NEVER));
     restart(story, true);
     /* Together these fill a journal. */
     for (uint32_t round = 0; round < 6; round++)

@@ -4,6 +4,7 @@
 #include "io/base/clock.h"
 #include "io/base/pause.h"
 #include "io/format/order/order.h"
+#include "tests/support/model.h"
 #include "tests/support/sparse_set.h"
 
 #define OPTIONS "\"method\":\"bmp\",\"reorder\":true"
@@ -204,6 +205,12 @@ START_TEST(a_pass_without_enough_memory_changes_nothing)
 }
 END_TEST
 
+static bool pass_is_due(void)
+{
+    fixture->writer->upkeep.retire_at_us = NEVER;
+    return background_is_pending(fixture->writer);
+}
+
 static void end_cooldown_and_maintain(void)
 {
     fixture->writer->upkeep.deepen_at_us = 0;
@@ -218,7 +225,7 @@ START_TEST(background_passes_wait_for_the_cooldown_and_stop_at_ten)
     settings->compaction_cooldown_us = COOLDOWN_US;
     MUST(try_maintain(fixture));
     expect_states(FRESH, 0);
-    ck_assert(!background_is_pending(fixture->writer));
+    ck_assert(!pass_is_due());
 
     settings->reorder_budget_us = ONE_STEP_US;
     settings->is_compacting = &is_compacting;
@@ -227,12 +234,12 @@ START_TEST(background_passes_wait_for_the_cooldown_and_stop_at_ten)
     atomic_store(&is_compacting, false);
     MUST(try_maintain(fixture));
     expect_states(BEGUN, 1);
-    ck_assert(background_is_pending(fixture->writer) && !atomic_load(&is_compacting));
+    ck_assert(pass_is_due() && !atomic_load(&is_compacting));
     for (uint32_t passes = 2; passes <= MOST_PASSES + 1; passes++) {
         end_cooldown_and_maintain();
         expect_states(BEGUN, LESSER(passes, MOST_PASSES));
     }
-    ck_assert(!background_is_pending(fixture->writer));
+    ck_assert(!pass_is_due());
     end_test();
 }
 END_TEST
@@ -252,6 +259,24 @@ START_TEST(the_background_compacts_first_and_then_reorders)
     ck_assert_uint_eq(fixture->writer->head->physical_rows, LARGE_ROWS);
     expect_states(CONVERGED, 0);
     end_test();
+}
+END_TEST
+
+/* Ballast alone makes the segments heavy, so no pass but a merge's would be worth their few rows.
+ */
+START_TEST(only_a_heavy_background_merge_ends_with_a_pass)
+{
+    bool is_heavy = _i == 1;
+    struct key_model model = {0};
+    fixture_create(fixture, unsynced_ops());
+    fixture->writer->settings.reorder_budget_us = NEVER;
+    for (uint32_t first = 0; first < 8 * 16; first += 16)
+        model_commit_range(&model, fixture, first, first + 16, 1, is_heavy ? 3 * MIB : 0);
+    MUST(try_maintain(fixture));
+    ck_assert_uint_eq(fixture->writer->head->segment_count, 1);
+    expect_state("body", is_heavy ? CONVERGED : FRESH, 0);
+    model_check_index(&model, fixture);
+    fixture_clear(fixture);
 }
 END_TEST
 
@@ -281,6 +306,7 @@ static void add_tests(TCase *tests)
     tcase_add_test(tests, a_pass_without_enough_memory_changes_nothing);
     tcase_add_test(tests, background_passes_wait_for_the_cooldown_and_stop_at_ten);
     tcase_add_test(tests, the_background_compacts_first_and_then_reorders);
+    tcase_add_loop_test(tests, only_a_heavy_background_merge_ends_with_a_pass, 0, 2);
     tcase_add_loop_test(tests, a_damaged_segment_is_not_reordered, 0, 2);
 }
 

@@ -26,9 +26,11 @@ static uint32_t below(uint32_t limit)
 
 static void maintain_somehow(void)
 {
-    uint32_t choice = below(6);
+    uint32_t choice = below(7);
     if (choice < 2)
         MUST(try_merge(&history.fixture, choice == 1));
+    else if (choice == 6)
+        MUST(try_reorder(&history.fixture, NULL, below(2) == 0 ? 0 : NEVER));
     else
         MUST(choice == 2 ? try_compact(&history.fixture) : try_maintain(&history.fixture));
 }

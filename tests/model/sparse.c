@@ -165,6 +165,47 @@ START_TEST(bmp_reads_fewer_blocks_after_reordering_or_under_a_cap)
 }
 END_TEST
 
+static void add_widest_vector(struct transaction *transaction, uint32_t key)
+{
+    SCOPED(buffer) json = {0};
+    buffer_printf(&json, "{\"add\":{\"id\":%u,\"terms\":", key);
+    for (uint32_t dimension = 0; dimension < MAX_SPARSE_DIMENSIONS; dimension++)
+        buffer_printf(&json, "%c\"%u\":%u", dimension > 0 ? ',' : '{', dimension, 255 * (key + 1));
+    buffer_append(&json, "}}}", sizeof "}}}");
+    MUST(try_stage(transaction, (const char *)json.data));
+}
+
+/* One block of BMP then has more postings than 16 bits can count, though its keys fit in them. */
+START_TEST(the_widest_vectors_meet_the_widest_query)
+{
+    static uint32_t dimensions[MAX_SPARSE_QUERY_DIMENSIONS];
+    static float weights[MAX_SPARSE_QUERY_DIMENSIONS];
+    for (uint32_t i = 0; i < MAX_SPARSE_QUERY_DIMENSIONS; i++) {
+        dimensions[i] = MAX_SPARSE_DIMENSIONS - 1 - 16 * i;
+        weights[i] = 1;
+    }
+    sparse_set_create(&set, variants[_i].options, 1, seed_for(_i));
+    struct transaction *transaction = begin(&set.fixture);
+    add_widest_vector(transaction, 0);
+    add_widest_vector(transaction, 1);
+    MUST(try_commit(transaction));
+    MUST(try_reorder(&set.fixture, NULL, NEVER));
+    varve_near near = {.size = sizeof near,
+                       .field = "terms",
+                       .values = weights,
+                       .value_count = COUNT_OF(weights),
+                       .dimensions = dimensions};
+    varve_snapshot *snapshot = take_snapshot(&set.fixture);
+    varve_results *results = search_for_keys(
+        snapshot, (varve_request){.near = (const varve_near *[]){&near, NULL}, .limit = 1});
+    ck_assert_uint_eq(hit_number(results, 0), 1);
+    ck_assert_float_eq(varve_results_hit(results, 0)->score, 510.0F * MAX_SPARSE_QUERY_DIMENSIONS);
+    varve_results_free(results);
+    varve_snapshot_release(snapshot);
+    sparse_set_clear(&set);
+}
+END_TEST
+
 static void search_damaged(varve_snapshot *snapshot)
 {
     static const char *const filters[] = {NULL, NULL, "shade:<40", "shade:<3", "title:w1"};
@@ -230,6 +271,7 @@ static void add_tests(TCase *tests)
     tcase_add_loop_test(tests, pruning_changes_nothing_in_large_segments, 0, LARGE_VARIANTS);
     tcase_add_loop_test(tests, most_blocks_of_skewed_data_are_skipped, 0, 2);
     tcase_add_test(tests, bmp_reads_fewer_blocks_after_reordering_or_under_a_cap);
+    tcase_add_loop_test(tests, the_widest_vectors_meet_the_widest_query, 0, 2);
     tcase_add_loop_test(tests, damaged_sections_are_searched_safely, 0, LARGE_VARIANTS);
 }
 

@@ -16,7 +16,7 @@ _Thread_local varve_error last_error;
 
 static const char usual_schema[] =
     "{\"key\":\"id\",\"fields\":{\"id\":{\"type\":\"keyword\"},"
-    "\"title\":{\"type\":\"text\",\"boost\":2},\"body\":{\"type\":\"text\"},"
+    "\"title\":{\"type\":\"text\",\"boost\":2},\"body\":{\"type\":\"text\",\"reorder\":true},"
     "\"notes\":{\"type\":\"text\",\"positions\":false},"
     "\"version\":{\"type\":\"i64\"}}}";
 

@@ -49,8 +49,8 @@ const struct file_ops *backend(int number);
 
 /* Makes an empty root. */
 void fixture_start(struct fixture *fixture, const struct file_ops *ops);
-/* The schema has the key `id`, the text fields `title`, `body` and `notes` (no positions), and the
- * i64 `version`. */
+/* The schema has the key `id`, the text fields `title`, `body` (with `reorder`) and `notes` (no
+ * positions), and the i64 `version`. */
 varve_status fixture_try_create(struct fixture *fixture);
 varve_status fixture_try_open(struct fixture *fixture);
 /* All three of those. */
