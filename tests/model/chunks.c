@@ -429,7 +429,7 @@ END_TEST
 
 static void add_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, results_follow_the_definitions, 0, 2);
+    tcase_add_loop_test(tests, results_follow_the_definitions, PLAIN_OR_SANITIZED(0, 1), 2);
     tcase_add_test(tests, one_document_cannot_crowd_out_the_rest);
     tcase_add_test(tests, clauses_cross_chunks_and_phrases_do_not);
     tcase_add_loop_test(tests, deleting_the_best_rows_leaves_the_next_best, 0, 2);

@@ -174,11 +174,33 @@ START_TEST(deleting_the_best_rows_leaves_the_next_best)
 }
 END_TEST
 
+/* Exact words could fill the page, which spares the text its other readings, but not the filter. */
+START_TEST(a_filter_keeps_its_typos_beside_an_unfinished_word)
+{
+    SCOPED(fixture) fixture;
+    fixture_create(&fixture, unsynced_ops());
+    apply(&fixture, "{\"add\":{\"id\":0,\"title\":\"marbled\",\"body\":\"harbour\"}}");
+    apply(&fixture, "{\"add\":{\"id\":1,\"title\":\"marble\",\"body\":\"harbour wall\"}}");
+    apply(&fixture, "{\"add\":{\"id\":2,\"title\":\"slate\",\"body\":\"old harbour wall\"}}");
+    apply(&fixture, "{\"add\":{\"id\":3,\"title\":\"slate\",\"body\":\"harbours\"}}");
+    varve_snapshot *snapshot = take_snapshot(&fixture);
+    varve_results *results = search_for_keys(
+        snapshot, (varve_request){.text = "harbour",
+                                  .prefix = true,
+                                  .filter = _i == 0 ? "title:marble~1" : "-title:marble~1",
+                                  .limit = 1});
+    ck_assert_uint_eq(hit_number(results, 0), _i == 0 ? 0 : 2);
+    varve_results_free(results);
+    varve_snapshot_release(snapshot);
+}
+END_TEST
+
 static void add_tests(TCase *tests)
 {
     tcase_add_test(tests, results_follow_the_definitions);
     tcase_add_test(tests, reordered_fields_follow_the_definitions);
     tcase_add_test(tests, deleting_the_best_rows_leaves_the_next_best);
+    tcase_add_loop_test(tests, a_filter_keeps_its_typos_beside_an_unfinished_word, 0, 2);
 }
 
 int main(void)

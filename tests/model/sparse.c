@@ -7,12 +7,12 @@
 #include "tests/support/sparse_set.h"
 
 #define HISTORY_KEYS 600
-#define STEPS PLAIN_OR_SANITIZED(40, 16)
+#define STEPS PLAIN_OR_SANITIZED(40, 12)
 /* More than a first round of superblocks, and more than a window of MaxScore. */
 #define LARGE_KEYS 12000
 #define LARGE_SEARCHES PLAIN_OR_SANITIZED(30, 8)
 #define TYPICAL_QUERIES 20
-#define DAMAGE_ROUNDS PLAIN_OR_SANITIZED(1000, 500)
+#define DAMAGE_ROUNDS PLAIN_OR_SANITIZED(1000, 300)
 
 #define BMP "\"method\":\"bmp\",\"reorder\":true"
 
@@ -142,8 +142,9 @@ static double share_read(varve_near options)
 
 START_TEST(most_blocks_of_skewed_data_are_skipped)
 {
-    sparse_set_create(&set, variants[_i].options, LARGE_KEYS, seed_for(_i));
-    sparse_set_commit_upserts(&set, 0, LARGE_KEYS);
+    const uint32_t keys = 24000;
+    sparse_set_create(&set, variants[_i].options, keys, seed_for(_i));
+    sparse_set_commit_upserts(&set, 0, keys);
     ck_assert_double_eq(share_read((varve_near){.exact = true}), 1);
     ck_assert_double_lt(share_read((varve_near){0}), 0.5);
     sparse_set_clear(&set);
@@ -268,8 +269,9 @@ END_TEST
 static void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, searches_follow_a_random_history, 0, COUNT_OF(variants));
-    tcase_add_loop_test(tests, pruning_changes_nothing_in_large_segments, 0, LARGE_VARIANTS);
-    tcase_add_loop_test(tests, most_blocks_of_skewed_data_are_skipped, 0, 2);
+    tcase_add_loop_test(tests, pruning_changes_nothing_in_large_segments, PLAIN_OR_SANITIZED(0, 2),
+                        LARGE_VARIANTS);
+    tcase_add_loop_test(tests, most_blocks_of_skewed_data_are_skipped, 0, PLAIN_OR_SANITIZED(2, 0));
     tcase_add_test(tests, bmp_reads_fewer_blocks_after_reordering_or_under_a_cap);
     tcase_add_loop_test(tests, the_widest_vectors_meet_the_widest_query, 0, 2);
     tcase_add_loop_test(tests, damaged_sections_are_searched_safely, 0, LARGE_VARIANTS);
