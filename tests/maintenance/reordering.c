@@ -1,6 +1,6 @@
 /* What passes, compactions and merges do to the state of an order, and when passes run unasked.
  * Tests move deadlines rather than wait for them. */
-#include "daemon/maintenance/background.h"
+#include "daemon/maintenance/report.h"
 #include "io/base/clock.h"
 #include "io/base/pause.h"
 #include "io/format/order/order.h"
@@ -207,8 +207,10 @@ END_TEST
 
 static bool pass_is_due(void)
 {
-    fixture->writer->upkeep.retire_at_us = NEVER;
-    return background_is_pending(fixture->writer);
+    SCOPED(buffer) text = {0};
+    view_unref(report_on_open_index(fixture->writer, &text));
+    buffer_u8(&text, 0);
+    return strstr((const char *)text.data, "\"due\":[{\"kind\":\"reordering\"") != NULL;
 }
 
 static void end_cooldown_and_maintain(void)
