@@ -163,7 +163,11 @@ static void compare_rankings(varve_snapshot *const *snapshots, varve_request req
     for (size_t hit = 0; hit < varve_results_count(all); hit++)
         scores[hit_number(all, hit)] = varve_results_hit(all, hit)->score;
     request.limit = 1U << below(8);
+    request.count = true;
+    /* Under a deadline, a search goes in shorter stretches. */
+    request.timeout_ms = below(2) == 0 ? UINT32_MAX : 0;
     varve_results *best = search_for_keys(snapshots[1], request);
+    ck_assert_uint_eq(varve_results_total(best), varve_results_count(all));
     ck_assert_uint_eq(varve_results_count(best), LESSER(varve_results_count(all), request.limit));
     for (size_t hit = 0; hit < varve_results_count(best); hit++) {
         float score = varve_results_hit(best, hit)->score;
