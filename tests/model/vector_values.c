@@ -251,14 +251,14 @@ START_TEST(a_bad_query_is_refused)
         {{.field = "small", VALUES(1, 2, 256)}, "index 2"},
         {{.field = "bits", .bits = bits, .byte_count = 3}, "has 24 bits"},
         {{.field = "bits", VALUES(1, 2)}, "binary"},
-        {{.field = "title", VALUES(1)}, "not dense or binary"},
+        {{.field = "title", VALUES(1)}, "not dense, binary or sparse"},
         {{.field = "plane", VALUES(1)}, "no field \"plane\""},
         {{VALUES(1)}, "no field"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         expect_refusal(cases[i].near, (varve_request){0}, cases[i].words);
     varve_near sound = {.field = "plain", VALUES(1, 2, 3)};
-    expect_refusal(sound, (varve_request){.text = "x"}, "\"text\"");
+    expect_refusal(sound, (varve_request){.text = "x", .fusion = (varve_fusion)2}, "\"fusion\"");
     expect_refusal(sound, (varve_request){.sort = (const char *[]){"id", NULL}}, "\"sort\"");
 }
 END_TEST

@@ -46,6 +46,10 @@ START_TEST(mistakes_are_named)
         {WITH_FIELD("\"type\":\"i64\",\"max_overlays\":1025"), "from 0 to 1024"},
         {WITH_FIELD("\"type\":\"i64\",\"max_overlays\":1.5"), "a whole number"},
         {WITH_FIELD("\"type\":\"json\",\"max_overlays\":1"), "unknown member \"max_overlays\""},
+        {WITH_FIELD("\"type\":\"sparse\",\"method\":\"bmp\",\"weights\":\"u4\""), "only u8"},
+        {WITH_FIELD("\"type\":\"sparse\",\"reorder\":true"), "\"reorder\" needs the method bmp"},
+        {WITH_FIELD("\"type\":\"sparse\",\"dim\":3"), "unknown member \"dim\""},
+        {WITH_FIELD("\"type\":\"keyword\",\"reorder\":true"), "unknown member \"reorder\""},
         {WITH_HASH("y", "\"type\":\"u64\""), "\"content_hash\" names \"y\""},
         {WITH_HASH("id", "\"type\":\"u64\""), "other than the key"},
         {WITH_HASH("x", "\"type\":\"text\""), "must be a column"},
@@ -79,11 +83,15 @@ START_TEST(options_survive_storage)
     static const char text[] =
         "{\"key\":\"id\",\"content_hash\":\"a.n\",\"soft_delete_retention_seconds\":90,\"fields\":{"
         "\"body\":{\"type\":\"text\",\"stored\":false,\"multi\":true,\"stemmer\":\"french\","
-        "\"positions\":false,\"chunked\":false,\"column\":true,\"boost\":0.3},"
+        "\"positions\":false,\"chunked\":false,\"column\":true,\"boost\":0.3,\"reorder\":false},"
         "\"id\":{\"type\":\"keyword\",\"stored\":true,\"multi\":false,\"max_overlays\":0},"
         "\"a.n\":{\"type\":\"date\",\"stored\":false,\"multi\":false,\"max_overlays\":1024},"
         "\"parts\":{\"type\":\"text\",\"stored\":true,\"multi\":true,\"stemmer\":\"none\","
-        "\"positions\":true,\"chunked\":true,\"column\":false,\"boost\":1}}}";
+        "\"positions\":true,\"chunked\":true,\"column\":false,\"boost\":1,\"reorder\":true},"
+        "\"few\":{\"type\":\"sparse\",\"stored\":false,\"multi\":false,\"weights\":\"u4\","
+        "\"method\":\"maxscore\",\"reorder\":false},"
+        "\"terms\":{\"type\":\"sparse\",\"stored\":true,\"multi\":true,\"weights\":\"u8\","
+        "\"method\":\"bmp\",\"chunks_of\":\"parts\",\"reorder\":true}}}";
     AUTO(schema) *given = schema_from(text);
     AUTO(schema) *read = NULL;
     SCOPED(buffer) stored = {0};
