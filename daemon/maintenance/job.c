@@ -266,10 +266,12 @@ static varve_status build(struct running_job *running, varve_error *err)
     return error_copy(err, &running->error);
 }
 
-static void rest_from_deepening(struct writer *writer)
+/* A rest that was under way is not prolonged, or first passes could put off the others for ever. */
+static void rest_from_deepening(struct writer *writer, uint64_t started_us)
 {
     LOCKED(&writer->state_lock);
-    writer->upkeep.deepen_at_us = monotonic_us() + writer->settings.compaction_cooldown_us;
+    if (writer->upkeep.deepen_at_us <= started_us)
+        writer->upkeep.deepen_at_us = monotonic_us() + writer->settings.compaction_cooldown_us;
 }
 
 static varve_status run_one(struct writer *writer, struct job *job, varve_error *err)
@@ -291,7 +293,7 @@ static varve_status run_one(struct writer *writer, struct job *job, varve_error 
         return ticket_check(writer, job->ticket, err);
     TRY(publish(&running, err));
     if (job->plan.kind == REWRITE_REORDERING)
-        rest_from_deepening(writer);
+        rest_from_deepening(writer, running.started_us);
     meters_record(writer->settings.meters, kinds[job->plan.kind].event, running.started_us,
                   running.input_bytes);
     if (job->is_logged && writer->settings.log)

@@ -107,17 +107,23 @@ static varve_status read_names(const struct json *json, const char *name, struct
     return VARVE_OK;
 }
 
-static varve_status read_number(const struct json *json, const char *name, uint32_t least,
-                                uint32_t *number, varve_error *err)
+static varve_status read_between(const struct json *json, const char *name, uint32_t least,
+                                 uint32_t most, uint32_t *number, varve_error *err)
 {
     const struct json *member = json_member(json, name);
     uint64_t value = *number;
-    if (member && (!json_to_u64(member, UINT32_MAX, &value) || value < least))
+    if (member && (!json_to_u64(member, most, &value) || value < least))
         return fail(err, VARVE_INVALID,
                     "request: \"%s\" must be a whole number from %" PRIu32 " to %" PRIu32, name,
-                    least, UINT32_MAX);
+                    least, most);
     *number = (uint32_t)value;
     return VARVE_OK;
+}
+
+static varve_status read_number(const struct json *json, const char *name, uint32_t least,
+                                uint32_t *number, varve_error *err)
+{
+    return read_between(json, name, least, UINT32_MAX, number, err);
 }
 
 static varve_status read_match(const struct json *json, bool *match_all, varve_error *err)
@@ -209,7 +215,7 @@ static void read_weight(const struct json *json, const char *name, bool *has_wei
 static varve_status read_fusion(const struct json *json, varve_request *request, varve_error *err)
 {
     read_weight(json, "text_weight", &request->has_text_weight, &request->text_weight);
-    TRY(read_number(json, "candidates", 1, &request->candidates, err));
+    TRY(read_between(json, "candidates", 1, MAX_FUSION_CANDIDATES, &request->candidates, err));
     const struct json *fusion = json_member(json, "fusion");
     if (!fusion)
         return VARVE_OK;

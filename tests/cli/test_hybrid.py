@@ -53,12 +53,19 @@ class Hybrid(Case):
         reply = self.json("search", "--query=fox", *DENSE, "--candidates=1")
         self.assert_scores(reply, a=1 / 61, c=1 / 61)
         self.assertIn("candidates", reply["notes"][0])
-        self.fails("search", "fox", *DENSE, "--candidates=10001", saying="limit of 10000")
+        refusal = self.varve("search", "fox", *DENSE, "--candidates=10001", status=2)
+        self.assertIn("from 1 to 10000", refusal.stderr)
         self.fails("search", "fox", *DENSE, "--sort=year", saying='no "sort"')
 
     def test_deleted_and_filtered_documents_take_no_rank(self) -> None:
         self.delete(["a"])
         self.assert_scores(self.json("search", "fox", *DENSE, "--filter=year:3"), c=2 / 61)
+
+    def test_text_that_ranks_nothing_has_no_vote(self) -> None:
+        reply = self.json("search", "--query=NOT fox", *SPARSE)
+        self.assert_scores(reply, b=1 / 61, a=1 / 62)
+        self.assertIn("use a filter", reply["notes"][0])
+        self.assert_scores(self.json("search", "--query=*", *SPARSE), b=4, a=3)
 
     def test_the_flags_are_the_defaults_of_requests(self) -> None:
         near = [{"field": "terms", "vector": {"1": 1}}, {"field": "v", "vector": [1, 0]}]

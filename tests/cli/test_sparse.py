@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from typing import Any
 
 from embeddings import schema_with
@@ -51,6 +52,13 @@ class Sparse(Case):
     def scores(self, near: str, *flags: str, stdin: str = "") -> list[tuple[str, float]]:
         reply = self.json("search", "--near", near, *flags, stdin=stdin)
         return [(hit["key"], round(hit["score"], 4)) for hit in reply["hits"]]
+
+    def test_a_refused_compaction_names_a_budget_that_will_do(self) -> None:
+        self.upsert({"id": n, "terms": {n << 16 | d: 1 for d in range(50_000)}} for n in range(4))
+        self.delete(["0"])
+        refusal = self.varve("compact", "--memory-budget-mb=1", status=1).stderr
+        needed = re.search(r"at least (\d+) MiB", refusal)[1]
+        self.assertEqual(self.json("compact", "--memory-budget-mb", needed)["deleted_rows"], 0)
 
     def test_each_spelling_of_a_query(self) -> None:
         for value in [

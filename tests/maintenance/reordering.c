@@ -237,6 +237,17 @@ START_TEST(background_passes_wait_for_the_cooldown_and_stop_at_ten)
     MUST(try_maintain(fixture));
     expect_states(BEGUN, 1);
     ck_assert(pass_is_due() && !atomic_load(&is_compacting));
+    uint64_t deepen_at_us = fixture->writer->upkeep.deepen_at_us;
+    sparse_set_commit_upserts(&set, LARGE_ROWS, 2 * LARGE_ROWS);
+    MUST(try_maintain(fixture));
+    ck_assert(order_in(fixture, 1, "terms") &&
+              fixture->writer->upkeep.deepen_at_us == deepen_at_us);
+    sparse_set_commit_deletes(&set, LARGE_ROWS, 2 * LARGE_ROWS);
+    settings->compaction_threshold = 0.3;
+    settings->never_deepens = true;
+    end_cooldown_and_maintain();
+    expect_states(BEGUN, 1);
+    settings->never_deepens = false;
     for (uint32_t passes = 2; passes <= MOST_PASSES + 1; passes++) {
         end_cooldown_and_maintain();
         expect_states(BEGUN, LESSER(passes, MOST_PASSES));
@@ -260,6 +271,26 @@ START_TEST(the_background_compacts_first_and_then_reorders)
     MUST(try_maintain(fixture));
     ck_assert_uint_eq(fixture->writer->head->physical_rows, LARGE_ROWS);
     expect_states(CONVERGED, 0);
+    end_test();
+}
+END_TEST
+
+START_TEST(a_failed_pass_holds_back_no_merge_or_compaction)
+{
+    create(LARGE_ROWS);
+    sparse_set_commit_upserts(&set, LARGE_ROWS, 2 * LARGE_ROWS);
+    struct writer_settings *settings = &fixture->writer->settings;
+    settings->reorder_budget_us = NEVER;
+    settings->reorder_budget_bytes = KIB;
+    MUST(try_merge(fixture, false));
+    ck_assert_uint_eq(fixture->writer->head->segment_count, 1);
+    ck_assert_uint_eq(SETBACK_COUNT(&fixture->writer->upkeep.setbacks), 1);
+    MUST(try_maintain(fixture));
+
+    settings->compaction_threshold = 0.3;
+    sparse_set_commit_deletes(&set, 0, LARGE_ROWS + 1);
+    MUST(try_maintain(fixture));
+    ck_assert_uint_eq(fixture->writer->head->physical_rows, LARGE_ROWS - 1);
     end_test();
 }
 END_TEST
@@ -308,6 +339,7 @@ static void add_tests(TCase *tests)
     tcase_add_test(tests, a_pass_without_enough_memory_changes_nothing);
     tcase_add_test(tests, background_passes_wait_for_the_cooldown_and_stop_at_ten);
     tcase_add_test(tests, the_background_compacts_first_and_then_reorders);
+    tcase_add_test(tests, a_failed_pass_holds_back_no_merge_or_compaction);
     tcase_add_loop_test(tests, only_a_heavy_background_merge_ends_with_a_pass, 0, 2);
     tcase_add_loop_test(tests, a_damaged_segment_is_not_reordered, 0, 2);
 }

@@ -1,6 +1,5 @@
 /* Two indexes get the same writes and rewrites, and one is reordered too. Both give the same
- * answers, but for the order of ties. */
-#include <math.h>
+ * answers. */
 
 #include "daemon/commit/fields.h"
 #include "io/format/order/order.h"
@@ -157,11 +156,7 @@ static void compare_rankings(varve_snapshot *const *snapshots, varve_request req
 {
     request.limit = KEYS;
     varve_results *all = search_for_keys(snapshots[0], request);
-    float scores[KEYS];
-    for (uint32_t key = 0; key < KEYS; key++)
-        scores[key] = NAN;
-    for (size_t hit = 0; hit < varve_results_count(all); hit++)
-        scores[hit_number(all, hit)] = varve_results_hit(all, hit)->score;
+
     request.limit = 1U << below(8);
     request.count = true;
     /* Under a deadline, a search goes in shorter stretches. */
@@ -171,11 +166,10 @@ static void compare_rankings(varve_snapshot *const *snapshots, varve_request req
     ck_assert_uint_eq(varve_results_count(best), LESSER(varve_results_count(all), request.limit));
     for (size_t hit = 0; hit < varve_results_count(best); hit++) {
         float score = varve_results_hit(best, hit)->score;
-        REQUIRE(score == scores[hit_number(best, hit)] &&
+        REQUIRE(hit_number(best, hit) == hit_number(all, hit) &&
                     score == varve_results_hit(all, hit)->score,
                 "%s: hit %zu should not be %u, at %g", request.query ? request.query : request.text,
                 hit, hit_number(best, hit), score);
-        scores[hit_number(best, hit)] = NAN;
     }
     varve_results_free(best);
     varve_results_free(all);
@@ -233,10 +227,12 @@ START_TEST(reordering_changes_no_answer)
     commit_to_both(write_upsert, 2000, KEYS, 1);
     commit_to_both(write_change, 0, KEYS, 4);
     let_notes_be_reordered();
-    MUST(try_reorder(&reordered, NULL, NEVER));
-    ck_assert(first_order("body") && orders_equal(first_order("body"), first_order("notes")) &&
-              !orders_equal(first_order("body"), first_order("title")));
+    MUST(try_reorder(&reordered, "body", NEVER));
+    ck_assert(first_order("body") && !orders_equal(first_order("body"), first_order("title")));
     compare_answers();
+    MUST(try_reorder(&reordered, NULL, NEVER));
+    ck_assert(orders_equal(first_order("body"), first_order("notes")) &&
+              orders_equal(first_order("body"), first_order("title")));
 
     commit_to_both(write_change, 1, KEYS, 8);
     MUST(try_merge(&plain, true));

@@ -132,6 +132,7 @@ const struct option_spec option_specs[OPTION_IDS] = {
     [OPTION_CANDIDATES] = {.name = "candidates",
                            .kind = TAKES_NUMBER,
                            .least = 1,
+                           .most = MAX_FUSION_CANDIDATES,
                            .placeholder = "N",
                            .help = "Fuse the best N of each branch (default: 100)"},
     [OPTION_FILTER] = {.name = "filter",
@@ -254,12 +255,12 @@ bool option_read_whole(const char *value, uint64_t *number)
     return errno == 0;
 }
 
-static bool read_number(const char *value, uint32_t least, uint32_t *number)
+static bool read_number(const char *value, uint32_t least, uint32_t most, uint32_t *number)
 {
     uint64_t read = 0;
     bool is_whole = option_read_whole(value, &read);
     *number = (uint32_t)read;
-    return is_whole && read >= least && read <= UINT32_MAX;
+    return is_whole && read >= least && read <= most;
 }
 
 static bool read_decimal(const char *value, double most, double *number)
@@ -312,10 +313,11 @@ varve_status option_check_value(const struct option_spec *option, const char *va
     if (option->kind == TAKES_FILTER && bytes_start_with(bytes_of(value), bytes_of("--")))
         return fail(err, VARVE_INVALID, "--%s takes a filter, not %s", option->name,
                     QUOTED(bytes_of(value)));
-    if (option->kind == TAKES_NUMBER && !read_number(value, option->least, number))
+    uint32_t most = option->most > 0 ? option->most : UINT32_MAX;
+    if (option->kind == TAKES_NUMBER && !read_number(value, option->least, most, number))
         return fail(err, VARVE_INVALID,
                     "--%s takes a whole number from %" PRIu32 " to %" PRIu32 ", not %s",
-                    option->name, option->least, UINT32_MAX, QUOTED(bytes_of(value)));
+                    option->name, option->least, most, QUOTED(bytes_of(value)));
     if (option->kind == TAKES_SECONDS && !read_seconds(value, option->least, number))
         return fail(err, VARVE_INVALID, "--%s takes seconds, from %g to %d, not %s", option->name,
                     (double)option->least / MS_PER_SECOND, MOST_SECONDS, QUOTED(bytes_of(value)));

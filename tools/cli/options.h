@@ -104,6 +104,8 @@ struct option_spec {
     const char *placeholder;
     enum option_kind kind;
     uint32_t least;
+    /* For a number; 0 if any u32 will do. */
+    uint32_t most;
     /* Options that must, and must not, be given with it. */
     uint64_t needs;
     uint64_t excludes;

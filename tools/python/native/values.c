@@ -162,13 +162,18 @@ static varve_status keep_name(struct conversion *job, PyObject *name, PyObject *
 {
     if (PyUnicode_Check(name))
         return keep_str(job, name, within, kept);
-    if (!PyIndex_Check(name) || PyBool_Check(name) || !is_number(value))
+    if (!PyIndex_Check(name) || PyBool_Check(name))
         return refuse(job, within,
                       "the names of a dict must be str, or int where they name the weights of a "
                       "sparse vector");
     OWNED *held = Py_NewRef(name);
     OWNED *digits = PyNumber_ToBase(held, 10);
-    return digits ? keep_str(job, digits, within, kept) : refuse_as_raised(job, within);
+    TRY(digits ? keep_str(job, digits, within, kept) : refuse_as_raised(job, within));
+    if (is_number(value))
+        return VARVE_OK;
+    return refuse(job, &(struct place){within, *kept, 0, within->depth + 1},
+                  "an int names only the weight of a sparse vector, and this is no number; other "
+                  "names of a dict must be str");
 }
 
 /* `name` is NULL for an item of an array. Converting may run Python, which may change the
