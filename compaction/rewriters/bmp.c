@@ -172,7 +172,8 @@ varve_status bmp_rewrite(struct rewrite *rewrite, const struct field *field,
                                 "it has sparse vectors, but not their index");
     uint64_t share = rewrite->budget.spare_bytes / BUDGET_SHARES;
     bmp_writer_start(&merge.writer, share, sink);
-    merge.width = merge.order ? affordable_width(bmp_of(sections[0]), share) : SLIDING_BLOCKS;
+    merge.width =
+        merge.order && sections[0] ? affordable_width(bmp_of(sections[0]), share) : SLIDING_BLOCKS;
     merge.window = calloc(merge.width, sizeof *merge.window);
     if (!merge.window)
         return fail_memory(err);

@@ -78,13 +78,14 @@ class OutsideClient(Case):
     def test_each_method_takes_every_declared_parameter_and_replies_as_declared(self):
         self.daemon.Apply("books", upserts(BOOKS))
         segment = self.status()["segments"][0]["id"]
-        self.daemon.AddFields("books", {"fields": {"v": {"type": "dense", "dim": 2}}})
+        added = {"v": {"type": "dense", "dim": 2}, "w": {"type": "text", "reorder": True}}
+        self.daemon.AddFields("books", {"fields": added})
         self.daemon.Apply("books", upserts({"id": f"v{n}", "v": [1, n]} for n in range(40)))
         options = {"skip_bad": True, "prune": False, "keep": ["year"]}
         values = options | {"checkpoint": {"name": "feed", "value": 1}, "index": "books"}
         values |= {"operations": [{"delete": "a"}, {}], "request": {"text": "fox"}, "keys": ["b"]}
         values |= {"lossy": True, "generation": 1, "compact": True, "timeout_ms": 60000}
-        values |= {"segment": segment, "memory_budget_mb": 64, "job": None}
+        values |= {"segment": segment, "memory_budget_mb": 64, "job": None, "budget_ms": 9}
         values |= {"destination": str(self.scratch / "copy")}
         values |= {"schema": {"fields": {"shelf": {"type": "json"}}}, "field": "v"}
         order = "Compact Begin Stage Prepare Commit Begin Abort Apply AddFields".split()  # noqa: SIM905
@@ -92,7 +93,7 @@ class OutsideClient(Case):
         bare = self.connect()
         for name in order:
             method = self.interface.get_method(name)
-            given = values | ({"schema": SCHEMA} if name == "Create" else {})
+            given = values | {"Create": {"schema": SCHEMA}, "Reorder": {"field": "w"}}.get(name, {})
             parameters = {field: given[field] for field in method.in_type.fields}
             with self.subTest(name):
                 bare.send(name, parameters, more=name == "Export")
