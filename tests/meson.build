@@ -5,6 +5,8 @@ engine_support = declare_dependency(
     'support/cloud_search.c',
     'support/disk.c',
     'support/fixture.c',
+    'support/ledger.c',
+    'support/ledger_check.c',
     'support/model.c',
     'support/sparse_search.c',
     'support/sparse_set.c',
@@ -60,6 +62,7 @@ endforeach
 
 subdir('unit')
 subdir('conformance')
+subdir('simulation')
 subdir('cli')
 if get_option('b_sanitize') == 'none'
   subdir('package')

@@ -110,6 +110,11 @@ varve_status directory_names(int fd, const char *path, struct buffer *names, var
     return error ? fail_system(err, error, "%s: cannot list", path) : buffer_check(names, err);
 }
 
+static int compare_files(const void *a, const void *b)
+{
+    return ORDER(((const struct file_id *)a)->number, ((const struct file_id *)b)->number);
+}
+
 varve_status directory_files(const struct directory *directory, struct buffer *files,
                              varve_error *err)
 {
@@ -120,6 +125,8 @@ varve_status directory_files(const struct directory *directory, struct buffer *f
         if (file_name_parse(name, &file))
             BUFFER_PUSH(files, file);
     }
+    /* So that what is done with them does not depend on the filesystem. */
+    buffer_sort(files, sizeof(struct file_id), compare_files);
     return buffer_check(files, err);
 }
 

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "io/base/hash.h"
 #include "tests/support/fixture.h"
 
 #define SECTOR_BYTES 512
@@ -89,6 +90,11 @@ static void copy_dirty_sectors(struct node *node, const struct buffer *cached, s
     }
 }
 
+static int compare_entries(const void *a, const void *b)
+{
+    return strcmp(((const struct entry *)a)->name, ((const struct entry *)b)->name);
+}
+
 static void list_cached(struct disk *disk, const struct node *directory, struct buffer *entries)
 {
     SCOPED(buffer) names = {0};
@@ -99,6 +105,8 @@ static void list_cached(struct disk *disk, const struct node *directory, struct 
         snprintf(entry.name, sizeof entry.name, "%s", name);
         BUFFER_PUSH(entries, entry);
     }
+    /* The order of a listing differs from one filesystem to the next. */
+    buffer_sort(entries, sizeof(struct entry), compare_entries);
 }
 
 /* Returns 0, or the failure that this step is to have. */
@@ -107,6 +115,13 @@ static int step(struct disk *disk)
     if (disk->before_step)
         disk->before_step(disk->context);
     return ++disk->steps == disk->failing_step || disk->is_dead ? -EIO : 0;
+}
+
+static int end_sync(struct disk *disk)
+{
+    disk->is_dead |= disk->dies_after_sync;
+    disk->dies_after_sync = false;
+    return disk->is_dead ? -EIO : 0;
 }
 
 static int take_space(struct disk *disk, int fd, uint64_t size)
@@ -161,7 +176,7 @@ static int disk_sync_directory(const struct file_ops *ops, int directory)
     struct node *node = node_of(disk_of(ops), directory);
     buffer_reset(&node->durable);
     list_cached(disk_of(ops), node, &node->durable);
-    return 0;
+    return end_sync(disk_of(ops));
 }
 
 static int sync_file(struct disk *disk, int fd)
@@ -176,21 +191,38 @@ static int sync_file(struct disk *disk, int fd)
     copy_dirty_sectors(node, &cached, &node->durable, failure ? LOSE_ALL : KEEP_ALL, NULL);
     buffer_clear(&node->clean);
     node->clean = cached;
-    return failure;
+    return failure ? failure : end_sync(disk);
 }
 
-static void disk_submit(struct file_queue *queue, struct file_request *request)
+static void perform(struct disk *disk, struct file_request *request)
 {
-    struct disk *disk = disk_of(queue->ops);
     if (request->action == FILE_SYNC)
         request->result = sync_file(disk, request->fd);
     if (request->action == FILE_WRITE) {
         request->result = step(disk);
+        disk->trace =
+            hash_bytes(bytes_at(request->data, request->size), disk->trace + request->offset);
         if (request->result == 0)
             request->result = take_space(disk, request->fd, request->offset + request->size);
     }
     if (request->action == FILE_READ || (request->action == FILE_WRITE && request->result == 0))
         posix_perform(request);
+}
+
+static void disk_submit(struct file_queue *queue, struct file_request *request)
+{
+    struct disk *disk = disk_of(queue->ops);
+    request->pending = disk->random && !request->awaited && random_below(disk->random, 2);
+    if (!request->pending)
+        perform(disk, request);
+}
+
+static int disk_wait(struct file_queue *queue, struct file_request *request)
+{
+    if (request->pending)
+        perform(disk_of(queue->ops), request);
+    request->pending = false;
+    return request->result;
 }
 
 void disk_start(struct disk *disk)
@@ -204,6 +236,22 @@ void disk_start(struct disk *disk)
     disk->ops.make_directory = disk_make_directory;
     disk->ops.sync_directory = disk_sync_directory;
     disk->ops.submit = disk_submit;
+    disk->ops.wait = disk_wait;
+}
+
+void disk_adopt(struct disk *disk, int directory)
+{
+    struct node *node = node_of(disk, directory);
+    list_cached(disk, node, &node->durable);
+    for (size_t i = 0; i < BUFFER_COUNT(&node->durable, struct entry); i++) {
+        struct node *child = BUFFER_ITEMS(&node->durable, struct entry)[i].node;
+        if (child->is_directory) {
+            disk_adopt(disk, child->fd);
+            continue;
+        }
+        read_cached(child, &child->durable);
+        buffer_concat(&child->clean, &child->durable);
+    }
 }
 
 void disk_clear(struct disk *disk)

@@ -25,10 +25,18 @@ struct disk {
     uint64_t failing_step;
     /* Every step fails, as if the process had been killed. */
     bool is_dead;
+    /* The next sync takes effect, and then the process dies. */
+    bool dies_after_sync;
+    /* Unless NULL, it decides which queued writes happen only once they are waited for. */
+    uint64_t *random;
+    /* A hash of all that has been written, and where. */
+    uint64_t trace;
     int64_t free_bytes;
 };
 
 void disk_start(struct disk *disk);
+/* Takes all that the directory holds to be durable, as it is after a boot. */
+void disk_adopt(struct disk *disk, int directory);
 void disk_clear(struct disk *disk);
 
 /* Fills the empty directory `to` with what a power cut now would leave of the directory `from`. */

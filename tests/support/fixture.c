@@ -54,7 +54,9 @@ const struct file_ops *backend(int number)
 
 void fixture_start(struct fixture *fixture, const struct file_ops *ops)
 {
-    char root[] = P_tmpdir "/varve-test-XXXXXX";
+    char root[PATH_MAX / 2];
+    const char *temporary = getenv("TMPDIR");
+    snprintf(root, sizeof root, "%s/varve-test-XXXXXX", temporary ? temporary : P_tmpdir);
     REQUIRE(mkdtemp(root) && chmod(root, 0755) == 0, "cannot make a temporary folder");
     *fixture = (struct fixture){.root.ops = ops,
                                 .settings = {.ops = ops,
