@@ -5,6 +5,7 @@ engine_support = declare_dependency(
     'support/cloud_search.c',
     'support/disk.c',
     'support/fixture.c',
+    'support/history.c',
     'support/ledger.c',
     'support/ledger_check.c',
     'support/model.c',
@@ -62,6 +63,7 @@ endforeach
 
 subdir('unit')
 subdir('conformance')
+subdir('faults')
 subdir('simulation')
 subdir('cli')
 if get_option('b_sanitize') == 'none'

@@ -11,6 +11,8 @@
 #define BUSY_JOURNAL_US (60 * US_PER_SECOND)
 /* Given up when the disk is full, so that recovery and deletes can begin a journal. */
 #define RESERVE_BYTES (2 * SMALLEST_JOURNAL_BYTES)
+/* For a seal and a handover. */
+#define CLOSING_BYTES (2 * RECORD_ALIGNMENT)
 
 varve_status journal_restore_reserve(struct journal *journal, varve_error *err)
 {
@@ -26,8 +28,11 @@ varve_status journal_restore_reserve(struct journal *journal, varve_error *err)
 varve_status journal_start(struct journal *journal, struct volume *volume,
                            const struct record_header *last, varve_error *err)
 {
-    *journal = (struct journal){
-        .volume = volume, .fd = -1, .last = *last, .next_generation = last->generation + 1};
+    *journal = (struct journal){.volume = volume,
+                                .fd = -1,
+                                .previous_fd = -1,
+                                .last = *last,
+                                .next_generation = last->generation + 1};
     return file_queue_open(volume->ops, &journal->queue, err);
 }
 
@@ -50,6 +55,7 @@ void journal_clear(struct journal *journal)
     if (!journal->volume)
         return;
     close_descriptor(&journal->fd);
+    close_descriptor(&journal->previous_fd);
     file_queue_close(TAKE(journal->queue));
     buffer_clear(&journal->files);
 }
@@ -82,7 +88,7 @@ static uint64_t journal_end(const struct journal *journal)
 bool journal_has_room(const struct journal *journal, uint64_t record_bytes)
 {
     return !journal_has_ended(journal) &&
-           journal_end(journal) + record_bytes + RECORD_ALIGNMENT + journal->promised_bytes <=
+           journal_end(journal) + record_bytes + CLOSING_BYTES + journal->promised_bytes <=
                journal->size;
 }
 
@@ -97,6 +103,32 @@ static varve_status append(struct journal *journal, const struct buffer *record,
     return VARVE_OK;
 }
 
+static void note_file(struct journal *journal, struct file_id file)
+{
+    files_add(&journal->files, file);
+    if (journal->files.failed)
+        journal->volume->has_strays = true;
+    journal->files.failed = false;
+}
+
+varve_status journal_find_strays(struct journal *journal, varve_error *err)
+{
+    struct volume *volume = journal->volume;
+    uint64_t next_number = volume->next_number;
+    /* A listing cannot tell a stray from a draft, but any draft begun from now on has a later
+     * number. */
+    if (volume->draft_files > 0 || !atomic_exchange(&volume->has_strays, false))
+        return VARVE_OK;
+    SCOPED(buffer) files = {0};
+    varve_status status = directory_files(&volume->directory, &files, err);
+    for (size_t i = 0; i < BUFFER_COUNT(&files, struct file_id); i++)
+        if (BUFFER_ITEMS(&files, struct file_id)[i].number < next_number)
+            note_file(journal, BUFFER_ITEMS(&files, struct file_id)[i]);
+    if (status != VARVE_OK)
+        volume->has_strays = true;
+    return status;
+}
+
 /* From here on the record may reach the disk, so its generation and its files are taken. */
 static void take_on(struct journal *journal, const struct edit *edit)
 {
@@ -104,7 +136,7 @@ static void take_on(struct journal *journal, const struct edit *edit)
     for (size_t i = 0; i < BUFFER_COUNT(&edit->drafts, struct draft *); i++) {
         struct draft *draft = BUFFER_ITEMS(&edit->drafts, struct draft *)[i];
         if (draft->ref.file != 0)
-            files_add(&journal->files, artifact_file(&draft->ref));
+            note_file(journal, artifact_file(&draft->ref));
         draft_keep(draft);
     }
 }
@@ -136,7 +168,7 @@ static varve_status try_unborn(struct journal *journal, struct unborn *unborn,
 {
     const struct volume *volume = journal->volume;
     close_descriptor(&unborn->fd);
-    unborn->size = GREATER(size, record->size + RECORD_ALIGNMENT + journal->promised_bytes);
+    unborn->size = GREATER(size, record->size + CLOSING_BYTES + journal->promised_bytes);
     TRY(volume_unlink(volume, NEW_JOURNAL_FILE, err));
     TRY(volume_create(volume, NEW_JOURNAL_FILE, ACCESS_READERS_READ, &unborn->fd, err));
     TRY(volume_check(volume, volume->ops->allocate(volume->ops, unborn->fd, unborn->size),
@@ -175,11 +207,13 @@ static varve_status begin_journal(struct journal *journal, const struct edit *ed
     TRY(write_unborn(journal, &unborn, record, edit->is_essential, err));
 
     take_on(journal, edit);
-    files_add(&journal->files, file);
+    note_file(journal, file);
     varve_error cause;
     if (name_unborn(journal->volume, file, &cause) != VARVE_OK)
         return end_in_doubt(journal, &cause, err);
-    close_descriptor(&journal->fd);
+    close_descriptor(&journal->previous_fd);
+    journal->previous_fd = journal->fd;
+    journal->previous_last = journal->last;
     journal->fd = take_descriptor(&unborn.fd);
     journal->size = unborn.size;
     journal->begun_us = monotonic_us();
@@ -212,4 +246,13 @@ varve_status journal_seal(struct journal *journal, varve_error *err)
     SCOPED(buffer) record = {0};
     TRY(seal_encode(&journal->last, &record, err));
     return append(journal, &record, err);
+}
+
+void journal_hand_over(struct journal *journal)
+{
+    AUTO_CLOSE int fd = take_descriptor(&journal->previous_fd);
+    const struct record_header *last = &journal->previous_last;
+    SCOPED(buffer) record = {0};
+    if (fd >= 0 && handover_encode(last, &journal->last, &record, NULL) == VARVE_OK)
+        write_durably(journal, fd, "", &record, last->offset + last->size, NULL);
 }

@@ -18,6 +18,9 @@ struct journal {
     struct record_header last;
     /* Past that of any record that may have reached the disk. */
     uint64_t next_generation;
+    /* The journal before this one, until it has been told so; otherwise negative. */
+    int previous_fd;
+    struct record_header previous_last;
     bool has_reserve;
     /* Room that every record must leave behind it, for a prepared transaction. */
     uint64_t promised_bytes;
@@ -42,11 +45,15 @@ static inline bool journal_is_sealed(const struct journal *journal)
     return !journal_has_ended(journal) && journal->last.kind == RECORD_SEAL;
 }
 
-/* Whether a record of this size, a seal, and what is promised all fit in the present journal. */
+/* Whether a record of this size, a seal, a handover and what is promised all fit in the present
+ * journal. */
 bool journal_has_room(const struct journal *journal, uint64_t record_bytes);
 
 /* Allocates the reserve again, if it has been given up. */
 varve_status journal_restore_reserve(struct journal *journal, varve_error *err);
+
+/* Adds to `files` any that a failure has left behind, unless some draft has a file just now. */
+varve_status journal_find_strays(struct journal *journal, varve_error *err);
 
 /* Makes the edit durable, as `journal->last`. VARVE_UNKNOWN_OUTCOME means that the record may or
  * may not be on the disk; any other failure, that it is not. */
@@ -54,3 +61,7 @@ varve_status journal_commit(struct journal *journal, const struct edit *edit, va
 
 /* The journal has not ended. There is always room for a seal. */
 varve_status journal_seal(struct journal *journal, varve_error *err);
+
+/* After a commit that began a journal, ends the old one with a handover, so that losing the new one
+ * cannot pass unseen. Nothing depends on it, so it reports no failure. */
+void journal_hand_over(struct journal *journal);

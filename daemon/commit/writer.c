@@ -72,6 +72,7 @@ varve_status writer_publish(struct writer *writer, const struct edit *edit, varv
     if (status == VARVE_OK) {
         pause_at(PAUSE_RECORD_SYNCED);
         status = announce(writer, edit->frees_files || writer->journal.last.offset == 0, err);
+        journal_hand_over(&writer->journal);
     }
     if (status == VARVE_OK)
         meters_record(writer->settings.meters, EVENT_PUBLISH, started_us, 0);

@@ -138,6 +138,7 @@ static varve_status list_unnamed_files(struct writer *writer, struct view **head
     if (journal_has_ended(&writer->journal))
         TRY(writer_seal(writer, err));
     schedule(writer, NEVER);
+    TRY(journal_find_strays(&writer->journal, err));
     *head = writer_head(writer);
     return list_old_files(writer, files, err);
 }
@@ -173,7 +174,7 @@ static varve_status retire(struct writer *writer, bool *files_remain, varve_erro
         TRY(spare_pinned_files(writer, head, &files, err));
     if (files.size > 0)
         TRY(unlink_files(writer, &files, err));
-    *files_remain = files.size < unnamed_size;
+    *files_remain = files.size < unnamed_size || writer->volume.has_strays;
     return VARVE_OK;
 }
 

@@ -34,6 +34,7 @@ static varve_status find_last_commit(struct survey *survey, struct writer *write
         add_fault(survey, &fault);
     else
         TRY(error_copy(err, &fault));
+    TRY(journal_check_successor(directory, &scan, err));
 
     bool has_record = journal_find_last_good(newest, &survey->last);
     directory->id = has_record ? survey->last.index : ring->file->index;

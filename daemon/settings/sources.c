@@ -7,6 +7,7 @@
 #include "io/base/buffer.h"
 #include "io/base/cleanup.h"
 #include "io/base/limits.h"
+#include "io/file/ops.h"
 
 #define BLANKS " \t\r"
 #define COMMENT_MARKS "#;"
@@ -92,9 +93,9 @@ static varve_status read_line(struct settings_file *file, char *line, varve_erro
 static varve_status read_text(const char *path, char *text, varve_error *err)
 {
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    ssize_t size = fd >= 0 ? pread(fd, text, MAX_SETTINGS_FILE_BYTES + 1, 0) : -1;
+    ssize_t size = fd >= 0 ? file_read_up_to(fd, text, MAX_SETTINGS_FILE_BYTES + 1, 0) : -errno;
     if (size < 0)
-        return fail_system(err, errno, "%s: cannot read", path);
+        return fail_system(err, (int)-size, "%s: cannot read", path);
     if ((size_t)size > MAX_SETTINGS_FILE_BYTES)
         return fail(err, VARVE_LIMIT, "%s: longer than the limit of %zu MiB", path,
                     MAX_SETTINGS_FILE_BYTES / MIB);

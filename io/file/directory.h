@@ -83,7 +83,7 @@ varve_status directory_names(int fd, const char *path, struct buffer *names, var
          (name) += strlen(name) + 1)
 // NOLINTEND(bugprone-macro-parentheses)
 
-/* Appends a struct file_id for each numbered file. */
+/* Appends a struct file_id for each numbered file, and sorts them by number. */
 varve_status directory_files(const struct directory *directory, struct buffer *files,
                              varve_error *err);
 

@@ -71,6 +71,9 @@ int uring_file_ops(const struct file_ops **ops);
 /* Carries out a request with plain calls, and sets its result. */
 void posix_perform(struct file_request *request);
 
+/* With plain calls, until it has `size` bytes or the file ends. Returns how many. */
+ssize_t file_read_up_to(int fd, void *data, size_t size, uint64_t offset);
+
 static inline varve_status file_queue_open(const struct file_ops *ops, struct file_queue **queue,
                                            varve_error *err)
 {

@@ -78,6 +78,14 @@ void posix_perform(struct file_request *request)
         request->result = transfer(request);
 }
 
+ssize_t file_read_up_to(int fd, void *data, size_t size, uint64_t offset)
+{
+    struct file_request request = {
+        .action = FILE_READ, .fd = fd, .data = data, .size = size, .offset = offset};
+    int result = transfer(&request);
+    return result == 0 || result == -ENODATA ? (ssize_t)request.done : result;
+}
+
 static int posix_open_queue(const struct file_ops *ops, struct file_queue **queue)
 {
     *queue = malloc(sizeof **queue);

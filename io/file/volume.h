@@ -13,6 +13,12 @@ struct volume {
     const struct file_ops *ops;
     /* The next number for a file or a segment. */
     _Atomic uint64_t next_number;
+    /* Files of drafts that are neither published nor removed. Each is counted before it is
+     * numbered. */
+    atomic_uint draft_files;
+    /* A file could not be removed, or noted for retirement; so the directory must be listed again.
+     */
+    atomic_bool has_strays;
 };
 
 enum file_access {

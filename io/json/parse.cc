@@ -19,9 +19,12 @@ using simdjson::error_code;
 struct json_parser {
     ondemand::parser parser;
     simdjson::dom::parser validator;
-    // The text in brackets, so that a lone scalar needs no code of its own, then padding.
+    // The text in brackets, so that a lone scalar needs no code of its own, then padding; and as
+    // much again for its strings, unescaped. simdjson has a buffer for those, but does not check
+    // that it could be allocated.
     std::unique_ptr<char[]> copy;
     size_t capacity = 0;
+    uint8_t *next_string = nullptr;
     arena nodes = {};
     size_t values_left = 0;
     unsigned wrapping = 0;
@@ -91,6 +94,13 @@ error_code read_literal(ondemand::value value, json *node)
     return simdjson::SUCCESS;
 }
 
+error_code unescape(json_parser *parser, simdjson::simdjson_result<ondemand::raw_json_string> found,
+                    std::string_view &text)
+{
+    SIMDJSON_TRY(found.error());
+    return parser->parser.unescape(found.value_unsafe(), parser->next_string).get(text);
+}
+
 error_code read_value(json_parser *parser, ondemand::value value, unsigned depth_left, json *node);
 
 error_code read_child(json_parser *parser, ondemand::value value, unsigned depth_left, bytes name,
@@ -131,7 +141,7 @@ error_code read_object(json_parser *parser, ondemand::value value, unsigned dept
     SIMDJSON_TRY(value.get_object().get(object));
     for (auto member : object) {
         std::string_view name;
-        SIMDJSON_TRY(member.unescaped_key().get(name));
+        SIMDJSON_TRY(unescape(parser, member.key(), name));
         ondemand::value child = member.value_unsafe().value();
         SIMDJSON_TRY(read_child(parser, child, depth_left, bytes_of_view(name), link));
         node->count++;
@@ -145,7 +155,7 @@ error_code read_value(json_parser *parser, ondemand::value value, unsigned depth
     SIMDJSON_TRY(value.type().get(type));
     if (type == ondemand::json_type::string) {
         std::string_view text;
-        SIMDJSON_TRY(value.get_string().get(text));
+        SIMDJSON_TRY(unescape(parser, value.get_raw_json_string(), text));
         node->type = JSON_STRING;
         node->text = bytes_of_view(text);
         return simdjson::SUCCESS;
@@ -165,13 +175,14 @@ bool copy_in_brackets(json_parser *parser, bytes text)
     if (needed > parser->capacity || parser->capacity > GREATER(KEPT_BYTES, 4 * needed)) {
         parser->parser = ondemand::parser();
         parser->capacity = needed + needed / 4;
-        parser->copy.reset(new (std::nothrow) char[parser->capacity]);
+        parser->copy.reset(new (std::nothrow) char[2 * parser->capacity]);
     }
     if (!parser->copy) {
         parser->capacity = 0;
         return false;
     }
     char *copy = parser->copy.get();
+    parser->next_string = reinterpret_cast<uint8_t *>(copy + parser->capacity);
     copy[0] = '[';
     if (text.size > 0)
         memcpy(copy + 1, text.data, text.size);

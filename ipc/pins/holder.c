@@ -2,6 +2,7 @@
  * inherited descriptor or mapping. So the lock is held by a mapping that children do not get, and
  * the descriptor is closed before any fork can begin. */
 #include "ipc/pins/holder.h"
+#include "io/file/ops.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -165,7 +166,12 @@ int pin_without_mapping(const struct directory *directory, const char *name, uin
     slot.entries->refs = 1;
     uint32_t number = 0;
     AUTO_CLOSE int fd = open_free_slot(directory, &number);
-    if (fd < 0 || pwrite(fd, &slot, sizeof slot, (off_t)(number * sizeof slot)) != sizeof slot)
+    if (fd < 0)
+        return -1;
+    struct file_request request =
+        file_write_request(fd, bytes_at(&slot, sizeof slot), number * sizeof slot);
+    posix_perform(&request);
+    if (request.result < 0)
         return -1;
     atomic_thread_fence(memory_order_seq_cst);
     return take_descriptor(&fd);

@@ -1,4 +1,5 @@
 #include "ipc/pins/scan.h"
+#include "io/file/ops.h"
 
 #include <errno.h>
 #include <time.h>
@@ -46,9 +47,10 @@ varve_status pins_scan(const struct directory *directory, struct buffer *pins, v
         return VARVE_OK;
     for (uint32_t first = 0; first < MAX_READER_SLOTS; first += SLOTS_AT_ONCE) {
         struct pin_slot slots[SLOTS_AT_ONCE];
-        ssize_t size = fd < 0 ? -1 : pread(fd, slots, sizeof slots, (off_t)(first * sizeof *slots));
+        ssize_t size =
+            fd < 0 ? -errno : file_read_up_to(fd, slots, sizeof slots, first * sizeof *slots);
         if (size < 0)
-            return fail_system(err, errno, "%s/%s: cannot read", directory->path, PINS_FILE);
+            return fail_system(err, (int)-size, "%s/%s: cannot read", directory->path, PINS_FILE);
         for (uint32_t i = 0; i < (size_t)size / sizeof *slots; i++)
             if (has_pins(&slots[i]) && is_alive(fd, first + i))
                 add_pins(&slots[i], first + i, pins);

@@ -10,6 +10,7 @@
 
 #include "io/base/clock.h"
 #include "io/base/hash.h"
+#include "io/file/ops.h"
 
 #define BOOT_ID_PATH "/proc/sys/kernel/random/boot_id"
 /* With no ring there is nothing to sleep on. */
@@ -17,12 +18,16 @@
 
 /* Where /proc is hidden a reboot cannot be noticed, so nothing is trusted and readers go by the
  * journal. */
-static uint64_t stamp_for(const struct stat *ring)
+static varve_status find_stamp(const struct stat *ring, uint64_t *stamp, varve_error *err)
 {
     char boot_id[40];
     AUTO_CLOSE int fd = open(BOOT_ID_PATH, O_RDONLY | O_CLOEXEC);
-    ssize_t size = fd >= 0 ? read(fd, boot_id, sizeof boot_id) : 0;
-    return size > 0 ? hash_bytes(bytes_at(boot_id, (size_t)size), ring->st_ino) | 1 : NO_STAMP;
+    ssize_t size = fd >= 0 ? file_read_up_to(fd, boot_id, sizeof boot_id, 0) : -errno;
+    *stamp = size > 0 ? hash_bytes(bytes_at(boot_id, (size_t)size), ring->st_ino) | 1 : NO_STAMP;
+    /* A passing failure must not leave a process distrusting the ring for the rest of its life. */
+    bool is_hidden = size == -ENOENT || size == -ENOTDIR || size == -EACCES || size == -EPERM;
+    return size >= 0 || is_hidden ? VARVE_OK
+                                  : fail_system(err, (int)-size, "%s: cannot read", BOOT_ID_PATH);
 }
 
 varve_status ring_map(struct ring *ring, int fd, int protection, const struct directory *directory,
@@ -34,10 +39,12 @@ varve_status ring_map(struct ring *ring, int fd, int protection, const struct di
         return fail_system(err, errno, "%s/%s: cannot open", directory->path, RING_FILE);
     if (!S_ISREG(info.st_mode) || (size_t)info.st_size < sizeof *ring->file)
         return VARVE_OK;
+    uint64_t stamp = NO_STAMP;
+    TRY(find_stamp(&info, &stamp, err));
     void *file = mmap(NULL, sizeof *ring->file, protection, MAP_SHARED, fd, 0);
     if (file == MAP_FAILED)
         return fail_system(err, errno, "%s/%s: cannot map", directory->path, RING_FILE);
-    *ring = (struct ring){file, stamp_for(&info)};
+    *ring = (struct ring){file, stamp};
     return VARVE_OK;
 }
 

@@ -129,6 +129,7 @@ static varve_status check_journal(const struct verification *task, uint64_t numb
     struct file_need need = view_need_of(task->view, number);
     struct journal_scan scan;
     TRY(journal_scan(need.artifact->mapping, &scan, err));
+    TRY(journal_check_successor(task->directory, &scan, err));
     /* Otherwise the tail may be a write that is under way, or one that a crash tore. */
     bool must_be_clean = was_sealed && is_sealed_head(task);
     bool is_clean = scan.last.kind == RECORD_SEAL && scan.clean_tail;

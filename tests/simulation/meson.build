@@ -19,7 +19,6 @@ simulation = declare_dependency(
     'simulation',
     'actors.c',
     'client.c',
-    'history.c',
     'machine.c',
     'main.c',
     'schedule.c',
@@ -30,3 +29,21 @@ simulation = declare_dependency(
   dependencies: engine_support,
 )
 test('seeds', executable('simulate', dependencies: simulation), suite: 'simulation', timeout: 300)
+
+if get_option('b_sanitize') == 'none'
+  planted = find_program('planted.py')
+  # The linker takes these copies in place of the library's own.
+  planted_sources = generator(
+    planted,
+    arguments: ['plant', '@INPUT@', '@OUTPUT@'],
+    output: 'planted_@PLAINNAME@',
+  ).process(
+    '../../daemon/commit/journal.c',
+    '../../daemon/commit/recovery.c',
+    '../../daemon/maintenance/job.c',
+    '../../daemon/maintenance/retire.c',
+    '../../io/format/envelope/output.c',
+  )
+  program = executable('simulate-planted', planted_sources, dependencies: simulation)
+  test('planted', planted, args: ['catch', program], suite: 'simulation', timeout: 300)
+endif

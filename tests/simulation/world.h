@@ -2,9 +2,9 @@
  * faults that befall it. */
 #pragma once
 
-#include "tests/simulation/history.h"
 #include "tests/simulation/schedule.h"
 #include "tests/support/disk.h"
+#include "tests/support/history.h"
 
 /* From one boot until the power is cut. */
 struct machine {

@@ -8,8 +8,10 @@
 
 void draft_clear(struct draft *draft)
 {
-    if (draft->owner)
-        volume_unlink(draft->owner, FILE_NAME(artifact_file(&draft->ref)), NULL);
+    if (draft->owner &&
+        volume_unlink(draft->owner, FILE_NAME(artifact_file(&draft->ref)), NULL) != VARVE_OK)
+        draft->owner->has_strays = true;
+    draft_keep(draft);
     buffer_clear(&draft->bytes);
     *draft = (struct draft){0};
 }
@@ -66,11 +68,16 @@ static varve_status open_file(struct artifact_output *output, varve_error *err)
     if (output->queue)
         return VARVE_OK;
     TRY(file_queue_open(output->volume->ops, &output->queue, err));
-    output->draft.ref.file = volume_take_number(output->volume);
-    TRY(volume_create(output->volume, FILE_NAME(artifact_file(&output->draft.ref)),
-                      ACCESS_READERS_READ, &output->fd, err));
+    output->volume->draft_files++;
     output->draft.owner = output->volume;
-    return VARVE_OK;
+    output->draft.ref.file = volume_take_number(output->volume);
+    varve_status status =
+        volume_create(output->volume, FILE_NAME(artifact_file(&output->draft.ref)),
+                      ACCESS_READERS_READ, &output->fd, err);
+    /* If it failed because the name is taken, that file is not this draft's to remove. */
+    if (status != VARVE_OK)
+        draft_keep(&output->draft);
+    return status;
 }
 
 /* Everything before `written` has reached the page cache. */

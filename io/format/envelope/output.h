@@ -15,7 +15,7 @@ struct draft {
     struct artifact_ref ref;
     struct buffer bytes;
     /* Set while clearing the draft should remove its file. */
-    const struct volume *owner;
+    struct volume *owner;
 };
 
 void draft_clear(struct draft *draft);
@@ -23,6 +23,8 @@ void draft_clear(struct draft *draft);
 /* From here on a record may name the file, so only retirement may remove it. */
 static inline void draft_keep(struct draft *draft)
 {
+    if (draft->owner)
+        draft->owner->draft_files--;
     draft->owner = NULL;
 }
 

@@ -36,6 +36,17 @@ varve_status seal_encode(const struct record_header *last, struct buffer *record
     return record_finish(record, seal, err);
 }
 
+varve_status handover_encode(const struct record_header *last, const struct record_header *first,
+                             struct buffer *record, varve_error *err)
+{
+    struct record_header handover = *first;
+    handover.kind = RECORD_HANDOVER;
+    handover.journal = last->journal;
+    handover.offset = last->offset + last->size;
+    buffer_zeros(record, sizeof handover);
+    return record_finish(record, handover, err);
+}
+
 /* False if there is no room for a record there, or no magic. */
 static bool read_header(const struct mapping *journal, uint64_t offset,
                         struct record_header *header)
@@ -77,7 +88,10 @@ static varve_status follow_records(const struct mapping *journal, struct journal
     struct record_header header;
     while (read_good_record(journal, scan->end, &header)) {
         TRY(format_check_version(header.version, journal->path, err));
-        scan->last = header;
+        if (header.kind == RECORD_HANDOVER)
+            scan->successor = header.manifest.file;
+        else
+            scan->last = header;
         scan->end += header.size;
     }
     return VARVE_OK;
@@ -114,7 +128,7 @@ varve_status journal_scan(const struct mapping *journal, struct journal_scan *sc
     if (read_header(journal, 0, &first) && !has_damaged_version(journal, first))
         TRY(format_check_version(first.version, journal->path, err));
     TRY(follow_records(journal, scan, err));
-    bool damaged = scan->end == 0;
+    bool damaged = scan->last.size == 0;
     if (!damaged && finds_later_record(journal, scan)) {
         /* A daemon may be appending. It writes in order, so the gap is real only if it is still
          * there. */
@@ -140,27 +154,50 @@ bool journal_find_last_good(const struct mapping *journal, struct record_header 
     for (uint64_t at = 0; at < journal->bytes.size;) {
         struct record_header header;
         bool is_good = read_good_record(journal, at, &header);
-        if (is_good)
+        if (is_good && header.kind != RECORD_HANDOVER) {
             *last = header;
-        has_found |= is_good;
+            has_found = true;
+        }
         at += is_good ? header.size : RECORD_ALIGNMENT;
     }
     return has_found;
 }
 
-varve_status journal_open_newest(const struct directory *directory, struct mapping **journal,
-                                 varve_error *err)
+/* Its number is 0 if there is none. */
+static varve_status find_newest(const struct directory *directory, struct file_id *newest,
+                                varve_error *err)
 {
     SCOPED(buffer) files = {0};
     TRY(directory_files(directory, &files, err));
-    struct file_id newest = {0, FILE_JOURNAL};
-    for (size_t i = 0; i < BUFFER_COUNT(&files, struct file_id); i++) {
-        struct file_id file = BUFFER_ITEMS(&files, struct file_id)[i];
-        if (file.kind == FILE_JOURNAL && file.number > newest.number)
-            newest = file;
-    }
+    *newest = (struct file_id){0, FILE_JOURNAL};
+    for (size_t i = 0; i < BUFFER_COUNT(&files, struct file_id); i++)
+        if (BUFFER_ITEMS(&files, struct file_id)[i].kind == FILE_JOURNAL)
+            *newest = BUFFER_ITEMS(&files, struct file_id)[i];
+    return VARVE_OK;
+}
+
+varve_status journal_open_newest(const struct directory *directory, struct mapping **journal,
+                                 varve_error *err)
+{
+    struct file_id newest;
+    TRY(find_newest(directory, &newest, err));
     if (newest.number > 0)
         return mapping_open(directory, newest, journal, err);
     TRY(directory_check_is_index(directory, err));
     return fail(err, VARVE_CORRUPT, "%s: damaged: its .journal file is missing", directory->path);
+}
+
+varve_status journal_check_successor(const struct directory *directory,
+                                     const struct journal_scan *scan, varve_error *err)
+{
+    struct file_id newest = {0};
+    if (scan->successor > 0)
+        TRY(find_newest(directory, &newest, err));
+    if (newest.number >= scan->successor)
+        return VARVE_OK;
+    return fail(err, VARVE_CORRUPT,
+                "%s/%s: missing, but the index needs it; restore it, or remove the file \"%s\" to "
+                "accept the loss",
+                directory->path, FILE_NAME(((struct file_id){scan->successor, FILE_JOURNAL})),
+                RING_FILE);
 }

@@ -1,4 +1,4 @@
-#include "tests/simulation/history.h"
+#include "tests/support/history.h"
 
 static size_t count_attempts(const struct history *history)
 {
