@@ -64,6 +64,9 @@ varve_status writer_take_head(struct writer *writer, const struct record_header 
     struct announcement head = announcement_of(writer->head);
     if (!has_trusted_ring(writer))
         ring_stamp(&writer->ring, &directory->id, &head);
+    /* The last daemon may have died between its stamp and its tick. A reader that is still going by
+     * the journal must start again before any record is written. */
+    ring_tick(&writer->ring);
     return VARVE_OK;
 }
 

@@ -25,8 +25,26 @@ void connection_start(struct connection *connection, struct service *service, in
         .service = service,
         .catalog = &service->catalog,
         .only_reads = only_reads,
+        .expires_us = NEVER,
         .wire = {.fd = fd, .most_bytes = only_reads ? MAX_SEARCH_MESSAGE_BYTES : MAX_MESSAGE_BYTES},
     };
+}
+
+/* A private daemon keeps nobody waiting but other private ones, and its client may be reading from
+ * a slow pipe. */
+static void renew_expiry(struct connection *connection)
+{
+    bool expires = connection->index && !connection->catalog->only_name;
+    connection->expires_us =
+        expires ? monotonic_us() + MAX_IDLE_TRANSACTION_SECONDS * US_PER_SECOND : NEVER;
+}
+
+static bool is_of_transaction(const struct method *method)
+{
+    for (const struct method *own = transaction_methods; own->name; own++)
+        if (own == method)
+            return true;
+    return false;
 }
 
 static void send_message(struct connection *connection, struct buffer *message)
@@ -187,6 +205,11 @@ static varve_status run_call(struct connection *connection, struct bytes message
         return refuse_to_write(connection, method->name, err);
     TRY(json_check(connection->parameters, method->parameters, method->name, err));
     connection->ends_transaction = false;
+    /* The transaction's own work may take any time. Anything else, such as a Watch, counts as idle.
+     */
+    renew_expiry(connection);
+    if (is_of_transaction(method))
+        connection->expires_us = NEVER;
     return method->run(connection, err);
 }
 
@@ -261,12 +284,15 @@ bool connection_serve(struct connection *connection)
         /* After a failure its files go first, so that the client finds the index as it was. */
         if (connection->ends_transaction && status != VARVE_OK)
             fail_transaction(connection, &error);
+        renew_expiry(connection);
         if (status == VARVE_OK)
             send_reply(connection);
         else
             send_error(connection, &error);
-        if (connection->ends_transaction)
+        if (connection->ends_transaction) {
             connection_end_transaction(connection);
+            renew_expiry(connection);
+        }
     }
     return false;
 }

@@ -11,8 +11,8 @@ struct peer {
     struct connection connection;
     struct peers *peers;
     struct task task;
-    /* When its open transaction is abandoned; NEVER while a worker has it. */
-    _Atomic uint64_t expires_us;
+    /* Its store and the loop's exchange order one worker's use of the peer before the next's. */
+    atomic_bool is_idle;
     struct peer *next;
 };
 
@@ -45,10 +45,7 @@ static void serve_peer(void *argument)
     struct connection *connection = &peer->connection;
     bool stays = connection_serve(connection);
     int fd = connection->wire.fd;
-    /* This store and the loop's exchange also order one worker's use of the peer before the next's.
-     */
-    atomic_store(&peer->expires_us,
-                 connection->transaction ? monotonic_us() + peers->idle_transaction_us : NEVER);
+    atomic_store(&peer->is_idle, true);
     if (!stays || !epoll_arm(peers->epoll, EPOLL_CTL_MOD, fd, peer))
         close_peer(peer);
     peers->busy--;
@@ -57,7 +54,7 @@ static void serve_peer(void *argument)
 void peers_serve(struct peers *peers, struct peer *peer)
 {
     peers->busy++;
-    atomic_exchange(&peer->expires_us, NEVER);
+    atomic_exchange(&peer->is_idle, false);
     peer->task = (struct task){.run = serve_peer, .argument = peer, .detached = true};
     task_start(peers->workers, &peer->task);
 }
@@ -79,7 +76,7 @@ void peers_add(struct peers *peers, int fd, bool only_reads)
     LOCKED(&peers->lock);
     AUTO_FREE struct peer *peer = peers->counts[only_reads] < limit ? malloc(sizeof *peer) : NULL;
     if (peer) {
-        *peer = (struct peer){.peers = peers, .expires_us = NEVER, .next = peers->list};
+        *peer = (struct peer){.peers = peers, .next = peers->list};
         connection_start(&peer->connection, peers->service, fd, only_reads);
     }
     if (!peer || !epoll_arm(peers->epoll, EPOLL_CTL_ADD, fd, peer)) {
@@ -95,7 +92,7 @@ void peers_shut(struct peers *peers, uint64_t expired_by_us, int how)
 {
     LOCKED(&peers->lock);
     for (struct peer *peer = peers->list; peer; peer = peer->next)
-        if (atomic_load(&peer->expires_us) <= expired_by_us)
+        if (atomic_load(&peer->connection.expires_us) <= expired_by_us)
             shutdown(peer->connection.wire.fd, how);
 }
 

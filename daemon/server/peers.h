@@ -10,7 +10,7 @@ struct peers {
     int epoll;
     /* Written when the last connection closes. */
     int wake;
-    uint64_t idle_transaction_us;
+
     /* Those that a worker has. */
     atomic_uint busy;
 

@@ -176,15 +176,12 @@ static varve_status open_events(struct server *server, const sigset_t *signals, 
         !epoll_arm(server->epoll, EPOLL_CTL_ADD, server->signals, &server->signals) ||
         !epoll_arm(server->epoll, EPOLL_CTL_ADD, server->wake, &server->wake))
         return fail_system(err, errno, "cannot set up the event loop");
-    /* A private daemon keeps nobody waiting but other private ones, and its client may be reading
-     * from a slow pipe. */
-    bool is_private = server->service.catalog.only_name != NULL;
+
     server->peers = (struct peers){
         .service = &server->service,
         .epoll = server->epoll,
         .wake = server->wake,
-        .idle_transaction_us =
-            is_private ? NEVER / 2 : MAX_IDLE_TRANSACTION_SECONDS * US_PER_SECOND,
+
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
     return task_pool_new(MAX_CONNECTIONS + MAX_SEARCH_CONNECTIONS, &server->peers.workers, err);

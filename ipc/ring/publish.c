@@ -36,7 +36,7 @@ static void move_head(struct ring *ring, const struct announcement *announcement
     pause_at(PAUSE_RING_HEAD_MOVED);
 }
 
-static void tick(struct ring *ring)
+void ring_tick(struct ring *ring)
 {
     atomic_fetch_add(&ring->file->tick, 1);
     ring_wake(ring);
@@ -55,13 +55,13 @@ void ring_stamp(struct ring *ring, const struct index_id *index, const struct an
         atomic_store(&file->entries[i].words[0], 0);
     move_head(ring, head);
     atomic_store(&file->stamp, ring->stamp);
-    tick(ring);
+    ring_tick(ring);
 }
 
 void ring_publish(struct ring *ring, const struct announcement *announcement)
 {
     move_head(ring, announcement);
-    tick(ring);
+    ring_tick(ring);
 }
 
 void ring_flag_sealed(struct ring *ring, bool sealed)
@@ -73,5 +73,5 @@ void ring_flag_dropped(struct ring *ring)
 {
     atomic_store(&ring->file->stamp, ring->stamp);
     atomic_store(&ring->file->dropped, 1);
-    tick(ring);
+    ring_tick(ring);
 }

@@ -19,3 +19,6 @@ void ring_publish(struct ring *ring, const struct announcement *announcement);
 void ring_flag_sealed(struct ring *ring, bool sealed);
 
 void ring_flag_dropped(struct ring *ring);
+
+/* Makes every reader look at the ring again. */
+void ring_tick(struct ring *ring);
