@@ -49,6 +49,7 @@ daemon = declare_dependency(
     'server/connection.c',
     'server/listener.c',
     'server/peers.c',
+    'server/ring_guard.c',
     'server/server.c',
     'server/service.c',
     'server/supervisor.c',

@@ -150,7 +150,8 @@ bool writer_is_undisturbed(struct writer *writer)
 {
     LOCKED(&writer->publish_lock);
     AUTO(view) *head = writer_head(writer);
-    if (!view_is_in_place(head, &writer->volume.directory))
+    if (!view_is_in_place(head, &writer->volume.directory) ||
+        !ring_is_in_place(&writer->ring, &writer->volume.directory))
         return false;
     if (journal_has_ended(&writer->journal))
         return true;

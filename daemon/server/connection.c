@@ -32,11 +32,16 @@ void connection_start(struct connection *connection, struct service *service, in
 
 /* A private daemon keeps nobody waiting but other private ones, and its client may be reading from
  * a slow pipe. */
+static uint64_t next_expiry(const struct connection *connection)
+{
+    return connection->catalog->only_name
+               ? NEVER
+               : monotonic_us() + MAX_IDLE_TRANSACTION_SECONDS * US_PER_SECOND;
+}
+
 static void renew_expiry(struct connection *connection)
 {
-    bool expires = connection->index && !connection->catalog->only_name;
-    connection->expires_us =
-        expires ? monotonic_us() + MAX_IDLE_TRANSACTION_SECONDS * US_PER_SECOND : NEVER;
+    connection->expires_us = connection->index ? next_expiry(connection) : NEVER;
 }
 
 static bool is_of_transaction(const struct method *method)
@@ -268,9 +273,14 @@ bool connection_serve(struct connection *connection)
     while (!connection->is_broken) {
         struct bytes message;
         varve_error error;
+        /* An unfinished call holds memory, so it has no longer than an idle transaction. */
+        if (connection->expires_us == NEVER)
+            connection->expires_us = next_expiry(connection);
         varve_status status = wire_receive(&connection->wire, LINGER_MS, &message, &error);
         if (status == VARVE_TIMEOUT) {
             trim(connection);
+            if (!connection->index && connection->wire.in.size == 0)
+                connection->expires_us = NEVER;
             return true;
         }
         connection->is_oneway = false;

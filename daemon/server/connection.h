@@ -28,8 +28,8 @@ struct connection {
      * lost. */
     bool is_begun;
     varve_error poison;
-    /* When the event loop is to shut it down for keeping other writers waiting. Only a whole call
-     * puts that off, so a client that trickles bytes in or out does not. */
+    /* When the event loop is to shut it down for holding a transaction, or part of a call. Only a
+     * whole call puts that off, so a client that trickles bytes in or out does not. */
     _Atomic uint64_t expires_us;
     /* When a transaction is next to inspect the files of its index. */
     uint64_t inspect_at_us;

@@ -88,12 +88,17 @@ void peers_add(struct peers *peers, int fd, bool only_reads)
     peers->service->connections++;
 }
 
-void peers_shut(struct peers *peers, uint64_t expired_by_us, int how)
+uint64_t peers_shut(struct peers *peers, uint64_t expired_by_us, int how)
 {
     LOCKED(&peers->lock);
-    for (struct peer *peer = peers->list; peer; peer = peer->next)
-        if (atomic_load(&peer->connection.expires_us) <= expired_by_us)
+    uint64_t first_us = NEVER;
+    for (struct peer *peer = peers->list; peer; peer = peer->next) {
+        uint64_t expires_us = peer->connection.expires_us;
+        if (expires_us <= expired_by_us)
             shutdown(peer->connection.wire.fd, how);
+        first_us = LESSER(first_us, expires_us);
+    }
+    return first_us;
 }
 
 void peers_cut_off_searchers(struct peers *peers)

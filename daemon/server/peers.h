@@ -29,9 +29,9 @@ void peers_add(struct peers *peers, int fd, bool only_reads);
 /* For an event whose source is a peer. */
 void peers_serve(struct peers *peers, struct peer *peer);
 
-/* Shuts down each connection whose transaction is abandoned by then; with NEVER, every one. It
- * becomes readable, and its worker then closes it. */
-void peers_shut(struct peers *peers, uint64_t expired_by_us, int how);
+/* Shuts down each connection that has expired by then; with NEVER, every one. It becomes readable,
+ * and its worker then closes it. Returns when the first of them expires. */
+uint64_t peers_shut(struct peers *peers, uint64_t expired_by_us, int how);
 
 /* The same for those of search.sock, even in the middle of a reply. */
 void peers_cut_off_searchers(struct peers *peers);

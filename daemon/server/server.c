@@ -9,6 +9,7 @@
 
 #include "daemon/server/listener.h"
 #include "daemon/server/peers.h"
+#include "daemon/server/ring_guard.h"
 #include "daemon/server/supervisor.h"
 #include "ipc/varlink/wire.h"
 
@@ -124,19 +125,21 @@ static int tick(struct server *server)
 {
     struct catalog *catalog = &server->service.catalog;
     uint64_t now_us = monotonic_us();
-    peers_shut(&server->peers, now_us, SHUT_RDWR);
+
     if (server->stopping && now_us - server->stopped_us >= STOP_GRACE_US)
         peers_cut_off_searchers(&server->peers);
     /* These come before the catalog, which then shows whatever a worker did before it finished. */
     unsigned connections = server->service.connections;
     bool is_busy = server->peers.busy > 0;
+    uint64_t expiry_us = peers_shut(&server->peers, now_us, SHUT_RDWR);
     struct catalog_census census = catalog_tick(catalog);
     if (connections == 0 && server->stopping)
         return 0;
     if (connections == 0 && catalog->only_name)
         return catalog_is_quiet(catalog) ? 0 : FINAL_TICK_MS;
     is_busy |= rearm_listeners(server, now_us);
-    uint64_t work_at_us = GREATER(is_busy ? 0 : census.next_tick_us, now_us + TICK_US);
+    uint64_t work_at_us =
+        GREATER(is_busy ? 0 : LESSER(census.next_tick_us, expiry_us), now_us + TICK_US);
     uint64_t report_at_us = supervisor_tick(&server->supervisor, &census, connections);
     return wait_until(LESSER(work_at_us, report_at_us));
 }
@@ -218,6 +221,7 @@ static void server_clear(struct server *server)
 varve_status server_run(const struct server_options *options, varve_error *err)
 {
     sigset_t signals = block_signals(options->private_index != NULL);
+    ring_guard_start();
     SCOPED(server) server = {.listeners = LISTENERS_CLOSED, .epoll = -1, .signals = -1, .wake = -1};
     TRY(service_open(&server.service, &options->settings, &options->sources, options->private_index,
                      err));

@@ -16,6 +16,8 @@
 /* With no ring there is nothing to sleep on. */
 #define POLL_US (50 * US_PER_MS)
 
+void (*ring_watcher)(struct ring_file *file, bool is_mapped);
+
 /* Where /proc is hidden a reboot cannot be noticed, so nothing is trusted and readers go by the
  * journal. */
 static varve_status find_stamp(const struct stat *ring, uint64_t *stamp, varve_error *err)
@@ -44,7 +46,9 @@ varve_status ring_map(struct ring *ring, int fd, int protection, const struct di
     void *file = mmap(NULL, sizeof *ring->file, protection, MAP_SHARED, fd, 0);
     if (file == MAP_FAILED)
         return fail_system(err, errno, "%s/%s: cannot map", directory->path, RING_FILE);
-    *ring = (struct ring){file, stamp};
+    *ring = (struct ring){file, stamp, info.st_ino};
+    if (ring_watcher)
+        ring_watcher(file, true);
     return VARVE_OK;
 }
 
@@ -59,6 +63,8 @@ varve_status ring_open(struct ring *ring, const struct directory *directory, var
 
 void ring_clear(struct ring *ring)
 {
+    if (ring->file && ring_watcher)
+        ring_watcher(ring->file, false);
     if (ring->file)
         munmap(TAKE(ring->file), sizeof *ring->file);
 }
@@ -69,6 +75,14 @@ bool ring_is_trusted(const struct ring *ring)
     return file && ring->stamp != NO_STAMP && atomic_load(&file->stamp) == ring->stamp &&
            file->version == FORMAT_VERSION &&
            memcmp(file->magic, RING_MAGIC, sizeof file->magic) == 0;
+}
+
+bool ring_is_in_place(const struct ring *ring, const struct directory *directory)
+{
+    struct stat info;
+    return fstatat(directory->fd, RING_FILE, &info, 0) == 0 && info.st_ino == ring->inode &&
+           (size_t)info.st_size >= sizeof *ring->file &&
+           (ring->stamp == NO_STAMP || ring_is_trusted(ring));
 }
 
 bool ring_is_dropped(const struct ring *ring)

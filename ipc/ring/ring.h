@@ -54,7 +54,11 @@ struct ring {
     struct ring_file *file;
     /* The stamp that makes it trustworthy; NO_STAMP where none can. */
     uint64_t stamp;
+    uint64_t inode;
 };
+
+/* Unless NULL, it is told of each ring that has been mapped, or is about to be unmapped. */
+extern void (*ring_watcher)(struct ring_file *file, bool is_mapped);
 
 /* Maps the ring read-only. The ring is only a cache, so its absence is no failure. */
 varve_status ring_open(struct ring *ring, const struct directory *directory, varve_error *err);
@@ -64,6 +68,8 @@ void ring_clear(struct ring *ring);
 
 /* Whether a daemon has stamped this very file since the machine started. */
 bool ring_is_trusted(const struct ring *ring);
+/* Whether it is still the file of that name, whole, and trusted if any can be. */
+bool ring_is_in_place(const struct ring *ring, const struct directory *directory);
 bool ring_is_dropped(const struct ring *ring);
 
 /* The head that the ring claims for this index, trusted or not; 0 if none. A generation is

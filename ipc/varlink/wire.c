@@ -98,10 +98,20 @@ varve_status wire_send(struct wire *wire, struct buffer *message, int timeout_ms
 
 void wire_trim(struct wire *wire)
 {
-    if (wire->start < wire->in.size)
+    struct bytes unread = bytes_from(buffer_contents(&wire->in), wire->start);
+    /* Copying costs no more than it gives back. */
+    if (unread.size > wire->in.capacity / 4)
+        return;
+    struct buffer kept = {0};
+    if (unread.size > 0)
+        buffer_bytes(&kept, unread);
+    if (kept.failed)
         return;
     buffer_clear(&wire->in);
-    *wire = (struct wire){.fd = wire->fd, .most_bytes = wire->most_bytes};
+    *wire = (struct wire){.fd = wire->fd,
+                          .most_bytes = wire->most_bytes,
+                          .in = kept,
+                          .scanned = wire->scanned - wire->start};
 }
 
 void wire_clear(struct wire *wire)
