@@ -15,8 +15,9 @@ varve_status ring_open_for_writing(struct ring *ring, const struct volume *volum
     return VARVE_OK;
 }
 
-static void write_entry(struct ring_entry *entry, const struct announcement *announcement)
+static void write_entry(struct ring_file *file, const struct announcement *announcement)
 {
+    struct ring_entry *entry = &file->entries[announcement->generation % RING_ENTRIES];
     uint64_t words[ANNOUNCEMENT_WORDS];
     memcpy(words, announcement, sizeof words);
     /* It is odd already if a daemon died here. */
@@ -25,14 +26,16 @@ static void write_entry(struct ring_entry *entry, const struct announcement *ann
     pause_at(PAUSE_RING_ENTRY_OPENED);
     for (size_t i = 0; i < ANNOUNCEMENT_WORDS; i++)
         atomic_store_explicit(&entry->words[i], words[i], memory_order_release);
+    atomic_store_explicit(&entry->checksum, ring_entry_checksum(&file->index, announcement),
+                          memory_order_release);
     atomic_store(&entry->sequence, sequence + 1);
     pause_at(PAUSE_RING_ENTRY_WRITTEN);
 }
 
 static void move_head(struct ring *ring, const struct announcement *announcement)
 {
-    write_entry(&ring->file->entries[announcement->generation % RING_ENTRIES], announcement);
-    atomic_store(&ring->file->head, announcement->generation);
+    write_entry(ring->file, announcement);
+    atomic_store(&ring->file->head, ring_head_word(announcement->generation));
     pause_at(PAUSE_RING_HEAD_MOVED);
 }
 
@@ -66,12 +69,12 @@ void ring_publish(struct ring *ring, const struct announcement *announcement)
 
 void ring_flag_sealed(struct ring *ring, bool sealed)
 {
-    atomic_store(&ring->file->sealed, sealed ? atomic_load(&ring->file->head) : 0);
+    atomic_store(&ring->file->sealed, sealed ? ring_file_head(ring->file) : 0);
 }
 
 void ring_flag_dropped(struct ring *ring)
 {
     atomic_store(&ring->file->stamp, ring->stamp);
-    atomic_store(&ring->file->dropped, 1);
+    atomic_store(&ring->file->dropped, RING_DROPPED);
     ring_tick(ring);
 }

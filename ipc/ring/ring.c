@@ -18,6 +18,25 @@
 
 void (*ring_watcher)(struct ring_file *file, bool is_mapped);
 
+uint64_t ring_head_word(uint64_t generation)
+{
+    return generation | hash_bytes(bytes_at(&generation, sizeof generation), 0)
+                            << RING_GENERATION_BITS;
+}
+
+uint64_t ring_file_head(const struct ring_file *file)
+{
+    uint64_t word = atomic_load(&file->head);
+    uint64_t generation = word % (UINT64_C(1) << RING_GENERATION_BITS);
+    return word == ring_head_word(generation) ? generation : 0;
+}
+
+uint64_t ring_entry_checksum(const struct index_id *index, const struct announcement *announcement)
+{
+    return hash_bytes(bytes_at(announcement, sizeof *announcement),
+                      hash_bytes(bytes_at(index, sizeof *index), 0));
+}
+
 /* Where /proc is hidden a reboot cannot be noticed, so nothing is trusted and readers go by the
  * journal. */
 static varve_status find_stamp(const struct stat *ring, uint64_t *stamp, varve_error *err)
@@ -80,21 +99,23 @@ bool ring_is_trusted(const struct ring *ring)
 bool ring_is_in_place(const struct ring *ring, const struct directory *directory)
 {
     struct stat info;
-    return fstatat(directory->fd, RING_FILE, &info, 0) == 0 && info.st_ino == ring->inode &&
-           (size_t)info.st_size >= sizeof *ring->file &&
+    if (fstatat(directory->fd, RING_FILE, &info, 0) < 0 || info.st_ino != ring->inode ||
+        (size_t)info.st_size < sizeof *ring->file)
+        return false;
+    return ring_claimed_head(ring, &directory->id) > 0 &&
            (ring->stamp == NO_STAMP || ring_is_trusted(ring));
 }
 
 bool ring_is_dropped(const struct ring *ring)
 {
-    return ring_is_trusted(ring) && atomic_load(&ring->file->dropped);
+    return ring_is_trusted(ring) && atomic_load(&ring->file->dropped) == RING_DROPPED;
 }
 
 uint64_t ring_claimed_head(const struct ring *ring, const struct index_id *index)
 {
     struct announcement head;
     bool claims = ring->file && index_id_equal(&ring->file->index, index) &&
-                  ring_read(ring, atomic_load(&ring->file->head), &head);
+                  ring_read(ring, ring_file_head(ring->file), &head);
     return claims ? head.generation : 0;
 }
 
@@ -105,19 +126,21 @@ bool ring_read(const struct ring *ring, uint64_t generation, struct announcement
     uint64_t sequence = atomic_load(&entry->sequence);
     for (size_t i = 0; i < ANNOUNCEMENT_WORDS; i++)
         words[i] = atomic_load(&entry->words[i]);
+    uint64_t checksum = atomic_load(&entry->checksum);
     memcpy(found, words, sizeof *found);
     return sequence % 2 == 0 && atomic_load(&entry->sequence) == sequence && generation > 0 &&
-           found->generation == generation;
+           found->generation == generation &&
+           checksum == ring_entry_checksum(&ring->file->index, found);
 }
 
 bool ring_read_head(const struct ring *ring, struct announcement *head)
 {
     while (ring_is_trusted(ring)) {
-        uint64_t generation = atomic_load(&ring->file->head);
+        uint64_t generation = ring_file_head(ring->file);
         if (ring_read(ring, generation, head))
             return true;
         /* Unless the ring has wrapped meanwhile, it is damaged. */
-        if (atomic_load(&ring->file->head) == generation)
+        if (ring_file_head(ring->file) == generation)
             break;
     }
     return false;

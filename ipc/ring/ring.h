@@ -10,6 +10,9 @@
 #define RING_MAGIC "VARVERNG"
 #define RING_ENTRIES 256
 #define NO_STAMP 0
+/* Many bits, so that no flipped one says so. */
+#define RING_DROPPED UINT32_C(0x504F5244)
+#define RING_GENERATION_BITS 48
 
 /* What the ring says of one generation. */
 struct announcement {
@@ -26,7 +29,9 @@ struct ring_entry {
     /* Odd while the entry is being written. */
     _Atomic uint64_t sequence;
     _Atomic uint64_t words[ANNOUNCEMENT_WORDS];
-    uint64_t reserved[7];
+    /* Of the words and the index's identity. */
+    _Atomic uint64_t checksum;
+    uint64_t reserved[6];
 };
 
 struct ring_file {
@@ -36,9 +41,11 @@ struct ring_file {
     struct index_id index;
     /* Ties the contents to this boot and this inode. */
     _Atomic uint64_t stamp;
+    /* What ring_head_word makes. */
     _Atomic uint64_t head;
     /* The futex word. It changes after anything else does. */
     _Atomic uint32_t tick;
+    /* RING_DROPPED, or 0. */
     _Atomic uint32_t dropped;
     /* The head while its seal ends the journal; zero once a write may have begun. */
     _Atomic uint64_t sealed;
@@ -48,6 +55,13 @@ struct ring_file {
 
 _Static_assert(sizeof(struct ring_entry) == 128, "shared layout");
 _Static_assert(offsetof(struct ring_file, entries) == 128, "shared layout");
+
+/* A generation under a check, in one word so that one store announces it. Without the check, a
+ * flipped bit could name an older entry that is still whole. */
+uint64_t ring_head_word(uint64_t generation);
+uint64_t ring_entry_checksum(const struct index_id *index, const struct announcement *announcement);
+/* The head generation; 0 if its word is damaged. */
+uint64_t ring_file_head(const struct ring_file *file);
 
 struct ring {
     /* NULL while the file is missing or too short. */

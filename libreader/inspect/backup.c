@@ -114,8 +114,10 @@ static varve_status write_ring(struct backup *backup, varve_error *err)
     memcpy(ring->magic, RING_MAGIC, sizeof ring->magic);
     ring->version = FORMAT_VERSION;
     ring->index = artifact_index(&backup->view->manifest);
-    ring->head = head.generation;
-    memcpy((void *)ring->entries[head.generation % RING_ENTRIES].words, &head, sizeof head);
+    ring->head = ring_head_word(head.generation);
+    struct ring_entry *entry = &ring->entries[head.generation % RING_ENTRIES];
+    memcpy((void *)entry->words, &head, sizeof head);
+    entry->checksum = ring_entry_checksum(&ring->index, &head);
 
     const struct volume *volume = backup->volume;
     AUTO_CLOSE int fd = -1;
