@@ -56,6 +56,7 @@ reader_objects = static_library(
   'search/fetch.c',
   'search/fusion.c',
   'search/hit_chunks.c',
+  'search/inputs.c',
   'search/notes.c',
   'search/plan.c',
   'search/results.c',

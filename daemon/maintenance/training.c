@@ -232,6 +232,17 @@ static void log_training(const struct training *training)
         training->writer->settings.log(line.message);
 }
 
+/* Damaged segments are left out, so they may be why there are too few vectors. */
+static varve_status blame_damage(struct writer *writer, varve_status status, varve_error *err)
+{
+    LOCKED(&writer->state_lock);
+    const struct buffer *setbacks = &writer->upkeep.setbacks;
+    for (size_t i = 0; status == VARVE_INVALID && i < SETBACK_COUNT(setbacks); i++)
+        if (SETBACKS(setbacks)[i].retry_at_us == NEVER)
+            return error_copy(err, &SETBACKS(setbacks)[i].error);
+    return status;
+}
+
 varve_status run_training(struct writer *writer, struct training_job *job, varve_error *err)
 {
     SCOPED(training) training = {.writer = writer, .job = job, .started_us = monotonic_us()};
@@ -240,7 +251,7 @@ varve_status run_training(struct writer *writer, struct training_job *job, varve
         (struct training_task){.budget_bytes = writer->settings.budget_bytes, .progress = progress};
     training.recoding =
         (struct recoding){.writer = writer, .model = &training.model, .progress = progress};
-    TRY(train(&training, err));
+    TRY(blame_damage(writer, train(&training, err), err));
     if (training.payload.size == 0)
         return VARVE_OK;
     TRY(store_model(&training, err));

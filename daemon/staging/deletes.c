@@ -3,6 +3,7 @@
 
 #include "io/base/clock.h"
 #include "io/filter/tree.h"
+#include "libreader/search/inputs.h"
 #include "libreader/search/plan.h"
 
 static varve_status find_key(struct transaction *transaction, const struct json *json,
@@ -107,7 +108,7 @@ static varve_status delete_where(struct transaction *transaction, const struct j
                       "a delete by filter must come before the upserts, adds, updates and "
                       "undeletes of its transaction");
     const struct view *base = transaction->base;
-    SCOPED(selection) selection = {0};
+    SCOPED(selection) selection = {.checks_inputs = true};
     varve_error cause;
     varve_status status = select_by_filter(base, json, is_soft, &selection, &cause);
     if (status == VARVE_INVALID || status == VARVE_BAD_QUERY || status == VARVE_LIMIT)
@@ -141,6 +142,7 @@ static varve_status prune_segment(struct transaction *transaction, uint32_t segm
     struct segment_state *state = transaction->base->segments[segment];
     struct row_edits *edits = &transaction->edits[segment];
     const uint64_t *visible = NULL;
+    TRY(check_soft_deletes(state, err));
     TRY(segment_state_visible_rows(state, &visible, err));
     for (uint32_t row = 0; row < state->entry.rows; row++) {
         if ((visible && !bitmap_get(visible, row)) || row_set_has(&edits->named, row) ||

@@ -13,7 +13,7 @@ static varve_status find_again(const struct relocation *relocation, uint32_t row
     const struct transaction *transaction = relocation->transaction;
     const struct section *keys = transaction->base->segments[relocation->from]->segment->keys;
     struct key_entry entry;
-    TRY(keys_get(keys, row, &entry, err));
+    TRY(keys_get_checked(keys, row, &entry, err));
     TRY(view_find_key(relocation->head, entry.key,
                       key_hash(&transaction->writer->volume.directory.id, entry.key), live, err));
     return live->state ? VARVE_OK : fail_section(err, keys);

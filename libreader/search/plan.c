@@ -6,6 +6,7 @@
 #include "libreader/match/orders.h"
 #include "libreader/query/columns.h"
 #include "libreader/query/weigh.h"
+#include "libreader/search/inputs.h"
 
 /* Under a deadline, a matcher goes no further than this without a look at the clock. */
 #define ROWS_BETWEEN_LOOKS WINDOW_ROWS
@@ -347,6 +348,8 @@ varve_status select_rows(const struct view *view, const varve_request *request,
     if (plan.near_count > 0)
         return fail(err, VARVE_INVALID,
                     "\"near\" ranks documents, and cannot select them; search instead");
+    if (selection->checks_inputs)
+        TRY(check_plan_inputs(&plan, err));
     selection->bitmaps = ARENA_ARRAY(&selection->arena, uint64_t *, view->segment_count);
     if (!selection->bitmaps)
         return fail_memory(err);

@@ -91,6 +91,8 @@ varve_status select_in_segment(const struct plan *plan, uint32_t segment, struct
 
 /* For each segment, a bitmap of the rows that match. */
 struct selection {
+    /* The caller may set this: all that the request reads must then pass its checksums. */
+    bool checks_inputs;
     uint64_t **bitmaps;
     struct arena arena;
 };

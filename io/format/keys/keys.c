@@ -4,6 +4,8 @@
 
 #include "io/base/bitmap.h"
 
+#define FOOTER_BYTES (3 * sizeof(uint32_t))
+
 static bool keys_apply(const struct schema *schema, const struct field *field)
 {
     return field->number == schema->key;
@@ -13,7 +15,7 @@ static bool keys_open(const struct section *section)
 {
     struct key_table *table = section->decoded;
     struct cursor in = cursor_over(section->bytes);
-    struct cursor footer = cursor_over(cursor_tail(&in, 3 * sizeof(uint32_t)));
+    struct cursor footer = cursor_over(cursor_tail(&in, FOOTER_BYTES));
     table->shape.bloom_words = cursor_u32(&footer);
     table->shape.home_count = cursor_u32(&footer);
     table->slot_count = cursor_u32(&footer);
@@ -27,18 +29,51 @@ static bool keys_open(const struct section *section)
            table->shape.home_count < table->slot_count;
 }
 
-varve_status keys_get(const struct section *section, uint32_t row, struct key_entry *entry,
-                      varve_error *err)
+/* `read` gets all the entries that it has passed over, too. */
+static inline varve_status read_entry(const struct section *section, uint32_t row,
+                                      struct key_entry *entry, struct bytes *read, varve_error *err)
 {
     const struct key_table *table = section->decoded;
     if (row >= section->rows)
         return fail_section(err, section);
     uint64_t offset = u64_at(table->group_offsets, row / KEY_GROUP_ROWS);
     struct cursor in = cursor_between(table->entries, offset, table->entries.size);
+    const uint8_t *start = in.at;
     for (uint32_t i = 0; i < row % KEY_GROUP_ROWS; i++)
         key_entry_decode(&in);
     *entry = key_entry_decode(&in);
+    *read = bytes_at(start, (size_t)(in.at - start));
     return in.failed ? fail_section(err, section) : VARVE_OK;
+}
+
+varve_status keys_get(const struct section *section, uint32_t row, struct key_entry *entry,
+                      varve_error *err)
+{
+    return read_entry(section, row, entry, &(struct bytes){0}, err);
+}
+
+static varve_status check_item(const struct section *section, const uint8_t *array, size_t size,
+                               uint64_t place, varve_error *err)
+{
+    return section_check(section, bytes_at(array + place * size, size), err);
+}
+
+/* The tables were found through the footer. */
+static varve_status check_footer(const struct section *section, varve_error *err)
+{
+    return section_check(section, bytes_from(section->bytes, section->bytes.size - FOOTER_BYTES),
+                         err);
+}
+
+varve_status keys_get_checked(const struct section *section, uint32_t row, struct key_entry *entry,
+                              varve_error *err)
+{
+    const struct key_table *table = section->decoded;
+    struct bytes read;
+    TRY(read_entry(section, row, entry, &read, err));
+    TRY(check_footer(section, err));
+    TRY(check_item(section, table->group_offsets, sizeof(uint64_t), row / KEY_GROUP_ROWS, err));
+    return section_check(section, read, err);
 }
 
 static bool bloom_passes(const struct key_table *table, uint64_t hash)
@@ -53,16 +88,19 @@ varve_status keys_find(const struct section *section, struct bytes key, uint64_t
     const struct key_table *table = section->decoded;
     const struct key_table_shape *shape = &table->shape;
     match->found = false;
+    TRY(check_footer(section, err));
+    TRY(check_item(section, table->bloom, sizeof(uint64_t), key_bloom_word(shape, hash), err));
     if (!bloom_passes(table, hash))
         return VARVE_OK;
     for (uint32_t slot = key_first_slot(shape, hash); slot < table->slot_count; slot++) {
+        TRY(check_item(section, table->slots, sizeof(uint32_t), slot, err));
         uint32_t held = u32_at(table->slots, slot);
         if (held == 0)
             return VARVE_OK;
         if ((held & ~shape->row_mask) != key_fingerprint(shape, hash))
             continue;
         match->row = (held & shape->row_mask) - 1;
-        TRY(keys_get(section, match->row, &match->entry, err));
+        TRY(keys_get_checked(section, match->row, &match->entry, err));
         match->found = bytes_equal(match->entry.key, key);
         if (match->found)
             return VARVE_OK;

@@ -113,3 +113,7 @@ varve_status keys_find(const struct section *section, struct bytes key, uint64_t
  * KEY_PREFETCH_GROUP keys through those steps side by side, so that their waits overlap, and
  * keys_find then has none. */
 void keys_prefetch(const struct section *section, const uint64_t *hashes, size_t count);
+
+/* As keys_get, but it checks the pages that it reads, as keys_find does. */
+varve_status keys_get_checked(const struct section *section, uint32_t row, struct key_entry *entry,
+                              varve_error *err);

@@ -19,9 +19,12 @@ varve_status column_overlay_open(const struct artifact *artifact, struct schema 
         return fail_memory(err);
     *overlay = (struct column_overlay){.refs = 1, .schema = schema_ref(schema), .rows = rows};
     artifact_copy(&overlay->artifact, artifact);
-    overlay->values =
-        (struct section){REPRESENTATION_COLUMN, field,           footer.count, cursor_rest(&in),
-                         &overlay->artifact,    &overlay->blocks};
+    overlay->values = (struct section){.representation = REPRESENTATION_COLUMN,
+                                       .field = field,
+                                       .rows = footer.count,
+                                       .bytes = cursor_rest(&in),
+                                       .artifact = &overlay->artifact,
+                                       .decoded = &overlay->blocks};
     if (!row_blocks_open(&overlay->values))
         return fail_section(err, &overlay->values);
     *out = TAKE(overlay);

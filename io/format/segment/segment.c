@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "io/base/bitmap.h"
 #include "io/base/hash.h"
 #include "io/format/bmp/bmp.h"
 #include "io/format/codes/codes.h"
@@ -43,6 +44,21 @@ void section_describe_damage(const struct section *section, varve_error *err)
     artifact_describe_damage(section->artifact, what, err);
 }
 
+varve_status section_check_pages(const struct section *section, uint64_t first, uint64_t last,
+                                 varve_error *err)
+{
+    for (uint64_t page = first; page <= last; page++) {
+        uint64_t bit = UINT64_C(1) << page % 64;
+        if (section->checked_pages[page / 64] & bit)
+            continue;
+        TRY(artifact_verify_part(
+            section->artifact,
+            bytes_at(section->artifact->whole.data + page * ARTIFACT_PAGE_BYTES, 1), err));
+        section->checked_pages[page / 64] |= bit;
+    }
+    return VARVE_OK;
+}
+
 /* Sections are in order of field, then of representation. */
 static uint64_t section_order(const struct field *field, enum representation representation)
 {
@@ -82,6 +98,7 @@ static varve_status open_section(struct segment *segment, struct bytes body,
         .bytes = cursor_rest(&in),
         .artifact = &segment->artifact,
         .decoded = arena_zeroed(&segment->arena, ops->decoded_size),
+        .checked_pages = segment->checked_pages,
     };
     if (!section->decoded)
         return fail_memory(err);
@@ -104,7 +121,9 @@ static varve_status open_sections(struct segment *segment, varve_error *err)
     segment->rows = footer.rows;
     segment->section_count = footer.section_count;
     segment->sections = ARENA_ARRAY(&segment->arena, struct section, footer.section_count);
-    if (!segment->sections)
+    uint64_t pages = divide_up(artifact_paged_bytes(&segment->artifact), ARTIFACT_PAGE_BYTES);
+    segment->checked_pages = arena_zeroed(&segment->arena, bitmap_words(pages) * sizeof(uint64_t));
+    if (!segment->sections || !segment->checked_pages)
         return fail_memory(err);
     struct bytes body = cursor_rest(&in);
     for (uint32_t i = 0; i < footer.section_count; i++) {

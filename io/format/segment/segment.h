@@ -31,6 +31,8 @@ struct section {
     const struct artifact *artifact;
     /* The representation's own struct, which points into `bytes`. */
     void *decoded;
+    /* Unless NULL, a bit for each page of the artifact that has passed its checksum. */
+    _Atomic uint64_t *checked_pages;
 };
 
 struct segment;
@@ -73,6 +75,7 @@ struct segment {
     uint32_t rows;
     uint32_t section_count;
     struct section *sections;
+    _Atomic uint64_t *checked_pages;
     const struct section *keys;
     const struct section *store;
     /* Whether any of its text sections has an order of its own. */
@@ -101,6 +104,24 @@ const struct section *segment_section(const struct segment *segment, const struc
 
 /* Checks every checksum and every section. */
 varve_status segment_verify(const struct segment *segment, const uint64_t *live, varve_error *err);
+
+varve_status section_check_pages(const struct section *section, uint64_t first, uint64_t last,
+                                 varve_error *err);
+
+/* For bytes that a write relies on, where a wrong answer would be for good. Each page's checksum is
+ * checked once in the life of the segment. */
+static inline varve_status section_check(const struct section *section, struct bytes part,
+                                         varve_error *err)
+{
+    if (!section->checked_pages || part.size == 0)
+        return VARVE_OK;
+    uint64_t offset = (uint64_t)(part.data - section->artifact->whole.data);
+    uint64_t first = offset / ARTIFACT_PAGE_BYTES;
+    uint64_t last = (offset + part.size - 1) / ARTIFACT_PAGE_BYTES;
+    uint64_t word = atomic_load_explicit(&section->checked_pages[first / 64], memory_order_relaxed);
+    return first == last && word >> first % 64 & 1 ? VARVE_OK
+                                                   : section_check_pages(section, first, last, err);
+}
 
 /* VARVE_CORRUPT, naming the file, the representation and the field. */
 #define fail_section(err, section) (section_describe_damage(section, err), VARVE_CORRUPT)
