@@ -63,8 +63,11 @@ endforeach
 
 subdir('unit')
 subdir('conformance')
-subdir('faults')
-subdir('simulation')
+# These run on one thread, and take over calls that the thread sanitizer must have.
+if get_option('b_sanitize') != 'thread'
+  subdir('faults')
+  subdir('simulation')
+endif
 subdir('cli')
 if get_option('b_sanitize') == 'none'
   subdir('package')

@@ -84,6 +84,9 @@ static varve_status recover(struct writer *writer, varve_error *err)
     bool seal_was_synced =
         has_rebooted || atomic_load(&writer->ring.file->sealed) == scan.last.generation;
     TRY(writer_take_head(writer, &scan.last, err));
+    /* Its loss has been accepted, and the next journal must stand in for it. */
+    if (scan.successor >= writer->volume.next_number)
+        writer->volume.next_number = scan.successor + 1;
     if (scan.successor > 0 || scan.last.kind != RECORD_SEAL || !scan.clean_tail || !seal_was_synced)
         return copy_last_record(writer, err);
     ring_flag_sealed(&writer->ring, true);

@@ -92,6 +92,39 @@ START_TEST(lost_commits_are_reported_not_forgotten)
 }
 END_TEST
 
+/* The ring is as a power cut may leave it: from before the newest journal began. */
+START_TEST(a_lost_newest_journal_shows_in_the_one_before)
+{
+    SCOPED(fixture) fixture;
+    struct key_model before = {0};
+    fixture_create(&fixture, unsynced_ops());
+    model_commit_range(&before, &fixture, 0, 10, 1, 0);
+    static struct ring_file old_ring;
+    memcpy(&old_ring, fixture.writer->ring.file, sizeof old_ring);
+    old_ring.stamp = NO_STAMP;
+    struct key_model after = before;
+    while (fixture.writer->journal.last.journal == 1) {
+        before = after;
+        model_commit_range(&after, &fixture, 0, 1, after.versions[0] + 1, 0);
+    }
+    struct file_name newest =
+        file_name_of((struct file_id){fixture.writer->journal.last.journal, FILE_JOURNAL});
+    fixture_close_writer(&fixture);
+    AUTO_CLOSE int directory = open(fixture.path, O_RDONLY);
+    AUTO_CLOSE int ring = openat(directory, RING_FILE, O_WRONLY);
+    ck_assert(write(ring, &old_ring, sizeof old_ring) > 0 &&
+              unlinkat(directory, newest.text, 0) == 0);
+
+    EXPECT(VARVE_CORRUPT, fixture_try_open(&fixture));
+    ck_assert_ptr_nonnull(strstr(last_error.message, newest.text));
+    ck_assert(unlinkat(directory, RING_FILE, 0) == 0);
+    EXPECT(VARVE_CORRUPT, varve_verify(fixture.path, NULL, &last_error));
+    ck_assert_ptr_nonnull(strstr(last_error.message, newest.text));
+    MUST(fixture_try_open(&fixture));
+    model_check_index(&before, &fixture);
+}
+END_TEST
+
 START_TEST(a_damaged_row_table_never_gives_a_neighbours_document)
 {
     SCOPED(fixture) fixture;
@@ -120,6 +153,7 @@ static void add_tests(TCase *tests)
                         COUNT_OF(fatal_points));
     tcase_add_test(tests, a_damaged_row_table_never_gives_a_neighbours_document);
     tcase_add_test(tests, a_second_writer_is_refused);
+    tcase_add_test(tests, a_lost_newest_journal_shows_in_the_one_before);
     tcase_add_loop_test(tests, lost_commits_are_reported_not_forgotten, 0, 2);
 }
 

@@ -3,7 +3,7 @@
 
 /* For a number that only repeats the same code more often. The plain build proves the behaviour at
  * full size; the sanitizers need only reach each path. */
-#ifdef __SANITIZE_ADDRESS__
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 #define PLAIN_OR_SANITIZED(plain, sanitized) (sanitized)
 #else
 #define PLAIN_OR_SANITIZED(plain, sanitized) (plain)

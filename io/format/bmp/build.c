@@ -36,7 +36,7 @@ varve_status bmp_build(const struct batch *batch, const struct field *field, str
     struct batch_values values = batch_values_of(batch, &batch->fields[field->number]);
     uint32_t records = 0;
     uint32_t row = 0;
-    for (struct bytes value; batch_values_next(&values, &row, &value);) {
+    for (struct bytes value = {0}; batch_values_next(&values, &row, &value);) {
         add_record(&block, records++ % BMP_BLOCK_RECORDS, value);
         if (records % BMP_BLOCK_RECORDS == 0)
             TRY(bmp_writer_add(&writer, &block, err));

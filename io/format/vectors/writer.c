@@ -9,7 +9,7 @@ static varve_status write_byte_ends(const struct batch *batch, const struct fiel
     uint64_t end = 0;
     uint32_t done = 0;
     uint32_t row = 0;
-    for (struct bytes value; batch_values_next(&values, &row, &value); end += value.size)
+    for (struct bytes value = {0}; batch_values_next(&values, &row, &value); end += value.size)
         for (; done < row; done++)
             buffer_u64(&sink->buffer, end);
     for (; done < batch->rows; done++)
