@@ -22,6 +22,7 @@ varve_status journal_restore_reserve(struct journal *journal, varve_error *err)
     varve_status status =
         volume_ensure(journal->volume, RESERVE_FILE, ACCESS_OWNER_ONLY, RESERVE_BYTES, &fd, err);
     journal->has_reserve = status == VARVE_OK;
+    journal->is_short_of_space = status == VARVE_NO_SPACE;
     return status;
 }
 
@@ -185,6 +186,7 @@ static varve_status write_unborn(struct journal *journal, struct unborn *unborn,
     if (is_essential) {
         TRY(volume_unlink(journal->volume, RESERVE_FILE, err));
         journal->has_reserve = false;
+        journal->is_short_of_space = true;
     }
     return try_unborn(journal, unborn, record, SMALLEST_JOURNAL_BYTES, err);
 }

@@ -22,6 +22,8 @@ struct journal {
     int previous_fd;
     struct record_header previous_last;
     bool has_reserve;
+    /* From giving the reserve up until it is back. Read without the publish lock. */
+    atomic_bool is_short_of_space;
     /* Room that every record must leave behind it, for a prepared transaction. */
     uint64_t promised_bytes;
     /* Of struct file_id: every file that a record may name. Only retirement removes them. */

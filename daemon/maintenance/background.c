@@ -100,7 +100,7 @@ static enum chore choose(const struct writer *writer, enum lane lane, uint64_t n
     if (is_light && expiry_is_due(writer))
         return CHORE_EXPIRE;
     /* Before merges, which a busy writer never runs out of. */
-    if (is_light && evacuation_is_due(writer->head))
+    if (is_light && evacuation_is_due(writer))
         return CHORE_EVACUATE;
     enum chore for_vectors = is_light ? CHORE_NONE : choose_vector_chore(writer, now_us);
     if (for_vectors != CHORE_NONE)

@@ -6,6 +6,8 @@
 #define FEW_JOURNALS 2
 #define MOVE_BELOW_ONE_IN 4
 #define OF_FEW_MOVE_BELOW_ONE_IN 16
+/* On a full disk, an old journal is the only room that deletes can get for a new one. */
+#define ON_FULL_DISK_MOVE_BELOW_ONE_IN 2
 
 struct journal_use {
     uint64_t newest;
@@ -32,22 +34,24 @@ static void weigh_artifact(const struct artifact *artifact, void *context)
 }
 
 /* The number of a journal to empty; 0 if there is none. */
-static uint64_t choose_journal(const struct view *view)
+static uint64_t choose_journal(const struct writer *writer, const struct view *view)
 {
     struct journal_use use;
     use.newest = view->manifest.ref.file;
     use.count = 0;
     view_each_artifact(view, weigh_artifact, &use);
     uint64_t one_in = use.count > FEW_JOURNALS ? MOVE_BELOW_ONE_IN : OF_FEW_MOVE_BELOW_ONE_IN;
+    if (writer->journal.is_short_of_space)
+        one_in = ON_FULL_DISK_MOVE_BELOW_ONE_IN;
     for (uint32_t i = 0; i < use.count; i++)
         if (use.live_bytes[i] < use.journals[i]->bytes.size / one_in)
             return use.journals[i]->file.number;
     return 0;
 }
 
-bool evacuation_is_due(const struct view *view)
+bool evacuation_is_due(const struct writer *writer)
 {
-    return choose_journal(view) != 0;
+    return choose_journal(writer, writer->head) != 0;
 }
 
 /* Artifacts move with their own checksums, so any damage moves too, and is still found. */
@@ -55,7 +59,7 @@ varve_status run_evacuation(struct writer *writer, varve_error *err)
 {
     LOCKED(&writer->publish_lock);
     AUTO(view) *head = writer_head(writer);
-    uint64_t journal = choose_journal(head);
+    uint64_t journal = choose_journal(writer, head);
     if (journal == 0)
         return VARVE_OK;
     SCOPED(edit) edit;

@@ -3,5 +3,6 @@
 
 #include "daemon/commit/writer.h"
 
-bool evacuation_is_due(const struct view *view);
+/* The caller holds `state_lock`. */
+bool evacuation_is_due(const struct writer *writer);
 varve_status run_evacuation(struct writer *writer, varve_error *err);

@@ -169,6 +169,30 @@ START_TEST(a_full_disk_fails_one_job_and_nothing_stays_broken)
 }
 END_TEST
 
+START_TEST(deletes_go_on_for_good_on_a_full_disk)
+{
+    SCOPED(disk) disk;
+    disk_start(&disk);
+    fixture_create(&fixture, &disk.ops);
+    /* Small enough to lie in the journal, and too large for it to count as dead. */
+    for (uint32_t first = 0; first < MODEL_KEYS; first += 100)
+        model_commit_range(&model, &fixture, first, first + 100, 1, 0);
+    disk.free_bytes = 0;
+    bool had_reserve = true;
+    for (uint32_t key = 0; key < MODEL_KEYS; key += 2) {
+        model_commit_range(&model, &fixture, key, key + 1, 0, 0);
+        /* Another program takes what is left of the reserve. */
+        if (had_reserve && !fixture.writer->journal.has_reserve)
+            disk.free_bytes = 0;
+        had_reserve = fixture.writer->journal.has_reserve;
+        for (bool worked = true; worked;)
+            MUST(background_step(fixture.writer, LANE_LIGHT, &worked, &last_error));
+    }
+    disk.free_bytes = (int64_t)GIB;
+    check_across_restart();
+}
+END_TEST
+
 START_TEST(background_merges_resume_when_space_returns)
 {
     SCOPED(disk) disk;
@@ -284,6 +308,7 @@ static void add_tests(TCase *tests)
     tcase_add_test(tests, with_no_background_work_commits_stay_within_the_limits);
     tcase_add_test(tests, a_request_that_waits_for_a_long_rewrite_stalls_no_commit);
     tcase_add_test(tests, a_full_disk_fails_one_job_and_nothing_stays_broken);
+    tcase_add_test(tests, deletes_go_on_for_good_on_a_full_disk);
     tcase_add_test(tests, background_merges_resume_when_space_returns);
     tcase_add_loop_test(tests, a_rewrite_that_is_cancelled_at_any_point_leaves_no_file, 0, 4);
     tcase_add_loop_test(tests, only_io_uring_overlaps_the_io_of_a_compaction, 0, 2);

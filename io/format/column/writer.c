@@ -205,7 +205,7 @@ varve_status column_build(const struct batch *batch, const struct field *field, 
     column_writer_start(&writer, field, sink);
     struct batch_values values = batch_values_of(batch, &batch->fields[field->number]);
     uint32_t value_row = 0;
-    struct bytes value;
+    struct bytes value = {0};
     bool has_value = batch_values_next(&values, &value_row, &value);
     for (uint32_t row = 0; row < batch->rows; row++) {
         for (; has_value && value_row == row;
