@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 
 #include "daemon/maintenance/retire.h"
+#include "tests/support/effort.h"
 #include "tests/support/model.h"
 
 #define THREADS 4
@@ -158,7 +159,9 @@ static void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_test(tests, threads_share_a_reader_under_writes);
-    tcase_add_test(tests, an_unchanged_snapshot_takes_no_system_call);
+    /* The thread sanitizer has a thread of its own, which would keep the child alive. */
+    if (!HAS_THREAD_SANITIZER)
+        tcase_add_test(tests, an_unchanged_snapshot_takes_no_system_call);
     tcase_add_test(tests, a_waiter_sees_each_generation_and_then_the_drop);
     tcase_add_test(tests, a_follower_lets_old_files_go_unasked);
     tcase_add_test(tests, mappings_do_not_grow_with_commits);

@@ -8,3 +8,9 @@
 #else
 #define PLAIN_OR_SANITIZED(plain, sanitized) (plain)
 #endif
+
+#ifdef __SANITIZE_THREAD__
+#define HAS_THREAD_SANITIZER 1
+#else
+#define HAS_THREAD_SANITIZER 0
+#endif
