@@ -98,20 +98,32 @@ static varve_status read_object(struct updater *updater, const struct json *obje
     return VARVE_OK;
 }
 
+/* A dot sorts first, so that a member is followed by those inside it. */
+static int compare_paths(const void *left, const void *right)
+{
+    struct bytes a = ((const struct assignment *)left)->path;
+    struct bytes b = ((const struct assignment *)right)->path;
+    for (size_t i = 0; i < a.size && i < b.size; i++)
+        if (a.data[i] != b.data[i])
+            return a.data[i] == '.' || (b.data[i] != '.' && a.data[i] < b.data[i]) ? -1 : 1;
+    return (a.size > b.size) - (a.size < b.size);
+}
+
 /* The order of a JSON object's members means nothing, so neither of two could be said to win. */
 static varve_status check_distinct(struct updater *updater, varve_error *err)
 {
-    const struct assignment *all = ASSIGNMENTS(updater);
-    for (size_t i = 1; i < ASSIGNMENT_COUNT(updater); i++) {
-        for (size_t j = 0; j < i; j++) {
-            const struct assignment *outer =
-                all[i].path.size < all[j].path.size ? &all[i] : &all[j];
-            const struct assignment *inner = outer == &all[i] ? &all[j] : &all[i];
-            if (assignment_covers(outer, inner->path))
-                return reject(updater->transaction, REJECT_MALFORMED, err,
-                              "field %s: it is changed twice", QUOTED(inner->path));
-        }
-    }
+    size_t count = ASSIGNMENT_COUNT(updater);
+    if (count < 2)
+        return VARVE_OK;
+    struct assignment *sorted = ARENA_ARRAY(&updater->arena, struct assignment, count);
+    if (!sorted)
+        return fail_memory(err);
+    memcpy(sorted, ASSIGNMENTS(updater), count * sizeof *sorted);
+    qsort(sorted, count, sizeof *sorted, compare_paths);
+    for (size_t i = 1; i < count; i++)
+        if (assignment_covers(&sorted[i - 1], sorted[i].path))
+            return reject(updater->transaction, REJECT_MALFORMED, err,
+                          "field %s: it is changed twice", QUOTED(sorted[i].path));
     return VARVE_OK;
 }
 

@@ -74,6 +74,17 @@ class NestedUpdates(Case):
         self.assertEqual(self.rejections("update", bad), ["wrong_type"] * 3)
         self.assert_holds([document])
 
+    def test_a_member_may_be_changed_only_once(self):
+        self.create([{"id": "a"}], schema=SCHEMA)
+        # A hyphen is below a dot, so byte order would put "x-y" between the two that clash.
+        bad = [
+            {"id": "a", "x.y": 1, "x-y": 2, "x": {"y": 3}},
+            {"id": "a", "box.size": 1, "title": "t", "box": {"size": 2}},
+        ]
+        self.assertEqual(self.rejections("update", bad), ["malformed"] * 2)
+        good = {"id": "a", "title": "t", "title.raw": "r", "x": 1, "x-y": 2, "xy": 3}
+        self.varve("update", stdin=json.dumps(good))
+
     def test_an_unstored_added_column_does_not_bring_its_old_member_back(self):
         self.create([{"id": key, "n": 100} for key in "abc"], schema=SCHEMA)
         addition = {"fields": {"n": {"type": "i64", "stored": False}}}
