@@ -4,6 +4,7 @@
 #include "libreader/search/search.h"
 
 #include "daemon/methods/reading.h"
+#include "io/base/semaphore.h"
 #include "libreader/request/from_json.h"
 #include "libreader/search/fetch.h"
 #include "libreader/search/results.h"
@@ -66,9 +67,8 @@ static bool wait_a_while(struct inquiry *inquiry)
 {
     uint64_t now_us = monotonic_us();
     uint64_t due_us = inquiry->deadline.started_us + inquiry->deadline.timeout_ms * US_PER_MS;
-    struct timespec until =
-        timespec_of_us(LESSER(now_us + CHECK_CLIENT_US, due_us > now_us ? due_us : NEVER));
-    return sem_clockwait(&inquiry->has_stepped, CLOCK_MONOTONIC, &until) == 0;
+    uint64_t until_us = LESSER(now_us + CHECK_CLIENT_US, due_us > now_us ? due_us : NEVER);
+    return semaphore_wait_until(&inquiry->has_stepped, until_us);
 }
 
 /* A step that is still in line is taken back. One that has begun gives up by itself. */

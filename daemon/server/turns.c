@@ -3,6 +3,7 @@
 #include <poll.h>
 
 #include "io/base/clock.h"
+#include "io/base/semaphore.h"
 
 #define HANG_UP_CHECK_US (100 * US_PER_MS)
 
@@ -42,8 +43,7 @@ static bool join_line(struct turns *turns, struct turn *own, bool *has_turn)
 /* One that was served leaves without the lock, so that a whole group can wake at once. */
 static bool wait_a_while(struct turns *turns, struct turn *own, int socket, bool *has_turn)
 {
-    struct timespec until = timespec_of_us(monotonic_us() + HANG_UP_CHECK_US);
-    bool was_woken = sem_clockwait(&own->has_come, CLOCK_MONOTONIC, &until) == 0;
+    bool was_woken = semaphore_wait_until(&own->has_come, monotonic_us() + HANG_UP_CHECK_US);
     if (was_woken && own->was_served)
         return true;
     bool has_hung_up = !was_woken && poll(&(struct pollfd){.fd = socket}, 1, 0) > 0;

@@ -14,8 +14,9 @@ varve_status varve_client_open(const char *path, const varve_client_options *opt
     if (!client)
         return fail_memory(err);
     TRY(link_open(&client->link, path, options, err));
-    client->checker = json_parser_new(1);
-    if (!client->checker)
+    client->checker = json_parser_new(0);
+    client->operation_checker = json_parser_new(1);
+    if (!client->checker || !client->operation_checker)
         return fail_memory(err);
     *out = TAKE(client);
     return VARVE_OK;
@@ -27,6 +28,7 @@ void varve_client_close(varve_client *client)
         return;
     link_clear(&client->link);
     json_parser_free(client->checker);
+    json_parser_free(client->operation_checker);
     buffer_clear(&client->call);
     buffer_clear(&client->reply_json);
     buffer_clear(&client->batch);

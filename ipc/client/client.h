@@ -8,6 +8,8 @@ struct varve_client {
     struct link link;
     /* Checks each document, since a malformed one would break the message around it. */
     struct json_parser *checker;
+    /* The same for a whole operation, which is a level deeper. */
+    struct json_parser *operation_checker;
     struct buffer call;
     struct buffer reply_json;
 

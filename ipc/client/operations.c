@@ -15,14 +15,13 @@ static void reject(varve_client *client, const char *code, const char *message)
     BUFFER_PUSH(&client->own_rejections, rejection);
 }
 
-static varve_status check_json(varve_client *client, struct bytes json, varve_error *err)
+static varve_status check_json(struct json_parser *checker, struct bytes json, varve_error *err)
 {
-
     /* The header promises that the text is not touched before this. */
     if (json.size > MAX_DOCUMENT_BYTES)
         return fail(err, VARVE_LIMIT, "the document is larger than the limit of %zu MiB",
                     MAX_DOCUMENT_BYTES / MIB);
-    return json_validate(client->checker, json, err);
+    return json_validate(checker, json, err);
 }
 
 /* `wrapper` is the JSON that comes before a document, or "" for a whole operation. */
@@ -31,7 +30,8 @@ static varve_status add_json(varve_client *client, const char *wrapper, struct b
 {
     TRY(client_start_operation(client, json.size, err));
     varve_error cause;
-    varve_status status = check_json(client, json, &cause);
+    struct json_parser *checker = *wrapper ? client->checker : client->operation_checker;
+    varve_status status = check_json(checker, json, &cause);
     if (status == VARVE_OK) {
         buffer_text(&client->batch, wrapper);
         buffer_bytes(&client->batch, json);
