@@ -68,6 +68,7 @@ if get_option('b_sanitize') != 'thread'
   subdir('faults')
   subdir('simulation')
 endif
+subdir('soak')
 subdir('cli')
 if get_option('b_sanitize') == 'none'
   subdir('package')
