@@ -14,6 +14,7 @@ cli_environment = {
 foreach name : [
   'activation',
   'added_fields',
+  'any_damage',
   'backends',
   'backup',
   'bad_input',
@@ -27,6 +28,7 @@ foreach name : [
   'disturbed',
   'filters',
   'formats',
+  'full_disk',
   'group_commit',
   'guides',
   'hybrid',
