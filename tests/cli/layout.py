@@ -16,6 +16,10 @@ KINDS = {
     9: "model",
     10: "codes",
 }
+REPRESENTATIONS = [
+    *["keys", "store", "text", "column", "values", "updated"],
+    *["vectors", "codes", "maxscore", "bmp", "order"],
+]
 RECORD_HEADER_BYTES = 104
 ENVELOPE_HEADER_BYTES = 32
 RING_HEADER_BYTES = 64
@@ -88,11 +92,13 @@ def live_artifacts(files: Files) -> Iterator[Extent]:
         yield manifest.reference(after_varints=1)
 
 
-def sections(files: Files, segment: Extent) -> Iterator[Extent]:
+def sections(files: Files, segment: Extent) -> Iterator[tuple[str, Extent]]:
+    """Each with its representation, in order of field."""
     payload = Payload(files, segment).rest
     (count,) = struct.unpack("<I", payload[-12:-8])
-    for _, _, start, size in struct.iter_unpack("<IIQQ", payload[-16 - 24 * count : -16]):
-        yield Extent(segment.file, segment.start + ENVELOPE_HEADER_BYTES + start, size)
+    for _, representation, start, size in struct.iter_unpack("<IIQQ", payload[-16 - 24 * count : -16]):
+        start += segment.start + ENVELOPE_HEADER_BYTES
+        yield REPRESENTATIONS[representation], Extent(segment.file, start, size)
 
 
 def head_entry(files: Files) -> Extent:

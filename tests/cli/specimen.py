@@ -63,7 +63,8 @@ def targets(files: Files) -> dict[str, list[Extent]]:
         found.setdefault(f"{layout.kind_of(files, artifact)} in {home}", []).append(artifact)
     # Most sections are so small that a place in the whole segment would seldom be in one.
     (segment,) = found["segment in a file"]
-    found["sections of a segment"] = list(layout.sections(files, segment))
+    for representation, section in layout.sections(files, segment):
+        found.setdefault(f"a section of {representation}", []).append(section)
     *_, older, newest = layout.journals(files)
     for age, journal in [("an older", older), ("the newest", newest)]:
         records = list(layout.records(files, journal))

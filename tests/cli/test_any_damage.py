@@ -128,7 +128,7 @@ class AnyDamage(InRounds):
         ]
         reads: list[Call] = [("Search", {"request": request}) for request in SEARCHES]
         first = self.random.sample([*reads, ("Status", {}), ("Verify", {})], 4)
-        chosen = first + self.random.sample(work, 2)
+        chosen = first + self.random.sample(work, 3)
         self.random.shuffle(chosen)
         return [*chosen, ("Merge", {"compact": True})]
 

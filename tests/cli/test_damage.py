@@ -3,7 +3,8 @@
 import contextlib
 import os
 
-from support import Case, main, prose, wait_until
+import layout
+from support import Case, main, prose, to_lines, wait_until
 
 
 @contextlib.contextmanager
@@ -96,6 +97,25 @@ class Damage(Case):
         with altered(self.journal, flip(self.journal.read_bytes().index(b"in the journal"))):
             self.assert_verify_names(self.journal)
             self.fails("merge", saying=self.journal.name)
+        self.assert_nothing_was_lost()
+
+    def section(self, representation):
+        """The last of that kind in the large segment."""
+        data = self.segment.read_bytes()
+        whole = layout.Extent(self.segment.name, 0, len(data))
+        return dict(layout.sections({whole.file: data}, whole))[representation]
+
+    def test_a_damaged_column_deletes_nothing(self):
+        # A high byte of the least year in the first block, from which the others are counted.
+        with altered(self.segment, flip(self.section("column").start + 4)):
+            self.fails("delete", "--where", "year:>2000", saying=self.segment.name)
+        self.assert_nothing_was_lost()
+
+    def test_damaged_keys_leave_no_key_live_twice(self):
+        key = self.segment.read_bytes().index(b"k1234", self.section("keys").start)
+        with altered(self.segment, flip(key + 1)):
+            self.fails("upsert", stdin=to_lines([{"id": "k1234"}]), saying=self.segment.name)
+            self.fails("delete", "k1234", saying=self.segment.name)
         self.assert_nothing_was_lost()
 
     def test_a_segment_of_another_index(self):
