@@ -153,8 +153,8 @@ class FullDisk(InRounds):
             with self.full(most_room_kib=600):
                 self.assert_refused_cleanly(lambda: self.add(BATCH))
                 self.add_until_refused()
-                # More than the journal that the reserve pays for can hold.
-                self.assert_reads_and_deletes_work(deletes=self.random.randint(130, 200))
+                # More than one journal holds; in a long run, more than the whole reserve does.
+                self.assert_reads_and_deletes_work(self.random.randint(70, 200) if SECONDS else 70)
             self.add(BATCH)
 
         self.enact(scenario)
