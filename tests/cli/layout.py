@@ -23,7 +23,7 @@ REPRESENTATIONS = [
 RECORD_HEADER_BYTES = 104
 ENVELOPE_HEADER_BYTES = 32
 RING_HEADER_BYTES = 64
-RING_ENTRY_BYTES = 72
+RING_ENTRY_BYTES = 80
 
 Files = dict[str, bytes]
 
@@ -96,7 +96,9 @@ def sections(files: Files, segment: Extent) -> Iterator[tuple[str, Extent]]:
     """Each with its representation, in order of field."""
     payload = Payload(files, segment).rest
     (count,) = struct.unpack("<I", payload[-12:-8])
-    for _, representation, start, size in struct.iter_unpack("<IIQQ", payload[-16 - 24 * count : -16]):
+    for _, representation, start, size in struct.iter_unpack(
+        "<IIQQ", payload[-16 - 24 * count : -16]
+    ):
         start += segment.start + ENVELOPE_HEADER_BYTES
         yield REPRESENTATIONS[representation], Extent(segment.file, start, size)
 

@@ -13,8 +13,10 @@ import shutil
 import struct
 import subprocess
 import sys
+import time
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 
 import every_field
 import harms
@@ -26,12 +28,14 @@ from layout import Files
 from rounds import IS_SANITIZED, InRounds
 from support import (
     DEADLINE_SECONDS,
+    SCHEMA,
     VARVE,
     Connection,
     VarlinkError,
     by_key,
     from_lines,
     main,
+    prose,
     refuse_sanitizer_reports,
     to_lines,
     upserts,
@@ -58,6 +62,17 @@ def idle_changes(documents: list[Json]) -> list[list[Json]]:
         upserts(documents[::3]),
         [{"delete_where": "price:<0 OR price:>2000 OR count:>6 OR NOT tags:* OR NOT body:every"}],
     ]
+
+
+@contextlib.contextmanager
+def pins_locked(index: Path) -> Iterator[None]:
+    """The daemon heeds a slot only while someone holds it."""
+    with contextlib.ExitStack() as stack:
+        with contextlib.suppress(FileNotFoundError):
+            pins = stack.enter_context((index / "pins").open("r+b"))
+            lock = struct.pack("hhqqi4x", fcntl.F_WRLCK, os.SEEK_SET, 0, LOCKED_PINS_BYTES, 0)
+            fcntl.fcntl(pins, fcntl.F_OFD_SETLK, lock)
+        yield
 
 
 class AnyDamage(InRounds):
@@ -105,16 +120,6 @@ class AnyDamage(InRounds):
         if set(export.splitlines()) != set(self.export.splitlines()):
             self.assertEqual(by_key(from_lines(export)), by_key(self.documents))
         self.assertEqual(self.exact_answers(), self.gists)
-
-    @contextlib.contextmanager
-    def pins_locked(self) -> Iterator[None]:
-        """The daemon heeds a slot only while someone holds it."""
-        with contextlib.ExitStack() as stack:
-            with contextlib.suppress(FileNotFoundError):
-                pins = stack.enter_context((self.index / "pins").open("r+b"))
-                lock = struct.pack("hhqqi4x", fcntl.F_WRLCK, os.SEEK_SET, 0, LOCKED_PINS_BYTES, 0)
-                fcntl.fcntl(pins, fcntl.F_OFD_SETLK, lock)
-            yield
 
     def choose_calls(self) -> list[Call]:
         work: list[Call] = [
@@ -184,7 +189,7 @@ class AnyDamage(InRounds):
                 client.call("Search", index="books")
             harm.inflict(self.index)
             if target == "pins":
-                stack.enter_context(self.pins_locked())
+                stack.enter_context(pins_locked(self.index))
             problems = self.problems()
             if not may_lose and (problems or self.must_be_named(files, harm, situation)):
                 self.assertIn(harm.file, problems)
@@ -256,8 +261,45 @@ class AnyDamage(InRounds):
                 error.add_note("\n".join(self.story))
                 raise
 
-        self.play(one_round, SLICE_ROUNDS)
+        self.play(one_round, SLICE_ROUNDS, share=0.9)
         print(f"\n{outcomes.total()} trials: {dict(outcomes)}", file=sys.stderr)
+
+
+class SharedFiles(InRounds):
+    def damage_a_shared_file(self) -> None:
+        name = self.random.choice(specimen.SHARED_FILES)
+        harm = self.random.choice([harms.flip, harms.truncate, harms.scribble])
+        original = self.originals[name]
+        extent = layout.Extent(name, 0, min(len(original), LOCKED_PINS_BYTES))
+        harm(self.random, extent, original[: extent.end]).inflict(self.index)
+
+    def damage_during_calls(self) -> None:
+        self.addCleanup(shutil.rmtree, self.root)
+        daemon = self.start_daemon()
+        writer, other = self.connect(), self.connect()
+        writer.call("Create", index="books", schema=SCHEMA)
+        self.originals = specimen.read_files(self)
+        documents = prose(range(30))
+        with pins_locked(self.index):
+            for document in documents:
+                writer.send("Apply", {"index": "books", "operations": upserts([document])})
+                method = self.random.choice(["Search", "Status", "Watch", "Merge", "Verify"])
+                other.send(method, {"index": "books"})
+                time.sleep(self.random.uniform(0, 0.001))
+                self.damage_a_shared_file()
+                with contextlib.suppress(VarlinkError):
+                    other.receive()
+                try:
+                    writer.receive()
+                except VarlinkError:
+                    writer.apply(upserts([document]))
+        writer.apply([])
+        self.stop(daemon)
+        self.assert_sound()
+        self.assert_holds(documents)
+
+    def test_damage_in_the_middle_of_calls(self) -> None:
+        self.play(self.damage_during_calls, count=2, share=0.1)
 
 
 if __name__ == "__main__":

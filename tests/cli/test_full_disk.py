@@ -28,7 +28,9 @@ UNSHARE = ["unshare", "--mount"] + ([] if os.geteuid() == 0 else ["--map-root-us
 
 
 def succeeds(*words: str | Path) -> bool:
-    return bool(shutil.which(words[0])) and not subprocess.run(words, capture_output=True).returncode
+    return (
+        bool(shutil.which(words[0])) and not subprocess.run(words, capture_output=True).returncode
+    )
 
 
 def mount_ext4(image: Path, folder: Path) -> bool:
