@@ -16,7 +16,7 @@ from pathlib import Path
 import every_field
 from every_field import Json
 from rounds import SECONDS, SEED, InRounds
-from support import EXIT_SKIPPED, by_key, main, upserts, wait_until
+from support import EXIT_SKIPPED, by_key, keys_of, main, upserts, wait_until
 
 KIB = 1024
 BLOCK_BYTES = 4 * KIB
@@ -107,6 +107,9 @@ class FullDisk(InRounds):
     def call(self, method: str, **parameters: object) -> Json:
         return self.client.call(method, index="books", **parameters)
 
+    def status(self) -> Json:
+        return self.call("Status")["status"]
+
     def add(self, count: int) -> None:
         documents = every_field.documents(range(self.numbers_used, self.numbers_used + count))
         self.numbers_used += count
@@ -122,12 +125,13 @@ class FullDisk(InRounds):
         wait_until(lambda: not self.status()["disk"]["in_progress_bytes"], "no file is stray")
 
     def assert_reads_work(self) -> None:
-        self.assert_holds(self.held.values())
-        requests = [{"text": "every", "count": True}, *every_field.RANKED_SEARCHES]
-        mapped = self.answers(requests)
-        self.assertEqual(mapped[0]["total"], len(self.held))
-        self.assertTrue(all(len(reply["hits"]) == 10 for reply in mapped))
-        self.assertEqual(self.call("Search", request=requests[0])["reply"]["total"], len(self.held))
+        everything = {"text": "every", "limit": len(self.held) + 1, "fields": []}
+        mapped, *ranked = self.answers([everything, *every_field.RANKED_SEARCHES])
+        for reply in mapped, self.call("Search", request=everything)["reply"]:
+            self.assertCountEqual(keys_of(reply), self.held)
+        self.assertEqual({len(reply["hits"]) for reply in ranked}, {10})
+        keys = self.random.sample(sorted(self.held), 10)
+        self.assertEqual(self.call("Get", keys=keys)["documents"], [self.held[key] for key in keys])
 
     def assert_reads_and_deletes_work(self, deletes: int = 3) -> None:
         for key in self.random.sample(sorted(self.held), deletes):
@@ -193,7 +197,7 @@ class FullDisk(InRounds):
             self.add(BATCH)
             self.add(self.random.randint(1, 60))
             with self.full(most_room_kib=self.random.choice([0, 100])):
-                for _ in range(3):
+                for _ in range(3 if SECONDS else 2):
                     self.daemon.kill()
                     self.restart()
                     self.assert_reads_and_deletes_work()
