@@ -6,6 +6,7 @@ chooses. It is mounted in a namespace of the test's own, so it goes with the tes
 
 import contextlib
 import errno
+import functools
 import os
 import shutil
 import subprocess
@@ -16,7 +17,7 @@ from pathlib import Path
 import every_field
 from every_field import Json
 from rounds import SECONDS, SEED, InRounds
-from support import EXIT_SKIPPED, by_key, keys_of, main, upserts, wait_until
+from support import EXIT_SKIPPED, VarlinkError, by_key, keys_of, main, upserts, wait_until
 
 KIB = 1024
 BLOCK_BYTES = 4 * KIB
@@ -133,9 +134,18 @@ class FullDisk(InRounds):
         keys = self.random.sample(sorted(self.held), 10)
         self.assertEqual(self.call("Get", keys=keys)["documents"], [self.held[key] for key in keys])
 
+    def try_to_delete(self, key: str) -> bool:
+        """A rewrite that is about to fail may hold the last room for a moment."""
+        try:
+            self.client.apply([{"delete": key}])
+        except VarlinkError as error:
+            self.assertEqual(error.name, "io.varve.NoSpace", error)
+            return False
+        return True
+
     def assert_reads_and_deletes_work(self, deletes: int = 3) -> None:
         for key in self.random.sample(sorted(self.held), deletes):
-            self.client.apply([{"delete": key}])
+            wait_until(functools.partial(self.try_to_delete, key), "a delete is accepted")
             del self.held[key]
         self.assert_reads_work()
 
