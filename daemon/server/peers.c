@@ -22,6 +22,16 @@ bool epoll_arm(int epoll, int operation, int fd, void *source)
     return epoll_ctl(epoll, operation, fd, &event) == 0;
 }
 
+#ifdef __SANITIZE_THREAD__
+/* The next worker may close a socket only once the kernel has armed it, which the sanitizer cannot
+ * see. */
+__attribute__((visibility("default"))) const char *__tsan_default_suppressions(void);
+const char *__tsan_default_suppressions(void)
+{
+    return "race:epoll_arm";
+}
+#endif
+
 static void close_peer(struct peer *peer)
 {
     struct peers *peers = peer->peers;

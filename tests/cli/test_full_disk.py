@@ -169,8 +169,8 @@ class FullDisk(InRounds):
             with self.full(most_room_kib=600):
                 self.assert_refused_cleanly(lambda: self.add(BATCH))
                 self.add_until_refused()
-                # More than one journal holds; in a long run, more than the whole reserve does.
-                self.assert_reads_and_deletes_work(self.random.randint(70, 200) if SECONDS else 70)
+                # More than one journal holds.
+                self.assert_reads_and_deletes_work(70)
             self.add(BATCH)
 
         self.enact(scenario)

@@ -169,7 +169,7 @@ START_TEST(a_full_disk_fails_one_job_and_nothing_stays_broken)
 }
 END_TEST
 
-START_TEST(deletes_go_on_for_good_on_a_full_disk)
+START_TEST(old_journals_make_room_for_deletes_on_a_full_disk)
 {
     SCOPED(disk) disk;
     disk_start(&disk);
@@ -308,7 +308,7 @@ static void add_tests(TCase *tests)
     tcase_add_test(tests, with_no_background_work_commits_stay_within_the_limits);
     tcase_add_test(tests, a_request_that_waits_for_a_long_rewrite_stalls_no_commit);
     tcase_add_test(tests, a_full_disk_fails_one_job_and_nothing_stays_broken);
-    tcase_add_test(tests, deletes_go_on_for_good_on_a_full_disk);
+    tcase_add_test(tests, old_journals_make_room_for_deletes_on_a_full_disk);
     tcase_add_test(tests, background_merges_resume_when_space_returns);
     tcase_add_loop_test(tests, a_rewrite_that_is_cancelled_at_any_point_leaves_no_file, 0, 4);
     tcase_add_loop_test(tests, only_io_uring_overlaps_the_io_of_a_compaction, 0, 2);
