@@ -22,6 +22,8 @@ VARVE = os.environ["VARVE"]
 VARVED = os.environ["VARVED"]
 DEADLINE_SECONDS = 90
 EXIT_SKIPPED = 77
+# Tests that would take long at their full size have it only when asked.
+IS_LONG = os.environ.get("VARVE_LONG") == "1"
 
 SCHEMA = {
     "key": "id",

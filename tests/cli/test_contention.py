@@ -6,7 +6,7 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from support import BOOKS, VARVED, Case, by_key, main, prose, upserts, wait_until
+from support import BOOKS, IS_LONG, VARVED, Case, by_key, main, prose, upserts, wait_until
 
 
 class Clients(Case):
@@ -42,11 +42,20 @@ class Clients(Case):
         daemon = self.start_daemon(under=["prlimit", "--nofile=256:256"])
         self.create()
         reader, client = self.start_searcher(), self.connect()
-        documents = [{"id": str(n), "body": f"row {n}"} for n in range(5000)]
+        documents = [{"id": str(n), "body": f"row {n}"} for n in range(20000 if IS_LONG else 5000)]
+        # No merges are slower than paused ones: each commit past the limit must wait for its own.
+        slowed = range(1000, len(documents) if IS_LONG else 2000)
+        most_segments = 0
         for count, document in enumerate(documents, 1):
+            if count in (slowed.start, slowed.stop):
+                client.call("Pause" if count in slowed else "Resume", index="books")
             client.apply(upserts([document]))
+            if count - slowed.start in range(100):
+                segments = client.call("Status", index="books")["status"]["segments"]
+                most_segments = max(most_segments, len(segments))
             if count % 100 == 0:
                 self.assertEqual(reader.ask(text="row", count=True)["total"], count)
+        self.assertEqual(most_segments, 96)
         self.assertLess(len(os.listdir(f"/proc/{reader.pid}/fd")), 32)
         self.assert_holds(documents)
         self.stop(daemon)

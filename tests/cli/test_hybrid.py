@@ -3,7 +3,7 @@
 from typing import Any
 
 from embeddings import dense, schema_with
-from support import Case, from_lines, main, to_lines
+from support import Case, from_lines, keys_of, main, to_lines
 
 SCHEMA = schema_with(
     v=dense(2, metric="dot"),
@@ -85,6 +85,48 @@ class Hybrid(Case):
             r"   #2 by near terms, score 3, best terms\[1\]\n"
             r"   matched parts\[1\] 0\.03279, parts\[0\] 0\.01613\n",
         )
+
+
+class Crowded(Case):
+    """A thousand documents, which every kind of search ranks in the order of their keys."""
+
+    def setUp(self) -> None:
+        super().setUp()
+        methods = {name: dense(2, metric="l2", method=name) for name in ("tq", "ivf_tq", "scann")}
+        methods |= {name: {"type": "sparse", "method": name} for name in ("maxscore", "bmp")}
+
+        def document(n: int) -> dict[str, Any]:
+            vectors = {
+                name: [n, 1] if field["type"] == "dense" else {1: 1000 - n}
+                for name, field in methods.items()
+            }
+            return {"id": str(n), "year": n % 199, "body": "fox" + " den" * (n // 200), **vectors}
+
+        self.create(map(document, range(1000)), schema_with(body={"type": "text"}, **methods))
+        for name in ("ivf_tq", "scann"):
+            self.varve("train", name)
+        nears = [
+            {"field": name, "vector": [0, 1] if field["type"] == "dense" else {1: 1}}
+            for name, field in methods.items()
+        ]
+        self.requests = [{"text": "fox"}, *({"near": [near]} for near in nears)]
+        self.requests.append({"text": "fox", "near": nears})
+
+    def found(self, **members: Any) -> list[set[int]]:
+        replies = self.answers(request | members for request in self.requests)
+        return [set(map(int, keys_of(reply))) for reply in replies]
+
+    def test_deletes_of_the_best_and_selective_filters_leave_full_pages(self) -> None:
+        for keys in self.found():
+            self.assertLess(max(keys), 200)
+        self.delete(map(str, range(200)))
+        for keys in self.found():
+            self.assertEqual(len(keys), 10)
+            self.assertLess(keys, set(range(200, 400)))
+        for keys in self.found(filter="year:198"):
+            self.assertEqual(keys, {397, 596, 795, 994})
+        for keys in self.found(filter="year:>=195"):
+            self.assertEqual(len(keys), 10)
 
 
 if __name__ == "__main__":

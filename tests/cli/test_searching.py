@@ -137,6 +137,14 @@ class Storage(Case):
             from_lines(self.varve("get", "--json", "--", *map(str, numbers)).stdout), documents
         )
         self.assertEqual(self.json("get", str(2**53 + 3)), {"id": 2**53 + 3})
+        filters = [f"year:{n}" for n in [*numbers, 2**53]]
+        *found, ordered = self.answers(
+            [*({"filter": each} for each in filters), {"filter": "year:*", "sort": ["year"]}]
+        )
+        self.assertEqual([keys_of(reply) for reply in found], [*([str(n)] for n in numbers), []])
+        self.assertEqual(keys_of(ordered), [str(n) for n in sorted(numbers)])
+        beyond = [{"id": "x", "year": n} for n in (2**63, -(2**63) - 1)]
+        self.assertEqual(self.rejections("upsert", beyond), ["wrong_type"] * 2)
 
     def test_every_type_is_checked_and_returned(self):
         # A good value and a bad one.

@@ -141,6 +141,18 @@ class Transactions(Served):
         self.client.call("Commit")
         self.assert_holds(BOOKS[1:])
 
+    def test_a_staged_delete_is_lost_with_the_daemon_even_after_a_merge(self):
+        self.client.apply(upserts(BOOKS[:1]))
+        self.client.apply(upserts(BOOKS[1:]))
+        self.client.call("Begin", index="books")
+        self.client.call("Stage", operations=[{"delete": "a"}])
+        merged = self.connect().call("Merge", index="books", compact=True)["status"]
+        self.assertEqual(len(merged["segments"]), 1)
+        self.daemon.kill()
+        self.start_daemon()
+        self.connect().apply([])
+        self.assert_holds(BOOKS)
+
 
 if __name__ == "__main__":
     main()

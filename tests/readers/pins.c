@@ -207,6 +207,50 @@ START_TEST(a_child_holds_only_what_it_pins_itself)
 }
 END_TEST
 
+START_TEST(a_child_reads_on_after_its_parent_closes_the_handle)
+{
+    varve_snapshot_release(take_snapshot(&fixture));
+    pid_t child = fork();
+    if (child == 0) {
+        varve_snapshot *snapshot = take_snapshot(&fixture);
+        raise(SIGSTOP);
+        model_check(&model, snapshot);
+        _exit(0);
+    }
+    int status = 0;
+    ck_assert(waitpid(child, &status, WUNTRACED) == child && WIFSTOPPED(status));
+    varve_reader_close(TAKE(fixture.reader));
+    rewrite_everything();
+    size_t held = held_files();
+    kill(child, SIGCONT);
+    expect_success(child);
+    ck_assert_uint_gt(held, 0);
+    ck_assert_uint_eq(held_files(), 0);
+}
+END_TEST
+
+START_TEST(a_reader_past_the_last_slot_reads_without_a_pin)
+{
+    /* One lock stands for the readers of all slots but the last. */
+    AUTO_CLOSE int others = openat(fixture.writer->volume.directory.fd, PINS_FILE, O_RDWR);
+    struct flock lock = pin_slot_lock(0, F_WRLCK);
+    lock.l_len *= MAX_READER_SLOTS - 1;
+    ck_assert(fcntl(others, F_OFD_SETLK, &lock) == 0);
+    varve_reader *last = NULL;
+    MUST(varve_reader_open(fixture.path, NULL, &last, &last_error));
+    ck_assert_uint_eq(live_pins(), 1);
+
+    AUTO(varve_snapshot) *unpinned = take_snapshot(&fixture);
+    struct key_model old_model = model;
+    varve_reader_close(last);
+    rewrite_everything();
+    ck_assert_uint_eq(held_files() + live_pins(), 0);
+    model_check(&old_model, unpinned);
+    AUTO(varve_snapshot) *next = take_snapshot(&fixture);
+    ck_assert_uint_eq(live_pins(), 1);
+}
+END_TEST
+
 static enum pause_point chosen_point;
 
 static void overtake_reader(enum pause_point point)
@@ -285,6 +329,8 @@ static void add_tests(TCase *tests)
     tcase_add_test(tests, killed_readers_leave_nothing_behind);
     tcase_add_test(tests, a_child_that_closes_its_handle_leaves_the_parents_pin);
     tcase_add_test(tests, a_child_holds_only_what_it_pins_itself);
+    tcase_add_test(tests, a_child_reads_on_after_its_parent_closes_the_handle);
+    tcase_add_test(tests, a_reader_past_the_last_slot_reads_without_a_pin);
     tcase_add_loop_test(tests, a_reader_that_is_overtaken_tries_again, 0, 2);
     tcase_add_test(tests, a_pin_that_cannot_be_resolved_suspends_retirement);
     tcase_add_test(tests, garbage_in_the_shared_files_harms_nobody);
