@@ -70,6 +70,8 @@ if get_option('b_sanitize') != 'thread'
 endif
 subdir('soak')
 subdir('cli')
+subdir('limits')
+subdir('protocol')
 if get_option('b_sanitize') == 'none'
   subdir('package')
 endif
