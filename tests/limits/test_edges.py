@@ -115,12 +115,12 @@ class Command(Case):
 
         self.create(schema=SCHEMA)
         limit = LIMITS["MAX_DOCUMENT_DEPTH"]
-        lines = "".join(map(nested, [limit, limit + 2, 1_000_000]))
+        lines = "".join(map(nested, [limit, limit + 1, 1_000_000]))
         words = [*capped(MEMORY_MIB, SECONDS), VARVE, "upsert", self.index, "--json", "--skip-bad"]
         (result,) = from_lines(self.run_program(words, lines).stdout)
         self.assertEqual(result["accepted"], 1)
         self.assertEqual(
-            [error["code"] for error in result["errors"]], ["too_large"] * (lines.count("\n") - 1)
+            [error["code"] for error in result["errors"]], ["too_large"] * 2
         )
 
 
@@ -176,8 +176,7 @@ class Largest(Capped):
             return f'{{"id":"b","list":{array("0", values - 3)}}}'
 
         limit = LIMITS["MAX_DOCUMENT_VALUES"]
-        # The client allows for an operation around the document.
-        self.assert_too_large(document(limit + MIB + 1), str(limit))
+        self.assert_too_large(document(limit + 1), str(limit))
         self.assertTrue(self.load(document(limit), status=0)["committed"])
 
     def test_the_bytes_of_a_message(self) -> None:
