@@ -135,11 +135,11 @@ class Outside(Clocked):
         return 0 if IS_SANITIZED else memory_bytes(self.daemon.pid, "RssAnon")
 
     def is_resting(self) -> bool:
-        """Only the event loop polls. A thread that is awake may be between two polls."""
-        threads = Path(f"/proc/{self.daemon.pid}/task").iterdir()
+        """Only the event loop polls. A thread that is awake shows 0, as all do on some kernels."""
         with contextlib.suppress(OSError):
-            states = [((t / "wchan").read_text(), (t / "stat").read_text()) for t in threads]
-            return sum("poll" in place or ") S " not in stat for place, stat in states) <= 1
+            threads = Path(f"/proc/{self.daemon.pid}/task").glob("*/wchan")
+            places = [thread.read_text() for thread in threads]
+            return set(places) == {"0"} or sum("poll" in at or at == "0" for at in places) <= 1
         return False
 
     def assert_dropped_after(self, seconds: int, clients: list[Connection]) -> None:
