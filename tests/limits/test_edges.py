@@ -119,9 +119,7 @@ class Command(Case):
         words = [*capped(MEMORY_MIB, SECONDS), VARVE, "upsert", self.index, "--json", "--skip-bad"]
         (result,) = from_lines(self.run_program(words, lines).stdout)
         self.assertEqual(result["accepted"], 1)
-        self.assertEqual(
-            [error["code"] for error in result["errors"]], ["too_large"] * 2
-        )
+        self.assertEqual([error["code"] for error in result["errors"]], ["too_large"] * 2)
 
 
 class Unlimited(Case):
