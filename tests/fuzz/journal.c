@@ -18,6 +18,8 @@ enum {
     /* No zeros follow the records, and `cut_bytes` are missing from them. */
     IS_CUT = 8,
     IS_REPAIRED = 16,
+    /* The head word and its entry get the checks that fit them. */
+    HAS_TRUE_CHECKS = 32,
 };
 
 /* Any number of struct given_record follow it. */
@@ -29,6 +31,7 @@ struct given_files {
     uint8_t ring_header[RING_HEADER_BYTES];
     uint64_t sequence;
     struct announcement head;
+    uint64_t checksum;
     uint8_t pins[GIVEN_PINS * sizeof(struct pin_entry)];
 };
 
@@ -80,9 +83,14 @@ static void write_ring(const struct directory *directory, const struct given_fil
     static struct ring_file file;
     memcpy(&file, &small_index()->ring, sizeof file);
     memcpy(&file, given->ring_header, sizeof given->ring_header);
-    uint8_t *entry = (uint8_t *)&file.entries[file.head % RING_ENTRIES];
-    store_u64(entry, given->sequence);
-    memcpy(entry + offsetof(struct ring_entry, words), &given->head, sizeof given->head);
+    struct ring_entry *entry = &file.entries[given->head.generation % RING_ENTRIES];
+    entry->sequence = given->sequence;
+    memcpy(entry->words, &given->head, sizeof given->head);
+    entry->checksum = given->checksum;
+    if (given->flags & HAS_TRUE_CHECKS) {
+        file.head = ring_head_word(given->head.generation);
+        entry->checksum = ring_entry_checksum(&file.index, &given->head);
+    }
     /* The stamp depends on the file, which keeps its inode when it is written again. */
     write_file(directory->fd, RING_FILE, bytes_of(""), sizeof file);
     SCOPED(ring) ring = {0};
@@ -143,15 +151,16 @@ static varve_status write_index(struct fixture *fixture)
     return VARVE_OK;
 }
 
-/* Readers go by a stamped ring, and a repair does not compare its head with the journal's. */
-static void repair(struct fixture *fixture, bool has_stamped_ring)
+/* Readers go by a ring that passes its checks, and a repair does not compare that with the journal.
+ */
+static void repair(struct fixture *fixture, bool has_forged_ring)
 {
     SCOPED(buffer) report = {0};
     if (index_repair(&fixture->root, INDEX_NAME, &fixture->settings, &(struct pass_progress){0},
                      &report, &last_error) != VARVE_OK)
         return;
     insist_on_json(buffer_contents(&report));
-    if (!has_stamped_ring)
+    if (!has_forged_ring)
         SUCCEED(varve_verify(fixture->path, NULL, &last_error));
 }
 
@@ -179,7 +188,7 @@ static bool run_journal(struct bytes input)
     bool is_sound = read_index(&fixture, "k1") == VARVE_OK;
     is_sound &= varve_verify(fixture.path, NULL, &last_error) == VARVE_OK;
     if (given.flags & IS_REPAIRED)
-        repair(&fixture, (given.flags & HAS_RING) && (given.flags & HAS_TRUE_STAMP));
+        repair(&fixture, given.flags & HAS_TRUE_CHECKS);
     return write_index(&fixture) == VARVE_OK && is_sound;
 }
 
@@ -189,8 +198,9 @@ static void give_seed(uint16_t flags, seed_taker *take)
     struct ring ring = {.file = (struct ring_file *)&small->ring};
     struct given_files given = {.flags = flags, .pid = 1, .name = "reader"};
     struct announcement old;
-    INSIST(ring_read(&ring, ring.file->head, &given.head) && ring_read(&ring, 2, &old),
+    INSIST(ring_read(&ring, ring_file_head(ring.file), &given.head) && ring_read(&ring, 2, &old),
            "the ring lacks a generation");
+    given.checksum = ring_entry_checksum(&ring.file->index, &given.head);
     memcpy(given.ring_header, ring.file, sizeof given.ring_header);
     store_u64(given.ring_header + offsetof(struct ring_file, stamp), NO_STAMP);
     struct pin_entry pin = {.generation = old.generation,
@@ -215,7 +225,7 @@ static void give_seeds(seed_taker *take)
 {
     give_seed(0, take);
     give_seed(HAS_RING | IS_CUT, take);
-    give_seed(HAS_RING | HAS_TRUE_STAMP | HAS_LIVE_PINS, take);
+    give_seed(HAS_RING | HAS_TRUE_STAMP | HAS_LIVE_PINS | HAS_TRUE_CHECKS, take);
     give_seed(HAS_RING | HAS_TRUE_STAMP | HAS_LIVE_PINS | IS_REPAIRED, take);
 }
 

@@ -222,9 +222,17 @@ static const char *const column_requests[] = {
     NULL,
 };
 static const char *const vector_requests[] = {
+    "{'near':[{'field':'@','vector':#,'probes':2,'rerank':4}],'limit':2,'fields':[]}",
     "{'near':[{'field':'@','vector':#}],'fields':['@']}",
     "{'near':[{'field':'@','vector':#,'exact':true,'combine':'sum'}],'fields':[]}",
     "{'near':[{'field':'@','vector':#}],'filter':'id:k2*','limit':3,'fields':[]}",
+    NULL,
+};
+static const char *const sparse_requests[] = {
+    "{'near':[{'field':'@','vector':#}],'limit':2,'fields':['@']}",
+    "{'near':[{'field':'@','vector':#,'exact':true,'combine':'sum'}],'fields':[]}",
+    "{'near':[{'field':'@','vector':#}],'filter':'id:k2*','limit':3,'fields':[]}",
+    "{'near':[{'field':'@','vector':#}],'filter':'id:k20','fields':[]}",
     NULL,
 };
 static const char *const other_requests[] = {"{'fields':['@'],'count':true}", NULL};
@@ -244,7 +252,7 @@ static const struct {
     [FIELD_JSON] = {other_requests, ""},
     [FIELD_DENSE] = {vector_requests, "[1,2,3,4,5,6,7,8]"},
     [FIELD_BINARY] = {vector_requests, "'q83vEg=='"},
-    [FIELD_SPARSE] = {vector_requests, "{'0':1,'2':40.5,'5':9}"},
+    [FIELD_SPARSE] = {sparse_requests, "{'0':1,'2':40.5,'5':9}"},
 };
 
 static void add_request(const struct field *field, const char *pattern, size_t number)
