@@ -63,9 +63,10 @@ endforeach
 
 subdir('unit')
 subdir('conformance')
-# These run on one thread, and take over calls that the thread sanitizer must have.
+# These take over calls that the thread sanitizer must have.
 if get_option('b_sanitize') != 'thread'
   subdir('faults')
+  subdir('fuzz')
   subdir('simulation')
 endif
 subdir('soak')
