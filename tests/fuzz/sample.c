@@ -217,8 +217,8 @@ static const char *const column_requests[] = {
     "{'filter':{'field':'@','eq':#},'count':true,'fields':['@']}",
     "{'filter':{'field':'@','gte':#},'sort':['@:desc'],'fields':['@']}",
     "{'filter':{'not':{'field':'@','exists':false}},'facets':['@'],'stats':['@'],'fields':[]}",
-    "{'filter':{'or':[{'field':'@','lt':#},{'field':'id','in':['k4','k280']}]},'sort':['@'],"
-    "'soft_deleted':true,'fields':[]}",
+    "{'filter':{'or':[{'field':'@','lt':#},{'field':'id','eq':'k4'}]},'sort':['@'],'fields':[]}",
+    "{'filter':{'field':'@','in':[#]},'soft_deleted':true,'fields':[]}",
     NULL,
 };
 static const char *const vector_requests[] = {
