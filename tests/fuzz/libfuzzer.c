@@ -7,8 +7,33 @@
 
 int LLVMFuzzerInitialize(int *count, char ***arguments);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed);
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most);
+
+#define WINDOW_BYTES 8
+#define END_BYTES 64
 
 static const struct target *target;
+
+static bool is_of_stored_bytes(void)
+{
+    return target == &segment_target || target == &layers_target || target == &journal_target;
+}
+
+/* Stored bytes are refused at once if their length changes, so most changes keep it. Sizes and
+ * tables lie at the ends, which get more than their share. */
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed)
+{
+    uint64_t random = seed;
+    if (!is_of_stored_bytes() || size < WINDOW_BYTES || random_below(&random, 4) == 0)
+        return LLVMFuzzerMutate(data, size, most);
+    uint32_t places = (uint32_t)(size - WINDOW_BYTES + 1);
+    uint32_t reach = random_below(&random, 2) ? places : LESSER(places, END_BYTES);
+    uint32_t at = random_below(&random, reach);
+    LLVMFuzzerMutate(data + (random_below(&random, 2) ? at : places - 1 - at), WINDOW_BYTES,
+                     WINDOW_BYTES);
+    return size;
+}
 
 static void write_seed(struct bytes seed)
 {
