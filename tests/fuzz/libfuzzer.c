@@ -12,8 +12,21 @@ size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most);
 
 #define WINDOW_BYTES 8
 #define END_BYTES 64
+#define SEED_EVERY 4
 
 static const struct target *target;
+/* Of struct bytes. */
+static struct buffer seeds;
+static struct arena seed_memory;
+
+/* libFuzzer favours its newest inputs, and would starve a decoder that has few branches. */
+static size_t start_from_a_seed(uint8_t *data, size_t most, uint64_t *random)
+{
+    uint32_t number = random_below(random, (uint32_t)BUFFER_COUNT(&seeds, struct bytes));
+    struct bytes seed = BUFFER_ITEMS(&seeds, struct bytes)[number];
+    memcpy(data, seed.data, LESSER(seed.size, most));
+    return LESSER(seed.size, most);
+}
 
 static bool is_of_stored_bytes(void)
 {
@@ -25,6 +38,8 @@ static bool is_of_stored_bytes(void)
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed)
 {
     uint64_t random = seed;
+    if (random_below(&random, SEED_EVERY) == 0)
+        size = start_from_a_seed(data, most, &random);
     if (!is_of_stored_bytes() || size < WINDOW_BYTES || random_below(&random, 4) == 0)
         return LLVMFuzzerMutate(data, size, most);
     uint32_t places = (uint32_t)(size - WINDOW_BYTES + 1);
@@ -35,14 +50,15 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned
     return size;
 }
 
-static void write_seed(struct bytes seed)
+static void keep_seed(struct bytes seed)
 {
-    static unsigned count;
+    struct bytes kept = arena_copy(&seed_memory, seed);
+    BUFFER_PUSH(&seeds, kept);
     const char *folder = getenv("VARVE_FUZZ_SEEDS");
     if (!folder)
         return;
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/%u", folder, count++);
+    snprintf(path, sizeof path, "%s/%zu", folder, BUFFER_COUNT(&seeds, struct bytes));
     write_file(AT_FDCWD, path, seed, seed.size);
 }
 
@@ -52,7 +68,7 @@ int LLVMFuzzerInitialize(int *count, char ***arguments)
     (void)arguments;
     const char *name = getenv("VARVE_FUZZ_TARGET");
     target = target_named(name ? name : "");
-    target->give_seeds(write_seed);
+    target->give_seeds(keep_seed);
     return 0;
 }
 
