@@ -76,6 +76,13 @@ static varve_status decode_vector_type(struct cursor *in, struct arena *arena, s
     return field->chunks_of.data ? VARVE_OK : fail_memory(err);
 }
 
+static uint32_t flags_allowed_for(enum field_type type)
+{
+    if (type == FIELD_TEXT)
+        return ALL_FLAGS;
+    return FLAG_STORED | FLAG_MULTI | FLAG_ADDED | (type == FIELD_SPARSE ? FLAG_REORDER : 0);
+}
+
 static varve_status decode_field(struct cursor *in, struct arena *arena, struct field *field,
                                  varve_error *err)
 {
@@ -84,6 +91,8 @@ static varve_status decode_field(struct cursor *in, struct arena *arena, struct 
         return fail_memory(err);
     field->type = (enum field_type)cursor_count(in, FIELD_TYPE_COUNT - 1);
     uint32_t flags = cursor_count(in, ALL_FLAGS);
+    if (flags & ~flags_allowed_for(field->type))
+        cursor_fail(in);
     field->stored = flags & FLAG_STORED;
     field->multi = flags & FLAG_MULTI;
     field->positions = flags & FLAG_POSITIONS;
