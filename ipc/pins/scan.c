@@ -45,10 +45,11 @@ varve_status pins_scan(const struct directory *directory, struct buffer *pins, v
     AUTO_CLOSE int fd = openat(directory->fd, PINS_FILE, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0 && errno == ENOENT)
         return VARVE_OK;
+    if (fd < 0)
+        return fail_system(err, errno, "%s/%s: cannot read", directory->path, PINS_FILE);
     for (uint32_t first = 0; first < MAX_READER_SLOTS; first += SLOTS_AT_ONCE) {
         struct pin_slot slots[SLOTS_AT_ONCE];
-        ssize_t size =
-            fd < 0 ? -errno : file_read_up_to(fd, slots, sizeof slots, first * sizeof *slots);
+        ssize_t size = file_read_up_to(fd, slots, sizeof slots, first * sizeof *slots);
         if (size < 0)
             return fail_system(err, (int)-size, "%s/%s: cannot read", directory->path, PINS_FILE);
         for (uint32_t i = 0; i < (size_t)size / sizeof *slots; i++)

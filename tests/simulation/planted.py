@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Shows that the simulation can fail, by planting one fault at a time in a copy of the daemon.
 
-  planted.py plant SOURCE COPY   writes the copy, in which VARVE_PLANTED turns each fault on
-  planted.py catch PROGRAM       runs the simulation with each, and says what caught it
+planted.py plant SOURCE COPY   writes the copy, in which VARVE_PLANTED turns each fault on
+planted.py catch PROGRAM       runs the simulation with each, and says what caught it
 """
 
 import os

@@ -8,7 +8,7 @@
 #include "io/base/clock.h"
 
 #ifdef __SANITIZE_ADDRESS__
-#include <sanitizer/common_interface_defs.h>
+#include <sanitizer/asan_interface.h>
 #endif
 
 #define MOST_ACTORS 16
@@ -140,6 +140,10 @@ void actor_join(struct actor *actor)
     for (size_t i = 0; i < MOST_ACTORS; i++)
         if (schedule.actors[i] == actor)
             schedule.actors[i] = NULL;
+#ifdef __SANITIZE_ADDRESS__
+    /* Its last frames never returned, and a file may be mapped here next. */
+    ASAN_UNPOISON_MEMORY_REGION(actor->stack, STACK_BYTES);
+#endif
     munmap(actor->stack, STACK_BYTES);
     free(actor);
 }
