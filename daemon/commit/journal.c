@@ -42,11 +42,10 @@ static struct file_id journal_file(uint64_t number)
     return (struct file_id){number, FILE_JOURNAL};
 }
 
-varve_status journal_continue(struct journal *journal, uint64_t size, varve_error *err)
+varve_status journal_reopen(struct journal *journal, varve_error *err)
 {
     struct file_name name = file_name_of(journal_file(journal->last.journal));
     journal->fd = openat(journal->volume->directory.fd, name.text, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
-    journal->size = size;
     return volume_check(journal->volume, journal->fd < 0 ? -errno : 0, "open for writing",
                         name.text, err);
 }

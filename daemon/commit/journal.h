@@ -33,8 +33,8 @@ struct journal {
 /* `last` is zeroed for a new index. */
 varve_status journal_start(struct journal *journal, struct volume *volume,
                            const struct record_header *last, varve_error *err);
-/* Goes on in the journal that ends with `last`, a seal. */
-varve_status journal_continue(struct journal *journal, uint64_t size, varve_error *err);
+/* Opens the journal that ends with `last`. It takes no commit until the caller sets its `size`. */
+varve_status journal_reopen(struct journal *journal, varve_error *err);
 void journal_clear(struct journal *journal);
 
 static inline bool journal_has_ended(const struct journal *journal)

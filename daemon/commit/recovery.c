@@ -41,6 +41,7 @@ static varve_status copy_last_record(struct writer *writer, varve_error *err)
     edit_start(&edit, &writer->volume, head);
     edit_move_out_of(&edit, last->journal, last->offset);
     edit.is_essential = true;
+    edit.needs_new_journal = true;
     return writer_publish(writer, &edit, err);
 }
 
@@ -87,10 +88,16 @@ static varve_status recover(struct writer *writer, varve_error *err)
     /* Its loss has been accepted, and the next journal must stand in for it. */
     if (scan.successor >= writer->volume.next_number)
         writer->volume.next_number = scan.successor + 1;
-    if (scan.successor > 0 || scan.last.kind != RECORD_SEAL || !scan.clean_tail || !seal_was_synced)
+    bool is_in_doubt = scan.last.kind != RECORD_SEAL || !scan.clean_tail || !seal_was_synced;
+    /* One that cannot be continued can still be handed over. */
+    bool has_room = scan.end + RECORD_ALIGNMENT <= newest->bytes.size;
+    if (scan.successor == 0 && (has_room || !is_in_doubt))
+        TRY(journal_reopen(&writer->journal, err));
+    if (scan.successor > 0 || is_in_doubt)
         return copy_last_record(writer, err);
     ring_flag_sealed(&writer->ring, true);
-    return journal_continue(&writer->journal, newest->bytes.size, err);
+    writer->journal.size = newest->bytes.size;
+    return VARVE_OK;
 }
 
 void writer_free(struct writer *writer)

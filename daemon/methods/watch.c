@@ -28,6 +28,11 @@ static varve_status await_generation(struct connection *connection, struct readi
             return VARVE_OK;
         ring_sleep(&reading->ring, mark, monotonic_us() + CHECK_CLIENT_US);
         TRY(connection_check(connection, err));
+        if (!ring_is_dropped(&reading->ring) &&
+            !ring_is_in_place(&reading->ring, &reading->directory)) {
+            ring_clear(&reading->ring);
+            TRY(ring_open(&reading->ring, &reading->directory, err));
+        }
     }
 }
 

@@ -39,9 +39,13 @@ static uint64_t next_expiry(const struct connection *connection)
                : monotonic_us() + MAX_IDLE_TRANSACTION_SECONDS * US_PER_SECOND;
 }
 
+/* Only a transaction's own calls stop its clock, so that no others can keep it open. */
 static void renew_expiry(struct connection *connection)
 {
-    connection->expires_us = connection->index ? next_expiry(connection) : NEVER;
+    if (!connection->index)
+        connection->expires_us = NEVER;
+    else if (connection->expires_us == NEVER)
+        connection->expires_us = next_expiry(connection);
 }
 
 static bool is_of_transaction(const struct method *method)
@@ -210,10 +214,7 @@ static varve_status run_call(struct connection *connection, struct bytes message
         return refuse_to_write(connection, method->name, err);
     TRY(json_check(connection->parameters, method->parameters, method->name, err));
     connection->ends_transaction = false;
-    /* The transaction's own work may take any time. Anything else, such as a Watch, counts as idle.
-     */
-    renew_expiry(connection);
-    if (is_of_transaction(method))
+    if (!connection->index || is_of_transaction(method))
         connection->expires_us = NEVER;
     return method->run(connection, err);
 }

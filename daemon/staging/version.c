@@ -94,6 +94,42 @@ varve_status version_is_soft_deleted(const struct transaction *transaction,
     return VARVE_OK;
 }
 
+/* A write stores what it concludes from the bytes below under a fresh checksum, so it checks their
+ * pages first. */
+
+static varve_status check_updates(const struct version *version, varve_error *err)
+{
+    const struct segment_state *state = version->state;
+    for (uint32_t i = 0; i < state->overlay_count; i++)
+        TRY(column_overlay_check(state->overlays[i], err));
+    for (uint32_t i = 0; i < state->column_count; i++) {
+        const struct section *updated =
+            segment_state_column(state, state->columns[i].field).updated;
+        if (updated)
+            TRY(section_check(updated, bytes_at(updated->bytes.data + version->match.row / 8, 1),
+                              err));
+    }
+    return VARVE_OK;
+}
+
+static varve_status check_vector_tables(const struct section *section, varve_error *err)
+{
+    return section_check(section, bytes_from(section->bytes, vectors_of(section)->value_bytes),
+                         err);
+}
+
+static varve_status check_text_tables(const struct segment *segment, const struct section *section,
+                                      varve_error *err)
+{
+    const struct section *order = segment_section(segment, section->field, REPRESENTATION_ORDER);
+    if (order)
+        TRY(section_check(order, order->bytes, err));
+    struct bytes all = section->bytes;
+    TRY(section_check(section, bytes_from(all, all.size - sizeof(struct text_footer)), err));
+    all.size = (size_t)(text_section_of(section)->runs.data - all.data);
+    return section_check(section, all, err);
+}
+
 varve_status version_has_content(const struct version *version, const struct key_entry *entry,
                                  bool *has_it, varve_error *err)
 {
@@ -101,6 +137,8 @@ varve_status version_has_content(const struct version *version, const struct key
     *has_it = false;
     if (!own.data || !entry->content_hash.data || !bytes_equal(own, entry->content_hash))
         return VARVE_OK;
+    if (!version->spill)
+        TRY(check_updates(version, err));
     if (!version->spill && (segment_state_lacks_fields(version->state) ||
                             segment_state_is_updated(version->state, version->match.row)))
         return VARVE_OK;
@@ -123,11 +161,14 @@ varve_status version_has_value(const struct version *version, const struct field
     const struct section *vectors =
         segment_section(segment_of(version), field, REPRESENTATION_VECTORS);
     uint32_t row = version->match.row;
-    if (vectors)
+    *has_it = false;
+    if (vectors) {
+        TRY(check_vector_tables(vectors, err));
         *has_it = vectors_in_row(vectors_of(vectors), row) > 0;
-    else
-        *has_it =
-            text && text_has_row(text, order_place(segment_order(segment_of(version), field), row));
+    } else if (text) {
+        TRY(check_text_tables(segment_of(version), text, err));
+        *has_it = text_has_row(text, order_place(segment_order(segment_of(version), field), row));
+    }
     return VARVE_OK;
 }
 
@@ -139,6 +180,7 @@ varve_status version_stored(const struct version *version, struct document_reade
         return VARVE_OK;
     }
     if (!version->spill) {
+        TRY(check_updates(version, err));
         for (uint32_t i = 0; i < version->state->column_count; i++) {
             SCOPED(buffer) values = {0};
             /* Only for its checksums: what is patched in is about to be stored afresh. */
@@ -175,18 +217,7 @@ varve_status version_vectors(const struct version *version, const struct field *
         segment_section(segment_of(version), field, REPRESENTATION_VECTORS);
     if (!section)
         return VARVE_OK;
-    /* They are about to be stored under a fresh checksum. */
-    uint32_t row = version->match.row;
-    const uint8_t *ends = vectors_of(section)->ends;
-    if (ends)
-        TRY(artifact_verify_part(section->artifact,
-                                 bytes_at(ends + (row - (row > 0)) * sizeof row, 2 * sizeof row),
-                                 err));
-    const uint8_t *byte_ends = vectors_of(section)->byte_ends;
-    if (byte_ends)
-        TRY(artifact_verify_part(
-            section->artifact,
-            bytes_at(byte_ends + (row - (row > 0)) * sizeof(uint64_t), 2 * sizeof(uint64_t)), err));
-    *vectors = vectors_between(vectors_of(section), row, row + 1);
-    return artifact_verify_part(section->artifact, *vectors, err);
+    TRY(check_vector_tables(section, err));
+    *vectors = vectors_between(vectors_of(section), version->match.row, version->match.row + 1);
+    return section_check(section, *vectors, err);
 }

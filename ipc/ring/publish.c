@@ -7,8 +7,10 @@
 varve_status ring_open_for_writing(struct ring *ring, const struct volume *volume, varve_error *err)
 {
     AUTO_CLOSE int fd = -1;
+    bool was_absent = !directory_has(&volume->directory, RING_FILE);
     TRY(volume_ensure(volume, RING_FILE, ACCESS_READERS_READ, sizeof *ring->file, &fd, err));
     TRY(ring_map(ring, fd, PROT_READ | PROT_WRITE, &volume->directory, err));
+    ring->was_absent = was_absent;
     if (!ring->file)
         return fail(err, VARVE_CORRUPT, "%s/%s: damaged: remove it", volume->directory.path,
                     RING_FILE);

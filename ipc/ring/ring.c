@@ -65,7 +65,7 @@ varve_status ring_map(struct ring *ring, int fd, int protection, const struct di
     void *file = mmap(NULL, sizeof *ring->file, protection, MAP_SHARED, fd, 0);
     if (file == MAP_FAILED)
         return fail_system(err, errno, "%s/%s: cannot map", directory->path, RING_FILE);
-    *ring = (struct ring){file, stamp, info.st_ino};
+    *ring = (struct ring){.file = file, .stamp = stamp, .inode = info.st_ino};
     if (ring_watcher)
         ring_watcher(file, true);
     return VARVE_OK;
@@ -77,6 +77,7 @@ varve_status ring_open(struct ring *ring, const struct directory *directory, var
     AUTO_CLOSE int fd = openat(directory->fd, RING_FILE, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0 && errno != ENOENT)
         return fail_system(err, errno, "%s/%s: cannot open", directory->path, RING_FILE);
+    ring->was_absent = fd < 0;
     return fd < 0 ? VARVE_OK : ring_map(ring, fd, PROT_READ, directory, err);
 }
 

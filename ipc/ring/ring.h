@@ -69,6 +69,8 @@ struct ring {
     /* The stamp that makes it trustworthy; NO_STAMP where none can. */
     uint64_t stamp;
     uint64_t inode;
+    /* There was no such file until it was opened. */
+    bool was_absent;
 };
 
 /* Unless NULL, it is told of each ring that has been mapped, or is about to be unmapped. */

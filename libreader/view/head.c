@@ -15,9 +15,9 @@ varve_status head_scan_journal(struct directory *directory, const struct ring *r
     TRY(journal_scan(*journal, scan, err));
     learn_identity(directory, &scan->last.index);
     uint64_t claimed = ring_claimed_head(ring, &directory->id);
-    /* The ring is never synced, so after a power cut it may claim too little. Without one, a person
-     * has accepted the loss. */
-    if (claimed > 0)
+    /* The ring is never synced, so after a power cut it may claim too little, or nothing. To remove
+     * it is how a person accepts the loss. */
+    if (!ring->was_absent)
         TRY(journal_check_successor(directory, scan, err));
     if (claimed <= scan->last.generation)
         return VARVE_OK;

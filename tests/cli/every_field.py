@@ -7,7 +7,8 @@ from typing import Any
 Json = dict[str, Any]
 
 DENSE = {"flat": "flat", "tq": "tq", "ivf": "ivf_tq", "scann": "scann"}
-TRAINED = ["ivf", "scann", "bits"]
+BINARY = {"signs": "flat", "tree": "scann"}
+TRAINED = ["ivf", "scann", "bits", "tree"]
 DIM = 8
 # With these two, a few hundred documents give a column and codes files of their own.
 BITS = 8192
@@ -31,6 +32,7 @@ SCHEMA: Json = {
         "parts": {"type": "text", "chunked": True},
         **{name: {"type": "dense", "dim": DIM, "method": how} for name, how in DENSE.items()},
         "bits": {"type": "binary", "dim": BITS, "method": "ivf"},
+        **{name: {"type": "binary", "dim": 8 * DIM, "method": how} for name, how in BINARY.items()},
         "terms": {"type": "sparse", "weights": "f32"},
         "impacts": {"type": "sparse", "method": "bmp", "chunks_of": "parts", "reorder": True},
     },
@@ -72,6 +74,7 @@ def document(number: int) -> Json:
         "parts": [words(generator), words(generator)],
         **{name: dense(generator) for name in DENSE},
         "bits": noise(generator, BITS // 8),
+        **{name: noise(generator, DIM) for name in BINARY},
         "terms": sparse(generator),
         "impacts": [sparse(generator), sparse(generator)],
     }
@@ -81,7 +84,7 @@ def documents(numbers: range) -> list[Json]:
     return [document(number) for number in numbers]
 
 
-SOUGHT = {name: document(1)[name] for name in [*DENSE, "bits", "terms"]}
+SOUGHT = {name: document(1)[name] for name in [*DENSE, *BINARY, "bits", "terms"]}
 SOUGHT["impacts"] = SOUGHT["terms"]
 COLUMNS = ["price", "count", "share", "flag", "day", "tags", "title"]
 QUERIES = ['body:"w1 w2"', "body:w1*", "parts:w3", "tags:a1 price:>200", "blob:* -note:*"]

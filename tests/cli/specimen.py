@@ -1,4 +1,4 @@
-"""An index that has every kind of file, and every kind of artifact both in a file and a journal."""
+"""An index that has every kind of file, of artifact and of section."""
 
 import random
 
@@ -62,9 +62,9 @@ def targets(files: Files) -> dict[str, list[Extent]]:
         home = "a journal" if artifact.start else "a file"
         found.setdefault(f"{layout.kind_of(files, artifact)} in {home}", []).append(artifact)
     # Most sections are so small that a place in the whole segment would seldom be in one.
-    (segment,) = found["segment in a file"]
-    for representation, section in layout.sections(files, segment):
-        found.setdefault(f"a section of {representation}", []).append(section)
+    for artifact in found["segment in a file"] + found["folded column in a file"]:
+        for representation, section in layout.sections(files, artifact):
+            found.setdefault(f"a section of {representation}", []).append(section)
     *_, older, newest = layout.journals(files)
     for age, journal in [("an older", older), ("the newest", newest)]:
         records = list(layout.records(files, journal))

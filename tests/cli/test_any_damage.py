@@ -60,6 +60,7 @@ def idle_changes(documents: list[Json]) -> list[list[Json]]:
         [{"update": {"id": each["id"], "body": each["body"]}} for each in documents],
         [{"update": {name: documents[0][name] for name in ["id", "share", "blob"]}}],
         upserts(documents[::3]),
+        [{verb: each["id"]} for each in documents[::5] for verb in ["soft_delete", "undelete"]],
         [{"delete_where": "price:<0 OR price:>2000 OR count:>6 OR NOT tags:* OR NOT body:every"}],
     ]
 
@@ -124,6 +125,7 @@ class AnyDamage(InRounds):
     def choose_calls(self) -> list[Call]:
         work: list[Call] = [
             *(("Apply", {"operations": operations}) for operations in self.changes),
+            ("Apply", {"operations": upserts(self.documents[::4]), "keep": ["price", "share"]}),
             ("Train", {"field": self.random.choice(every_field.TRAINED)}),
             ("Merge", {}),
             ("Compact", {}),
@@ -251,6 +253,8 @@ class AnyDamage(InRounds):
         for kind in layout.KINDS.values():
             home = "a file" if kind in specimen.IN_OWN_FILES else "a journal"
             self.assertIn(f"{kind} in {home}", targets)
+        for representation in layout.REPRESENTATIONS:
+            self.assertIn(f"a section of {representation}", targets)
         targets = [target for target in targets if os.environ.get("VARVE_TARGET", "") in target]
         outcomes: Counter[str] = Counter()
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import random
 
 import layout
 from support import Case, main, prose, to_lines, wait_until
@@ -142,6 +143,85 @@ class Damage(Case):
             (entry,) = self.status()["maintenance"]["quarantined"]
             shown = f"quarantined   segment {entry['segment']}: {failure}"
             self.assertIn(shown, self.varve("status").stdout)
+
+
+class Conclusions(Case):
+    """A write must not conclude from a damaged bit that a row is other than it is."""
+
+    def setUp(self):
+        super().setUp()
+        self.fields = {
+            "id": {"type": "keyword"},
+            "rev": {"type": "keyword"},
+            "title": {"type": "text"},
+            "price": {"type": "i64", "max_overlays": 0},
+        }
+        self.first = {"id": "k0", "rev": "1", "title": "old", "price": 10}
+
+    def load(self):
+        """Wide prices give the folded column a file of its own, with several pages."""
+        prices = random.Random(1)
+        others = [{"id": f"k{n}", "price": prices.getrandbits(62)} for n in range(1, 35000)]
+        schema = {"key": "id", "content_hash": "rev", "fields": self.fields}
+        self.create([self.first, *others], schema)
+
+    def flipped_first_bit(self, representation, bit=1):
+        path = self.index / max(self.artifacts())
+        data = path.read_bytes()
+        sections = layout.sections({path.name: data}, layout.Extent(path.name, 0, len(data)))
+        at = dict(sections)[representation].start
+        return path, altered(path, lambda _: data[:at] + bytes([data[at] ^ bit]) + data[at + 1 :])
+
+    def assert_title_stays(self, path):
+        self.fails("update", stdin=to_lines([{"id": "k0", "title": "new"}]), saying=path.name)
+
+    def test_that_it_was_never_updated(self):
+        self.load()
+        self.varve("update", stdin=to_lines([{"id": "k0", "price": 999}]))
+        path, damage = self.flipped_first_bit("updated")
+        with damage:
+            self.assert_title_stays(path)
+            self.fails("upsert", stdin=to_lines([self.first]), saying=path.name)
+        self.assertEqual(self.json("get", "k0"), self.first | {"price": 999})
+
+    def test_that_it_has_no_unstored_text(self):
+        self.fields["secret"] = {"type": "text", "stored": False}
+        self.first["secret"] = "word"
+        self.load()
+        path, damage = self.flipped_first_bit("text", bit=2)
+        with damage:
+            self.assert_title_stays(path)
+
+
+class LostJournal(Case):
+    """The older journal stays, since the paused index keeps a segment in it."""
+
+    def lose_the_newest(self):
+        (*_, self.newest) = sorted(self.index.glob("*.journal"))
+        self.newest.unlink()
+        ring = self.index / "ring"
+        ring.write_bytes(bytes(ring.stat().st_size))
+
+    def test_the_loss_shows_after_a_kill_and_only_removing_the_ring_accepts_it(self):
+        daemon = self.start_daemon()
+        documents = prose(range(2000))
+        self.create(documents[:3])
+        self.varve("pause")
+        self.upsert(documents[3:5])
+        self.upsert(documents[5:6])
+        daemon.kill()
+        self.upsert(documents[6:])
+        self.lose_the_newest()
+        before = set(os.listdir(self.index))
+        self.assertIn(self.newest.name, " ".join(self.json("verify", status=1)["problems"]))
+        self.fails("search", "every", saying=self.newest.name)
+        self.fails("delete", "k1", saying=self.newest.name)
+        self.assertEqual(set(os.listdir(self.index)), before)
+
+        (self.index / "ring").unlink()
+        self.delete(["k1"])
+        self.assert_sound()
+        self.assert_holds(documents[:1] + documents[2:6])
 
 
 if __name__ == "__main__":

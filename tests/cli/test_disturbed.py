@@ -64,6 +64,16 @@ class Disturbed(Case):
         client.apply(upserts(BOOKS[2:]))
         self.assert_holds([BOOKS[0], BOOKS[2]])
 
+    def test_a_watch_outlives_the_ring(self):
+        self.create(BOOKS[:1])
+        watcher = self.connect()
+        watcher.send("Watch", {"index": "books"}, more=True)
+        watcher.receive()
+        (self.index / "ring").unlink()
+        self.upsert(BOOKS[1:])
+        while watcher.receive()["parameters"]["live_rows"] < len(BOOKS):
+            continue
+
     def test_maintenance_goes_on_after_a_refused_drop(self):
         self.create(BOOKS, {**SCHEMA, "soft_delete_retention_seconds": 1})
         self.varve("delete", "a", "--soft")

@@ -24,7 +24,8 @@ BLOCK_BYTES = 4 * KIB
 DISK_BYTES = 24 * KIB * KIB
 # Enough for a segment, and for its codes, to get files of their own.
 BATCH = 300
-SCENARIOS = 6
+SCENARIOS = 7
+MOST_DELETES = 50_000
 UNSHARE = ["unshare", "--mount"] + ([] if os.geteuid() == 0 else ["--map-root-user"])
 
 
@@ -172,6 +173,17 @@ class FullDisk(InRounds):
                 # More than one journal holds.
                 self.assert_reads_and_deletes_work(70)
             self.add(BATCH)
+
+        self.enact(scenario)
+
+    def test_the_largest_delete_that_the_reserve_pays_for(self) -> None:
+        def scenario() -> None:
+            documents = [{"id": f"n{n}", "price": n} for n in range(MOST_DELETES + 1)]
+            self.client.apply(upserts(documents))
+            self.held |= by_key(documents[-1:])
+            with self.full(most_room_kib=0):
+                result = self.client.apply([{"delete_where": f"price:<{MOST_DELETES}"}])
+                self.assertEqual(result["matched"], MOST_DELETES)
 
         self.enact(scenario)
 

@@ -107,6 +107,10 @@ class InATransaction(Clocked):
         self.begin()
         self.assert_another_commits_in_time(101, lambda: self.client.socket.sendall(b" "))
 
+    def test_calls_that_have_no_part_in_it(self) -> None:
+        self.begin()
+        self.assert_another_commits_in_time(101, lambda: self.client.call("List"))
+
     def test_a_reply_that_is_read_slowly(self) -> None:
         self.begin()
         self.client.send("Stage", {"operations": REJECTED})

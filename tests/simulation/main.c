@@ -18,7 +18,7 @@ START_TEST(nothing_acknowledged_is_lost)
 {
     struct happenings happened = {0};
     for (uint64_t seed = run.first; seed < run.first + run.count; seed++) {
-        fprintf(stderr, "seed %" PRIu64 "\n", seed);
+        fprintf(stderr, "simulate %" PRIu64 " 1 %" PRIu32 "\n", seed, run.steps_per_check);
         simulate(seed, run.steps_per_check, &happened);
     }
     printf("%" PRIu64 " crash points, %" PRIu64 " of them in recovery; %" PRIu64

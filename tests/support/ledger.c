@@ -24,12 +24,15 @@ const char ledger_schema[] =
     "\"scann\":{\"type\":\"dense\",\"dim\":8,\"metric\":\"dot\",\"method\":\"scann\",\"train_"
     "after\":60},"
     "\"bits\":{\"type\":\"binary\",\"dim\":32,\"method\":\"ivf\",\"train_after\":50},"
+    "\"signs\":{\"type\":\"binary\",\"dim\":32,\"method\":\"flat\"},"
+    "\"tree\":{\"type\":\"binary\",\"dim\":32,\"method\":\"scann\",\"train_after\":70},"
     "\"terms\":{\"type\":\"sparse\"},"
     "\"impacts\":{\"type\":\"sparse\",\"method\":\"bmp\",\"chunks_of\":\"parts\",\"reorder\":true}}"
     "}";
 
 const char *const ledger_checkpoint_names[LEDGER_CHECKPOINTS] = {"first", "second"};
-const char *const ledger_trained_fields[3] = {"ivf", "scann", "bits"};
+const char *const ledger_trained_fields[4] = {"ivf", "scann", "bits", "tree"};
+const char *const ledger_binary_fields[3] = {"signs", "bits", "tree"};
 
 uint64_t ledger_bits(uint32_t key, uint32_t stamp, unsigned purpose)
 {
@@ -95,7 +98,8 @@ static void write_vectors(uint32_t key, uint32_t version, struct buffer *out)
             buffer_printf(out, "%c%d", place == 0 ? '[' : ',', ledger_dense_value(bits, place));
         buffer_u8(out, ']');
     }
-    write_base64("bits", (uint32_t)bits, out);
+    for (size_t field = 0; field < COUNT_OF(ledger_binary_fields); field++)
+        write_base64(ledger_binary_fields[field], (uint32_t)bits, out);
     buffer_text(out, ",\"terms\":");
     write_sparse(ledger_bits(key, version, FOR_SPARSE), out);
     write_chunks("impacts", key, version, FOR_SPARSE, out);

@@ -28,7 +28,8 @@ struct ledger {
 extern const char ledger_schema[];
 extern const char *const ledger_checkpoint_names[LEDGER_CHECKPOINTS];
 /* Fields that can be trained. */
-extern const char *const ledger_trained_fields[3];
+extern const char *const ledger_trained_fields[4];
+extern const char *const ledger_binary_fields[3];
 
 static inline bool ledger_shows(const struct ledger_entry *entry)
 {

@@ -201,12 +201,13 @@ static void ask_nears(const struct ledger *ledger, varve_snapshot *snapshot, uin
                               .probes = 2,
                               .rerank = PAGE_HITS},
                  (struct question){.score = dense_score, .sought = bits, .finds_the_best = i == 0});
-    ask_near(ledger, snapshot,
-             (varve_near){.field = "bits",
-                          .bits = (const uint8_t *)&bits,
-                          .byte_count = sizeof(uint32_t),
-                          .probes = 2},
-             (struct question){.score = binary_score, .sought = bits});
+    for (size_t i = 0; i < COUNT_OF(ledger_binary_fields); i++)
+        ask_near(ledger, snapshot,
+                 (varve_near){.field = ledger_binary_fields[i],
+                              .bits = (const uint8_t *)&bits,
+                              .byte_count = sizeof(uint32_t),
+                              .probes = 2},
+                 (struct question){.score = binary_score, .sought = bits});
 
     uint32_t first = 1 + random_below(random, LEDGER_SPARSE_DIMENSIONS - 2);
     varve_near sparse = {.field = "terms",

@@ -1,12 +1,13 @@
 #include "io/format/overlay/lookup.h"
 
-static varve_status read_row(const struct section *section, uint32_t row, bool is_checked,
-                             struct buffer *values, varve_error *err)
+/* An overlay has been checked whole, and keeps no account of its pages. */
+static varve_status read_row(const struct section *section, uint32_t row, struct buffer *values,
+                             varve_error *err)
 {
     struct row_block stored;
     TRY(row_blocks_find(section, row, &stored, err));
-    if (!is_checked)
-        TRY(artifact_verify_part(section->artifact, stored.bytes, err));
+    TRY(section_check(section, stored.bytes, err));
+    TRY(section_check(section, bytes_from(section->bytes, row_blocks_of(section)->data.size), err));
 
     struct column_block block;
     TRY(column_block_open(section, &stored, &block, err));
@@ -29,7 +30,7 @@ varve_status column_source_look_up(const struct column_source *source, uint32_t 
         if (rows.damaged)
             return fail_section(err, &overlay->values);
         if (rows.row == row)
-            return read_row(&overlay->values, rows.index, true, values, err);
+            return read_row(&overlay->values, rows.index, values, err);
     }
-    return source->base ? read_row(source->base, row, false, values, err) : VARVE_OK;
+    return source->base ? read_row(source->base, row, values, err) : VARVE_OK;
 }
