@@ -84,14 +84,17 @@ static varve_status recover(struct writer *writer, varve_error *err)
     bool has_rebooted = !has_trusted_ring(writer) && writer->ring.stamp != NO_STAMP;
     bool seal_was_synced =
         has_rebooted || atomic_load(&writer->ring.file->sealed) == scan.last.generation;
+    bool was_announced = ring_file_head(writer->ring.file) == scan.last.generation;
+    bool last_was_synced = seal_was_synced || (scan.last.kind != RECORD_SEAL && was_announced);
     TRY(writer_take_head(writer, &scan.last, err));
     /* Its loss has been accepted, and the next journal must stand in for it. */
     if (scan.successor >= writer->volume.next_number)
         writer->volume.next_number = scan.successor + 1;
     bool is_in_doubt = scan.last.kind != RECORD_SEAL || !scan.clean_tail || !seal_was_synced;
-    /* One that cannot be continued can still be handed over. */
-    bool has_room = scan.end + RECORD_ALIGNMENT <= newest->bytes.size;
-    if (scan.successor == 0 && (has_room || !is_in_doubt))
+    /* One that cannot be continued is still handed over, unless the disk may lack its last record:
+     * a good record behind a bad one would look like damage. */
+    bool takes_handover = last_was_synced && scan.end + RECORD_ALIGNMENT <= newest->bytes.size;
+    if (scan.successor == 0 && (takes_handover || !is_in_doubt))
         TRY(journal_reopen(&writer->journal, err));
     if (scan.successor > 0 || is_in_doubt)
         return copy_last_record(writer, err);
