@@ -28,30 +28,40 @@ static inline void take_character(struct parser *parser)
         buffer_u8(&parser->token, parser->text.data[parser->at++]);
 }
 
+/* A token that is short for want of memory must not be read as another. */
+static struct bytes finish_token(struct parser *parser)
+{
+    if (parser->token.failed && !query_builder_failed(parser->builder)) {
+        (void)fail_memory(&parser->builder->error);
+        parser->at = parser->text.size;
+    }
+    return buffer_contents(&parser->token);
+}
+
 struct bytes take_word(struct parser *parser)
 {
-    buffer_reset(&parser->token);
+    parser->token.size = 0;
     while (!ends_word(rest_of(parser)))
         take_character(parser);
-    return buffer_contents(&parser->token);
+    return finish_token(parser);
 }
 
 struct bytes take_bare_value(struct parser *parser)
 {
-    buffer_reset(&parser->token);
+    parser->token.size = 0;
     while (peek(parser) == ':' || !ends_word(rest_of(parser)))
         take_character(parser);
-    return buffer_contents(&parser->token);
+    return finish_token(parser);
 }
 
 struct bytes take_quoted(struct parser *parser)
 {
     size_t start = parser->at;
     char quote = (char)parser->text.data[parser->at++];
-    buffer_reset(&parser->token);
+    parser->token.size = 0;
     while (peek(parser) && peek(parser) != quote)
         take_character(parser);
     if (!take(parser, quote))
         mistake(parser, start, "this %c is never closed", quote);
-    return buffer_contents(&parser->token);
+    return finish_token(parser);
 }

@@ -1,5 +1,5 @@
 /* Fails the Nth call of each piece of work, once and from then on. With no argument it tries a few
- * N for each, which VARVE_SEED moves; with "all", every one. */
+ * N for each, which VARVE_SEED moves; with "all", every one. A second argument names one work. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -17,6 +17,7 @@
 
 static uint64_t most_tries = PLAIN_OR_SANITIZED(3, 1);
 static struct trial model;
+static const char *only_work;
 
 static void trial_clear(struct trial *trial)
 {
@@ -209,7 +210,9 @@ static void add_tests(TCase *tests)
     if (most_tries == UINT64_MAX)
         tcase_set_timeout(tests, 0);
     tcase_add_unchecked_fixture(tests, make_model, remove_model);
-    tcase_add_loop_test(tests, any_call_may_fail, 0, (int)work_count);
+    for (int i = 0; i < (int)work_count; i++)
+        if (!only_work || strcmp(only_work, works[i].name) == 0)
+            tcase_add_loop_test(tests, any_call_may_fail, i, i + 1);
 }
 
 int main(int count, char **arguments)
@@ -217,5 +220,6 @@ int main(int count, char **arguments)
     if (count > 1)
         most_tries =
             strcmp(arguments[1], "all") == 0 ? UINT64_MAX : strtoull(arguments[1], NULL, 10);
+    only_work = count > 2 ? arguments[2] : NULL;
     return run_tests("faults", add_tests);
 }
