@@ -43,7 +43,7 @@ io_json = declare_dependency(
 simd_variants = []
 if host_machine.cpu_family() == 'x86_64'
   simd_flags = {
-    'avx2': ['-mavx2'],
+    'avx2': ['-mavx2', '-mbmi'],
     'avx512': ['-mavx512bw', '-mavx512vbmi'],
     'vectors/avx2': ['-mavx2', '-mf16c'],
     'vectors/avx512': ['-mavx512bw', '-mavx512vbmi', '-mavx512vnni', '-mavx512vpopcntdq'],
@@ -99,6 +99,7 @@ io_read = declare_dependency(
     'format/overlay/cursor.c',
     'format/overlay/numbers.c',
     'format/overlay/overlay.c',
+    'format/overlay/pick.c',
     'format/overlay/row_list.c',
     'format/overlay/row_stream.c',
     'format/segment/segment.c',
@@ -140,6 +141,7 @@ io_write = declare_dependency(
     'format/codes/build.c',
     'format/codes/encoder.c',
     'format/codes/writer.c',
+    'format/column/string_set.c',
     'format/column/writer.c',
     'format/document/encode.c',
     'format/document/encode_vectors.c',

@@ -34,7 +34,8 @@ static varve_status rewrite_block(struct rewrite *rewrite, struct rewrite_input 
     TRY(rewrite_reach(rewrite, input, block->bytes, err));
     uint64_t held_bytes =
         CODEC_BYTES + rewriter->held_bytes + row_blocks_writer_bytes(rewriter->blocks);
-    if (kept == block->rows && rewriter->is_full(block) && !has_changed(rewriter->changed, block)) {
+    if (kept == block->rows && rewriter->is_worth_copying(block) &&
+        !has_changed(rewriter->changed, block)) {
         TRY(rewrite_afford(rewrite, held_bytes, err));
         TRY(rewriter->flush(rewriter->context, err));
         return row_blocks_writer_copy(rewriter->blocks, block, err);

@@ -7,8 +7,8 @@
 
 struct block_rewriter {
     struct row_blocks_writer *blocks;
-    /* Whether a block is large enough to be worth keeping as it is. */
-    bool (*is_full)(const struct row_block *block);
+    /* Whether a clean block stands alone, and is large enough to keep as it is. */
+    bool (*is_worth_copying)(const struct row_block *block);
     /* About how large the block is once decoded. */
     uint64_t (*plain_bytes)(const struct row_block *block);
     /* Adds the block's kept rows to the block that is being filled. */

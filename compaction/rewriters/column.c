@@ -3,6 +3,9 @@
 
 #include "io/format/column/writer.h"
 
+/* The shared strings get one such share of the budget. */
+#define SHARED_SHARES 16
+
 struct column_copy {
     struct column_writer writer;
     struct arena arena;
@@ -24,8 +27,12 @@ static varve_status enter(struct column_copy *copy, const struct rewrite_input *
     return copy->cursor ? VARVE_OK : fail_memory(err);
 }
 
-static bool is_full(const struct row_block *block)
+/* Codes of shared strings mean nothing in another column, and gathering them leaves behind the
+ * strings that only dead rows have. */
+static bool is_worth_copying(const struct row_block *block)
 {
+    if (block->bytes.size == 0 || block->bytes.data[0] > SHARES_STRINGS)
+        return false;
     return block->rows >= COLUMN_BLOCK_ROWS / 2 || block->bytes.size >= COLUMN_BLOCK_BYTES / 2;
 }
 
@@ -64,8 +71,14 @@ static varve_status add_input(struct column_copy *copy, struct rewrite *rewrite,
 
     AUTO_FREE uint64_t *changed = NULL;
     TRY(rewrite_changed_rows(input, field, false, &changed, err));
-    struct block_rewriter rewriter = {
-        &copy->writer.blocks, is_full, plain_bytes, gather, flush, copy, changed, 0};
+    struct block_rewriter rewriter = {&copy->writer.blocks,
+                                      is_worth_copying,
+                                      plain_bytes,
+                                      gather,
+                                      flush,
+                                      copy,
+                                      changed,
+                                      2 * copy->writer.shared.most_bytes};
     return rewrite_blocks(rewrite, input, base, &rewriter, err);
 }
 
@@ -89,7 +102,9 @@ varve_status column_rewrite(struct rewrite *rewrite, const struct field *field,
 {
     (void)sections;
     SCOPED(column_copy) copy = {0};
-    column_writer_start(&copy.writer, field, sink);
+    uint64_t shared_bytes =
+        field_column(field) == COLUMN_STRINGS ? rewrite->budget.spare_bytes / SHARED_SHARES : 0;
+    column_writer_start(&copy.writer, field, LESSER(shared_bytes, MOST_SHARED_BYTES), sink);
 
     /* A folded column is written even if it is empty, since it must hide the segment's own. */
     bool is_needed = rewrite->only_field != NULL;

@@ -147,6 +147,7 @@ varve_status term_range_write(const struct term_range *range, varve_error *err)
             terms.storage[i].copies_to = postings;
     }
     while (is_within(&terms, range->until)) {
+        term_merge_announce(&terms, 0, postings);
         TRY(term_merge_each_block(&terms, add_block, &merge, err));
         TRY(text_writer_end_term(range->writer, term_merge_term(&terms), err));
         TRY(afford(&merge, 0, err));

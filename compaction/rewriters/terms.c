@@ -1,5 +1,8 @@
 #include "compaction/rewriters/terms.h"
 
+/* A term goes without its bitmap rather than take more of the budget than one such share. */
+#define BITMAP_SHARES 8
+
 static int compare_terms(const struct term_source *a, const struct term_source *b)
 {
     if (a->prefix != b->prefix)
@@ -66,6 +69,16 @@ varve_status term_merge_next(struct term_merge *merge, varve_error *err)
     return VARVE_OK;
 }
 
+void term_merge_announce(const struct term_merge *merge, uint64_t more_rows,
+                         struct postings_writer *writer)
+{
+    uint64_t rows = more_rows;
+    for (uint32_t i = 0; i < merge->least_count; i++)
+        rows += merge->least[i]->cursor.info.rows;
+    if (writer->section_rows / 8 <= merge->rewrite->budget.spare_bytes / BITMAP_SHARES)
+        postings_writer_expect(writer, rows);
+}
+
 /* The skip table shows it, so the block itself need not be read. */
 static bool spans_only_dead_rows(const struct postings *postings, uint32_t index,
                                  const struct row_map *map)
@@ -97,15 +110,17 @@ static varve_status each_block_of(struct term_merge *merge, const struct term_so
         }
         TRY(rewrite_reach(merge->rewrite, source->input, bytes, err));
         struct encoded_block encoded;
-        if (source->copies_to && postings_peek_block(&postings, index, &encoded) &&
-            is_clean(&encoded, source->map)) {
-            TRY(postings_writer_copy_encoded(source->copies_to, &encoded,
+        bool is_copied = source->copies_to && postings_peek_block(&postings, index, &encoded) &&
+                         is_clean(&encoded, source->map);
+        struct posting_block block;
+        if ((!is_copied || postings_writer_needs_rows(source->copies_to)) &&
+            !postings_read_block(&postings, index, &block))
+            return fail_section(err, source->section);
+        if (is_copied) {
+            TRY(postings_writer_copy_encoded(source->copies_to, &encoded, block.rows,
                                              row_map_place(source->map, encoded.first_row), err));
             continue;
         }
-        struct posting_block block;
-        if (!postings_read_block(&postings, index, &block))
-            return fail_section(err, source->section);
         bool is_last =
             index + 1 == postings.block_count && source == merge->least[merge->least_count - 1];
         TRY(visit(context, source, &block, is_last, err));

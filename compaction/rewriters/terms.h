@@ -40,6 +40,10 @@ static inline struct bytes term_merge_term(const struct term_merge *merge)
     return term_cursor_term(&merge->least[0]->cursor);
 }
 
+/* Tells the writer how many rows the least term may have, with `more_rows` from elsewhere. */
+void term_merge_announce(const struct term_merge *merge, uint64_t more_rows,
+                         struct postings_writer *writer);
+
 /* `is_last` says that no block of the term follows. */
 typedef varve_status posting_block_visitor(void *context, const struct term_source *source,
                                            const struct posting_block *block, bool is_last,

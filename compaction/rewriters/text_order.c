@@ -153,6 +153,7 @@ varve_status text_rewrite_in_order(struct rewrite *rewrite, const struct section
     struct term_merge terms;
     TRY(term_merge_start(&terms, rewrite, &section, bytes_of(""), err));
     while (terms.least_count > 0) {
+        term_merge_announce(&terms, 0, &move.writer.postings);
         TRY(term_merge_each_block(&terms, gather_block, &move, err));
         TRY(write_term(&move, term_merge_term(&terms), err));
         TRY(term_merge_next(&terms, err));

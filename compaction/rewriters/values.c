@@ -91,6 +91,7 @@ static varve_status merge_least_value(struct values_merge *merge, struct term_me
            bytes_equal(numbered_string_bytes(&ENTRIES(merge)[merge->end_entry]), value))
         merge->end_entry++;
 
+    term_merge_announce(terms, merge->end_entry - merge->next_entry, &merge->writer.postings);
     if (has_term)
         TRY(term_merge_each_block(terms, add_block, merge, err));
     TRY(add_entries_before(merge, NO_MORE_ROWS, err));
@@ -111,7 +112,7 @@ varve_status values_rewrite(struct rewrite *rewrite, const struct field *field,
 
     struct term_merge terms;
     TRY(term_merge_start(&terms, rewrite, sections, bytes_of(""), err));
-    values_writer_start(&merge.writer, field, sink);
+    values_writer_start(&merge.writer, field, rewrite->rows, sink);
     while (terms.least_count > 0 || merge.next_entry < ENTRY_COUNT(&merge))
         TRY(merge_least_value(&merge, &terms, err));
     return text_writer_finish(&merge.writer, err);

@@ -13,6 +13,9 @@
 #define RESERVE_BYTES (2 * SMALLEST_JOURNAL_BYTES)
 /* For a seal and a handover. */
 #define CLOSING_BYTES (2 * RECORD_ALIGNMENT)
+#define SMALL_RECORD_BYTES (4 * RECORD_ALIGNMENT)
+#define SMALL_RECORDS_BEFORE_CLEARING 8
+#define CLEARED_BYTES (128 * KIB)
 
 varve_status journal_restore_reserve(struct journal *journal, varve_error *err)
 {
@@ -90,6 +93,19 @@ bool journal_has_room(const struct journal *journal, uint64_t record_bytes)
     return !journal_has_ended(journal) &&
            journal_end(journal) + record_bytes + CLOSING_BYTES + journal->promised_bytes <=
                journal->size;
+}
+
+/* The first write to an allocated block changes the file's extents, and its sync must write those
+ * too. So once small records come in a row, one of them now and then brings zeros for the next. */
+static void clear_the_way(struct journal *journal, struct buffer *record)
+{
+    uint64_t end = journal_end(journal) + record->size;
+    journal->small_records = record->size <= SMALL_RECORD_BYTES ? journal->small_records + 1 : 0;
+    if (journal->small_records < SMALL_RECORDS_BEFORE_CLEARING || end <= journal->cleared_until ||
+        end >= journal->size)
+        return;
+    journal->cleared_until = LESSER(end + CLEARED_BYTES, journal->size);
+    buffer_zeros(record, journal->cleared_until - end);
 }
 
 static varve_status append(struct journal *journal, const struct buffer *record, varve_error *err)
@@ -218,6 +234,7 @@ static varve_status begin_journal(struct journal *journal, const struct edit *ed
     journal->fd = take_descriptor(&unborn.fd);
     journal->size = unborn.size;
     journal->begun_us = monotonic_us();
+    journal->cleared_until = 0;
     memcpy(&journal->last, record->data, sizeof journal->last);
     return VARVE_OK;
 }
@@ -234,6 +251,7 @@ varve_status journal_commit(struct journal *journal, const struct edit *edit, va
         TRY(edit_encode(edit, place, &record, err));
         if (journal_has_room(journal, record.size)) {
             take_on(journal, edit);
+            clear_the_way(journal, &record);
             return append(journal, &record, err);
         }
     }

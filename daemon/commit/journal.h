@@ -14,6 +14,9 @@ struct journal {
     int fd;
     uint64_t size;
     uint64_t begun_us;
+    /* How many small records have come in a row, and where the zeros written for more end. */
+    uint32_t small_records;
+    uint64_t cleared_until;
     /* The last record that is known to be durable. */
     struct record_header last;
     /* Past that of any record that may have reached the disk. */

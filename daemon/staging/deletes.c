@@ -4,7 +4,7 @@
 #include "io/base/clock.h"
 #include "io/filter/tree.h"
 #include "libreader/search/inputs.h"
-#include "libreader/search/plan.h"
+#include "libreader/search/selection.h"
 
 static varve_status find_key(struct transaction *transaction, const struct json *json,
                              struct version *version, varve_error *err)

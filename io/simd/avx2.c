@@ -2,6 +2,7 @@
  * shift, chosen by the width, unpack every group of eight. */
 #include <immintrin.h>
 
+#include "io/base/bitmap.h"
 #include "io/simd/kernels.h"
 
 #define LANES 8
@@ -227,6 +228,57 @@ static void locate(const uint32_t *table, const uint32_t *rows, uint32_t count, 
     }
 }
 
+static uint32_t find_cheaper(const struct bm25 *bm25, const uint8_t *lines, uint32_t count,
+                             float limit)
+{
+    __m256 base = _mm256_set1_ps(bm25->base);
+    __m256 slope = _mm256_set1_ps(bm25->slope);
+    __m256i mask = splat(LINE_FACTOR_MASK);
+    for (uint32_t i = 0; i < count; i += LANES) {
+        __m256i group = load(lines + i * sizeof(uint32_t));
+        __m256 lower = _mm256_castsi256_ps(_mm256_and_si256(_mm256_slli_epi32(group, 16), mask));
+        __m256 upper = _mm256_castsi256_ps(_mm256_and_si256(group, mask));
+        __m256 costs = _mm256_add_ps(_mm256_mul_ps(base, lower), _mm256_mul_ps(slope, upper));
+        int lanes = _mm256_movemask_ps(_mm256_cmp_ps(costs, _mm256_set1_ps(limit), _CMP_LT_OQ));
+        if (lanes != 0)
+            return LESSER(i + _tzcnt_u32((unsigned)lanes), count);
+    }
+    return count;
+}
+
+static void mark_within(const uint8_t *in, unsigned width, uint32_t count, uint32_t least,
+                        uint32_t span, uint64_t *bits)
+{
+    if (width > WIDEST_SHUFFLED) {
+        portable_kernels.mark_within(in, width, count, least, span, bits);
+        return;
+    }
+    struct unpacker unpacker = unpacker_for(width);
+    for (uint32_t i = 0; i < count; i += LANES, in += width) {
+        __m256i above = _mm256_sub_epi32(unpack_group(&unpacker, in), splat(least));
+        __m256i within = _mm256_cmpeq_epi32(_mm256_min_epu32(above, splat(span)), above);
+        ((uint8_t *)bits)[i / LANES] = (uint8_t)_mm256_movemask_ps(_mm256_castsi256_ps(within));
+    }
+}
+
+/* Bits are taken eight at a time, whether or not so many are left, so that a word seldom needs a
+ * branch that cannot be predicted. */
+static uint32_t list_bits(const uint64_t *words, uint32_t word_count, uint32_t first,
+                          uint32_t *rows)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < word_count; i++, first += 64) {
+        uint32_t *out = rows + count;
+        count += count_bits(words[i]);
+        for (uint64_t word = words[i]; word != 0; out += LANES) {
+#pragma GCC unroll 8
+            for (unsigned lane = 0; lane < LANES; lane++, word = _blsr_u64(word))
+                out[lane] = first + (uint32_t)_tzcnt_u64(word);
+        }
+    }
+    return count;
+}
+
 static inline uint64_t add_wide_lanes(__m256i values)
 {
     uint64_t lanes[WIDE_LANES];
@@ -274,6 +326,6 @@ static void add_levels(const uint8_t *words, const uint8_t *places, uint32_t cou
 }
 
 const struct kernels avx2_kernels = {
-    "avx2",       unpack, unpack_ascending, unpack_groups, score,
-    select_above, locate, sum_within,       add_levels,
+    "avx2", unpack,       unpack_ascending, unpack_groups, score,      select_above,
+    locate, find_cheaper, mark_within,      list_bits,     sum_within, add_levels,
 };

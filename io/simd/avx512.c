@@ -127,6 +127,42 @@ static void locate(const uint32_t *table, const uint32_t *rows, uint32_t count, 
     }
 }
 
+/* Most searches end within a few lines. */
+static uint32_t find_cheaper(const struct bm25 *bm25, const uint8_t *lines, uint32_t count,
+                             float limit)
+{
+    return avx2_kernels.find_cheaper(bm25, lines, count, limit);
+}
+
+static void mark_within(const uint8_t *in, unsigned width, uint32_t count, uint32_t least,
+                        uint32_t span, uint64_t *bits)
+{
+    if (width > WIDEST_PERMUTED) {
+        portable_kernels.mark_within(in, width, count, least, span, bits);
+        return;
+    }
+    struct unpacker unpacker = unpacker_for(width);
+    for (uint32_t i = 0; i < count; i += LANES, in += (size_t)2 * width) {
+        __m512i above = _mm512_sub_epi32(unpack_group(&unpacker, in), splat(least));
+        __mmask16 within = _mm512_cmpeq_epi32_mask(_mm512_min_epu32(above, splat(span)), above);
+        store_u16((uint8_t *)bits + i / 8, within);
+    }
+}
+
+static uint32_t list_bits(const uint64_t *words, uint32_t word_count, uint32_t first,
+                          uint32_t *rows)
+{
+    __m512i numbers = _mm512_add_epi32(lane_numbers(), splat(first));
+    uint32_t count = 0;
+    for (size_t i = 0; i < word_count * (64 / LANES); i++) {
+        __mmask16 lanes = load_u16((const uint8_t *)words + i * sizeof lanes);
+        _mm512_storeu_si512(rows + count, _mm512_maskz_compress_epi32(lanes, numbers));
+        count += (uint32_t)__builtin_popcount(lanes);
+        numbers = _mm512_add_epi32(numbers, splat(LANES));
+    }
+    return count;
+}
+
 /* With AVX2 it is already quicker than the memory that feeds it. */
 static bool sum_within(const uint64_t *numbers, uint32_t count, uint64_t least, uint64_t greatest,
                        unsigned __int128 *sum)
@@ -149,6 +185,6 @@ static void add_levels(const uint8_t *words, const uint8_t *places, uint32_t cou
 }
 
 const struct kernels avx512_kernels = {
-    "avx512",     unpack, unpack_ascending, unpack_groups, score,
-    select_above, locate, sum_within,       add_levels,
+    "avx512", unpack,       unpack_ascending, unpack_groups, score,      select_above,
+    locate,   find_cheaper, mark_within,      list_bits,     sum_within, add_levels,
 };

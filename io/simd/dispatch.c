@@ -15,7 +15,7 @@ const struct kernels *kernels_supported(unsigned index)
     __builtin_cpu_init();
     if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vbmi"))
         supported[count++] = &avx512_kernels;
-    if (__builtin_cpu_supports("avx2"))
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi"))
         supported[count++] = &avx2_kernels;
 #endif
     supported[count++] = &portable_kernels;

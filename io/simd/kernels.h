@@ -47,6 +47,16 @@ struct kernels {
     /* For each row, the place of the first entry of `table` that is not below it. The table
      * ascends, is padded with INT32_MAX, and ends at or above every row. */
     void (*locate)(const uint32_t *table, const uint32_t *rows, uint32_t count, uint32_t *places);
+    /* The place of the first line whose `line_cost` is below `limit`; `count` if there is none. */
+    uint32_t (*find_cheaper)(const struct bm25 *bm25, const uint8_t *lines, uint32_t count,
+                             float limit);
+    /* Sets a word of `bits` for each 64 of the packed values, and one for any rest: whether each is
+     * at most `span` above `least`. Past `count`, the last word may hold anything. */
+    void (*mark_within)(const uint8_t *in, unsigned width, uint32_t count, uint32_t least,
+                        uint32_t span, uint64_t *bits);
+    /* Gives `first` plus the place of each set bit, and returns how many there are. */
+    uint32_t (*list_bits)(const uint64_t *words, uint32_t word_count, uint32_t first,
+                          uint32_t *rows);
     /* Adds the numbers to `*sum`, and returns whether each is from `least` to `greatest`. */
     bool (*sum_within)(const uint64_t *numbers, uint32_t count, uint64_t least, uint64_t greatest,
                        unsigned __int128 *sum);
@@ -97,4 +107,14 @@ static inline uint32_t length_of(struct length_table lengths, uint32_t row)
 static inline float bm25_score(const struct bm25 *bm25, float frequency, uint32_t length)
 {
     return bm25->weight * frequency / (frequency + (bm25->base + bm25->slope * (float)length));
+}
+
+/* A line is a u32 with the top halves of two floats: a factor for the base, and above it one for
+ * the slope. Their signs are ignored. */
+#define LINE_FACTOR_MASK UINT32_C(0x7FFF0000)
+
+static inline float line_cost(const struct bm25 *bm25, uint32_t line)
+{
+    uint32_t factors[] = {line << 16 & LINE_FACTOR_MASK, line & LINE_FACTOR_MASK};
+    return bm25->base * f32_at(factors, 0) + bm25->slope * f32_at(factors, 1);
 }

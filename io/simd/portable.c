@@ -1,4 +1,5 @@
 /* The kernels in plain C: the definition that the others are tested against. */
+#include "io/base/bitmap.h"
 #include "io/simd/kernels.h"
 
 static void unpack(const uint8_t *in, unsigned width, uint32_t count, uint32_t *out)
@@ -56,6 +57,33 @@ static void locate(const uint32_t *table, const uint32_t *rows, uint32_t count, 
     }
 }
 
+static uint32_t find_cheaper(const struct bm25 *bm25, const uint8_t *lines, uint32_t count,
+                             float limit)
+{
+    uint32_t i = 0;
+    while (i < count && !(line_cost(bm25, u32_at(lines, i)) < limit))
+        i++;
+    return i;
+}
+
+static void mark_within(const uint8_t *in, unsigned width, uint32_t count, uint32_t least,
+                        uint32_t span, uint64_t *bits)
+{
+    memset(bits, 0, bitmap_words(count) * sizeof *bits);
+    for (uint32_t i = 0; i < count; i++)
+        bits[i / 64] |= (uint64_t)(packed_get(in, width, i) - least <= span) << (i % 64);
+}
+
+static uint32_t list_bits(const uint64_t *words, uint32_t word_count, uint32_t first,
+                          uint32_t *rows)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < word_count; i++, first += 64)
+        for (uint64_t word = words[i]; word != 0;)
+            rows[count++] = first + take_lowest_bit(&word);
+    return count;
+}
+
 static bool sum_within(const uint64_t *numbers, uint32_t count, uint64_t least, uint64_t greatest,
                        unsigned __int128 *sum)
 {
@@ -81,6 +109,6 @@ static void add_levels(const uint8_t *words, const uint8_t *places, uint32_t cou
 }
 
 const struct kernels portable_kernels = {
-    "portable",   unpack, unpack_ascending, unpack_groups, score,
-    select_above, locate, sum_within,       add_levels,
+    "portable", unpack,       unpack_ascending, unpack_groups, score,      select_above,
+    locate,     find_cheaper, mark_within,      list_bits,     sum_within, add_levels,
 };

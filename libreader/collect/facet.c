@@ -1,7 +1,6 @@
 #include "libreader/collect/facet.h"
 
-#define FEWEST_SLOTS 64
-#define MOST_COUNTED_CODES 512
+#define FEWEST_SLOTS 256
 #define ENTRIES(facet) BUFFER_ITEMS(&(facet)->entries, struct facet_entry)
 #define ENTRY_COUNT(facet) BUFFER_COUNT(&(facet)->entries, struct facet_entry)
 
@@ -46,12 +45,71 @@ static uint32_t find_or_add(struct facet *facet, struct column_value value)
     return *slot;
 }
 
-/* The functions that count are false if memory ran out. */
-static bool count_row(struct facet *facet, struct row_values values)
+varve_status facet_enter(struct facet *facet, const struct pass *pass, varve_error *err)
 {
+    TRY(pass_open_column(pass, facet->field, &facet->cursor, err));
+    const struct string_table *shared = column_cursor_shared(facet->cursor);
+    size_t size = (shared ? shared->count : 0) * sizeof(uint32_t);
+    facet->tallies = arena_zeroed(pass->context.arena, size);
+    facet->last_rows = arena_zeroed(pass->context.arena, facet->field->multi ? size : 0);
+    facet->own_table = NULL;
+    facet->own_entries = ARENA_ARRAY(pass->context.arena, uint32_t, MOST_OWN_CODES);
+    return facet->tallies && facet->last_rows && facet->own_entries ? VARVE_OK : fail_memory(err);
+}
+
+varve_status facet_leave(struct facet *facet, varve_error *err)
+{
+    const struct string_table *shared = column_cursor_shared(facet->cursor);
+    bool damaged = false;
+    for (uint32_t code = 0; shared && code < shared->count; code++) {
+        if (facet->tallies[code] == 0)
+            continue;
+        struct column_value value = {.string = string_table_get(shared, code, &damaged)};
+        uint32_t found = find_or_add(facet, value);
+        if (found == 0)
+            return fail_memory(err);
+        ENTRIES(facet)[found - 1].count += facet->tallies[code];
+    }
+    return damaged ? fail_section(err, facet->cursor->source.base)
+                   : column_cursor_check(facet->cursor, err);
+}
+
+/* Where a block's strings repeat, each is looked up once. */
+static uint32_t find_entry(struct facet *facet, struct row_values values, uint32_t index)
+{
+    struct column_block *block = values.block;
+    if (!block->has_codes)
+        return find_or_add(facet, row_value(values, index));
+    if (facet->own_table != block->strings.bytes.data)
+        memset(facet->own_entries, 0, block->strings.count * sizeof *facet->own_entries);
+    facet->own_table = block->strings.bytes.data;
+    uint32_t *entry = &facet->own_entries[column_block_code(block, values.first + index)];
+    if (*entry == 0)
+        *entry = find_or_add(facet, row_value(values, index));
+    return *entry;
+}
+
+static void tally_row(struct facet *facet, uint32_t row, struct row_values values)
+{
+    for (uint32_t i = 0; i < values.count; i++) {
+        uint32_t code = column_block_code(values.block, values.first + i);
+        facet->tallies[code] += values.count == 1 || facet->last_rows[code] != row + 1;
+        if (values.count > 1)
+            facet->last_rows[code] = row + 1;
+    }
+}
+
+/* The functions that count are false if memory ran out. */
+static bool count_row(struct facet *facet, uint32_t row)
+{
+    struct row_values values = column_cursor_get(facet->cursor, row);
+    if (values.block->shares_strings) {
+        tally_row(facet, row, values);
+        return true;
+    }
     uint64_t document = ++facet->documents;
     for (uint32_t i = 0; i < values.count; i++) {
-        uint32_t found = find_or_add(facet, row_value(values, i));
+        uint32_t found = find_entry(facet, values, i);
         if (found == 0)
             return false;
         struct facet_entry *entry = &ENTRIES(facet)[found - 1];
@@ -61,77 +119,46 @@ static bool count_row(struct facet *facet, struct row_values values)
     return true;
 }
 
-/* `counts` has a place for every code that the block's width can hold. */
-static void tally_single_codes(struct piece piece, const uint64_t *bits, uint16_t *counts)
+static bool count_numbers(struct facet *facet, const struct picked *picked, uint32_t count)
 {
-    struct packed_values packed = piece.block->codes;
-    uint32_t codes[COLUMN_BLOCK_ROWS + KERNEL_WRITE_SLACK];
-    kernels->unpack(packed.data, packed.width, piece.block->rows, codes);
-    EACH_PLACE (place, bits)
-        counts[codes[place + piece.shift]]++;
-    for (uint32_t code = piece.block->string_count; code >> packed.width == 0; code++)
-        piece.block->damaged |= counts[code] > 0;
-}
-
-static void tally_any_codes(struct piece piece, const uint64_t *bits, uint16_t *counts)
-{
-    uint16_t last_places[MOST_COUNTED_CODES];
-    memset(last_places, 0xFF, sizeof last_places);
-    EACH_PLACE (place, bits) {
-        struct row_values values = column_block_row(piece.block, place + piece.shift);
-        for (uint32_t i = 0; i < values.count; i++) {
-            uint32_t code = column_block_code(piece.block, values.first + i);
-            counts[code] += last_places[code] != place;
-            last_places[code] = (uint16_t)place;
-        }
-    }
-}
-
-/* Where strings repeat, their codes are counted, and each string is looked up once. */
-static bool count_codes(struct facet *facet, struct piece piece, const uint64_t *bits)
-{
-    struct column_block *block = piece.block;
-    uint16_t counts[MOST_COUNTED_CODES] = {0};
-    (block->shape == SHAPE_ONE_EACH ? tally_single_codes : tally_any_codes)(piece, bits, counts);
-    for (uint32_t code = 0; code < block->string_count; code++) {
-        if (counts[code] == 0)
+    uint64_t is_other[MOST_PICKED_ROWS / 64] = {0};
+    for (uint32_t i = 0; i < picked->other_count; i++)
+        bitmap_set(is_other, picked->others[i]);
+    for (uint32_t i = 0; i < count; i++) {
+        if (bitmap_get(is_other, i))
             continue;
-        uint32_t found =
-            find_or_add(facet, (struct column_value){.string = column_block_string(block, code)});
+        uint32_t found = find_or_add(facet, (struct column_value){.number = picked->numbers[i]});
         if (found == 0)
             return false;
-        ENTRIES(facet)[found - 1].count += counts[code];
+        ENTRIES(facet)[found - 1].count++;
     }
     return true;
 }
 
-static bool count_piece(struct facet *facet, struct piece piece, const uint64_t *bits)
+static bool count_codes(struct facet *facet, const struct picked *picked, uint32_t count)
 {
-    if (column_block_has_repeats(piece.block) && piece.block->string_count <= MOST_COUNTED_CODES)
-        return count_codes(facet, piece, bits);
-    EACH_PLACE (place, bits)
-        if (!count_row(facet, column_block_row(piece.block, place + piece.shift)))
-            return false;
+    uint32_t code_count = column_cursor_shared(facet->cursor)->count;
+    uint32_t *tallies = facet->tallies;
+    for (uint32_t i = 0; i < count; i++) {
+        if (picked->numbers[i] < code_count)
+            tallies[picked->numbers[i]]++;
+        else
+            facet->cursor->damaged = facet->cursor->source.base;
+    }
+    tallies[0] -= picked->other_count;
     return true;
 }
 
-varve_status facet_visit(struct facet *facet, const struct match_window *window, varve_error *err)
+varve_status facet_visit(struct facet *facet, const struct matches *matches, varve_error *err)
 {
-    struct column_cursor *cursor = facet->cursor;
-    uint64_t bits[WINDOW_WORDS];
-    column_cursor_enter(cursor, window->number);
-    window_patched(cursor, window->bits, bits);
-    EACH_PLACE (place, bits)
-        if (!count_row(facet, column_cursor_patch(cursor, place)))
-            return fail_memory(err);
-
-    for (struct piece piece = {0};
-         column_cursor_next_piece(cursor, window->number, window->bits, &piece);) {
-        piece_unpatched(cursor, piece, window->bits, bits);
-        if (!count_piece(facet, piece, bits))
-            return fail_memory(err);
-    }
-    return column_cursor_check(cursor, err);
+    struct picked picked;
+    column_cursor_pick(facet->cursor, matches->rows, matches->count, &picked);
+    bool has_numbers = field_column(facet->field) == COLUMN_NUMBERS;
+    bool has_room = picked.other_count == matches->count ||
+                    (has_numbers ? count_numbers : count_codes)(facet, &picked, matches->count);
+    for (uint32_t i = 0; has_room && i < picked.other_count; i++)
+        has_room = count_row(facet, matches->rows[picked.others[i]]);
+    return has_room ? VARVE_OK : fail_memory(err);
 }
 
 static int compare_entries(const void *left, const void *right)

@@ -1,7 +1,7 @@
 /* Counts the matching documents that have each value of a column. */
 #pragma once
 
-#include "libreader/search/plan.h"
+#include "libreader/search/pass.h"
 
 struct facet_entry {
     struct column_value value;
@@ -13,16 +13,28 @@ struct facet_entry {
 struct facet {
     const struct field *field;
     uint64_t seed;
-    struct column_cursor *cursor;
     uint64_t documents;
     /* Of struct facet_entry, whose strings are borrowed from the view. */
     struct buffer entries;
     /* Each holds an entry's place plus one. */
     uint32_t *slots;
     size_t slot_count;
+
+    /* For the segment at hand. */
+    struct column_cursor *cursor;
+    /* By the code of a shared string: how many documents have it, and with several values to a
+     * row, the last of those rows plus one. */
+    uint32_t *tallies;
+    uint32_t *last_rows;
+    /* By the code of a string in a block's own table: its entry's place plus one, or 0. */
+    const uint8_t *own_table;
+    uint32_t *own_entries;
 };
 
-varve_status facet_visit(struct facet *facet, const struct match_window *window, varve_error *err);
+/* The visits of one segment's matches lie between these two. */
+varve_status facet_enter(struct facet *facet, const struct pass *pass, varve_error *err);
+varve_status facet_leave(struct facet *facet, varve_error *err);
+varve_status facet_visit(struct facet *facet, const struct matches *matches, varve_error *err);
 /* Leaves the `limit` commonest entries, commonest first, and equal ones by value. */
 void facet_finish(struct facet *facet, size_t limit);
 void facet_clear(struct facet *facet);

@@ -48,13 +48,11 @@ varve_status sorter_enter(struct sorter *sorter, const struct pass *pass, varve_
 }
 
 /* Of several values, the one that would come first. */
-static struct sort_key key_of(const struct sort_field *sorted, const struct match_window *window,
-                              uint32_t place)
+static struct sort_key read_key(const struct sort_field *sorted, uint32_t row, float score)
 {
     if (!sorted->field)
-        return (struct sort_key){.value.number = load_u32(&window->scores[place])};
-    struct row_values values =
-        column_cursor_get(sorted->cursor, window->number * WINDOW_ROWS + place);
+        return (struct sort_key){.value.number = load_u32(&score)};
+    struct row_values values = column_cursor_get(sorted->cursor, row);
     struct sort_key key = {.is_missing = values.count == 0};
     for (uint32_t i = 0; i < values.count; i++) {
         struct column_value value = row_value(values, i);
@@ -64,8 +62,8 @@ static struct sort_key key_of(const struct sort_field *sorted, const struct matc
     return key;
 }
 
-static int compare_keys(const struct sort_field *sorted, const struct sort_key *a,
-                        const struct sort_key *b)
+static inline int compare_keys(const struct sort_field *sorted, const struct sort_key *a,
+                               const struct sort_key *b)
 {
     if (a->is_missing || b->is_missing)
         return a->is_missing - b->is_missing;
@@ -73,15 +71,20 @@ static int compare_keys(const struct sort_field *sorted, const struct sort_key *
                                  : column_value_compare(&a->value, &b->value);
 }
 
-static bool comes_after(const struct sorter *sorter, const struct sorted_row *a,
-                        const struct sorted_row *b)
+static bool is_later(const struct sorted_row *a, const struct sorted_row *b)
+{
+    return a->segment != b->segment ? a->segment > b->segment : a->row > b->row;
+}
+
+static inline bool comes_after(const struct sorter *sorter, const struct sorted_row *a,
+                               const struct sorted_row *b)
 {
     for (uint32_t i = 0; i < sorter->field_count; i++) {
         int order = compare_keys(&sorter->fields[i], &a->keys[i], &b->keys[i]);
         if (order != 0)
             return order > 0;
     }
-    return a->segment != b->segment ? a->segment > b->segment : a->row > b->row;
+    return is_later(a, b);
 }
 
 static void push(struct sorter *sorter, struct sorted_row *row)
@@ -109,60 +112,33 @@ static struct sorted_row *replace_last(struct sorter *sorter, size_t count, stru
     return last;
 }
 
-static varve_status offer(struct sorter *sorter, const struct match_window *window, uint32_t place,
+varve_status sorter_offer(struct sorter *sorter, uint32_t segment, uint32_t row, float score,
                           varve_error *err)
 {
     if (!sorter->spare)
         sorter->spare = arena_alloc(
             sorter->arena, sizeof *sorter->spare + sorter->field_count * sizeof(struct sort_key));
-    struct sorted_row *row = sorter->spare;
-    if (!row)
+    struct sorted_row *fresh = sorter->spare;
+    if (!fresh)
         return fail_memory(err);
-    bool is_full = sorter->count == sorter->capacity;
-    int order = is_full ? 0 : -1;
+    *fresh = (struct sorted_row){segment, row, score};
+    const struct sorted_row *last = sorter_last(sorter);
+    int order = last ? 0 : -1;
     for (uint32_t i = 0; i < sorter->field_count && order <= 0; i++) {
-        row->keys[i] = key_of(&sorter->fields[i], window, place);
-        order = order != 0
-                    ? order
-                    : compare_keys(&sorter->fields[i], &row->keys[i], &sorter->rows[0]->keys[i]);
+        fresh->keys[i] = read_key(&sorter->fields[i], row, score);
+        if (order == 0)
+            order = compare_keys(&sorter->fields[i], &fresh->keys[i], &last->keys[i]);
     }
-    if (order >= 0)
+    if (order > 0 || (order == 0 && is_later(fresh, last)))
         return VARVE_OK;
-    row->segment = window->segment;
-    row->row = window->number * WINDOW_ROWS + place;
-    row->score = window->scores[place];
-    sorter->spare = is_full ? replace_last(sorter, sorter->count, row) : NULL;
-    if (!is_full)
-        push(sorter, row);
+    sorter->spare = last ? replace_last(sorter, sorter->count, fresh) : NULL;
+    if (!last)
+        push(sorter, fresh);
     return VARVE_OK;
 }
 
-/* Most rows lose on the first field alone, and a window of numbers shows which at little cost. */
-static void drop_sure_losers(const struct sorter *sorter, const struct match_window *window,
-                             uint64_t *bits)
+varve_status sorter_check(const struct sorter *sorter, varve_error *err)
 {
-    const struct sort_field *first = sorter->fields;
-    if (sorter->count < sorter->capacity || !first->field || !field_has_one_number(first->field) ||
-        sorter->rows[0]->keys[0].is_missing)
-        return;
-    struct number_window read;
-    column_cursor_numbers(first->cursor, window->number, window->bits, &read);
-    uint64_t flip = first->is_descending ? UINT64_MAX : 0;
-    uint64_t limit = sorter->rows[0]->keys[0].value.number ^ flip;
-    memset(bits, 0, sizeof window->bits);
-    EACH_PLACE (place, read.present)
-        if ((read.numbers[place] ^ flip) <= limit)
-            bitmap_set(bits, place);
-}
-
-varve_status sorter_visit(struct sorter *sorter, const struct match_window *window,
-                          varve_error *err)
-{
-    uint64_t bits[WINDOW_WORDS];
-    memcpy(bits, window->bits, sizeof bits);
-    drop_sure_losers(sorter, window, bits);
-    EACH_PLACE (place, bits)
-        TRY(offer(sorter, window, place, err));
     for (uint32_t i = 0; i < sorter->field_count; i++)
         if (sorter->fields[i].field)
             TRY(column_cursor_check(sorter->fields[i].cursor, err));

@@ -2,7 +2,7 @@
  * and of equal rows the earlier wins. */
 #pragma once
 
-#include "libreader/search/plan.h"
+#include "libreader/search/pass.h"
 
 struct sort_key {
     bool is_missing;
@@ -39,7 +39,17 @@ varve_status sorter_open(struct sorter *sorter, const struct schema *schema,
                          const char *const *sort, size_t capacity, struct arena *arena,
                          varve_error *err);
 varve_status sorter_enter(struct sorter *sorter, const struct pass *pass, varve_error *err);
-varve_status sorter_visit(struct sorter *sorter, const struct match_window *window,
+/* Rows may come in any order. */
+varve_status sorter_offer(struct sorter *sorter, uint32_t segment, uint32_t row, float score,
                           varve_error *err);
+/* Whether its columns have read as sound. */
+varve_status sorter_check(const struct sorter *sorter, varve_error *err);
+
+/* The row that a newcomer must come before; NULL while there is room. */
+static inline const struct sorted_row *sorter_last(const struct sorter *sorter)
+{
+    return sorter->count < sorter->capacity ? NULL : sorter->rows[0];
+}
+
 /* Puts `rows` in order. */
 void sorter_finish(struct sorter *sorter);

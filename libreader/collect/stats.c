@@ -32,10 +32,10 @@ static void add_numbers(struct stats *stats, const uint64_t *numbers, uint32_t c
     stats->real_sum += real_sum;
 }
 
-static void visit_numbers(struct stats *stats, const struct match_window *window)
+static void visit_numbers(struct stats *stats, uint32_t window, const uint64_t *wanted)
 {
     struct number_window read;
-    column_cursor_numbers(stats->cursor, window->number, window->bits, &read);
+    column_cursor_numbers(stats->cursor, window, wanted, &read);
     uint32_t count = WINDOW_ROWS;
     if (window_count(read.present) < WINDOW_ROWS) {
         count = 0;
@@ -73,25 +73,25 @@ static inline void add_row(struct stats *stats, struct row_values values)
     }
 }
 
-static void visit_rows(struct stats *stats, const struct match_window *window)
+static void visit_rows(struct stats *stats, uint32_t window, const uint64_t *wanted)
 {
     struct column_cursor *cursor = stats->cursor;
     uint64_t bits[WINDOW_WORDS];
-    column_cursor_enter(cursor, window->number);
-    for (struct piece piece = {0};
-         column_cursor_next_piece(cursor, window->number, window->bits, &piece);) {
-        piece_unpatched(cursor, piece, window->bits, bits);
+    column_cursor_enter(cursor, window);
+    for (struct piece piece = {0}; column_cursor_next_piece(cursor, window, wanted, &piece);) {
+        piece_unpatched(cursor, piece, wanted, bits);
         EACH_PLACE (place, bits)
             add_row(stats, column_block_row(piece.block, place + piece.shift));
     }
-    window_patched(cursor, window->bits, bits);
+    window_patched(cursor, wanted, bits);
     EACH_PLACE (place, bits)
         add_row(stats, column_cursor_patch(cursor, place));
 }
 
-varve_status stats_visit(struct stats *stats, const struct match_window *window, varve_error *err)
+varve_status stats_visit(struct stats *stats, uint32_t window, const uint64_t *wanted,
+                         varve_error *err)
 {
-    (field_has_one_number(stats->field) ? visit_numbers : visit_rows)(stats, window);
+    (field_has_one_number(stats->field) ? visit_numbers : visit_rows)(stats, window, wanted);
     return column_cursor_check(stats->cursor, err);
 }
 

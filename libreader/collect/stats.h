@@ -1,7 +1,7 @@
 /* The count, least, greatest and sum of a column's values in the matching documents. */
 #pragma once
 
-#include "libreader/search/plan.h"
+#include "libreader/search/pass.h"
 
 struct stats {
     const struct field *field;
@@ -16,7 +16,8 @@ struct stats {
     long double real_sum;
 };
 
-varve_status stats_visit(struct stats *stats, const struct match_window *window, varve_error *err);
+varve_status stats_visit(struct stats *stats, uint32_t window, const uint64_t *wanted,
+                         varve_error *err);
 
 /* As JSON: null where the type has no sum, or a double cannot hold it. */
 void stats_write_sum(const struct stats *stats, struct buffer *out);

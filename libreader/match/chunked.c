@@ -114,8 +114,12 @@ static uint32_t chunked_horizon(struct matcher *matcher, uint32_t from)
     return GREATER(row, from + 1);
 }
 
-static const struct matcher_ops chunked_ops = {chunked_fill, chunked_probe, chunked_bound,
-                                               chunked_horizon};
+static const struct matcher_ops chunked_ops = {
+    .fill = chunked_fill,
+    .probe = chunked_probe,
+    .bound = chunked_bound,
+    .horizon = chunked_horizon,
+};
 
 struct matcher *chunked_matcher_new(struct match_context *context, const struct query *query,
                                     bool scored)

@@ -85,8 +85,28 @@ static uint32_t conjunction_horizon(struct matcher *matcher, uint32_t from)
     return lead->ops->horizon(lead, from);
 }
 
-static const struct matcher_ops conjunction_ops = {conjunction_fill, conjunction_probe,
-                                                   conjunction_bound, conjunction_horizon};
+static uint32_t conjunction_mark(struct matcher *matcher, struct span span, uint64_t *bits)
+{
+    const struct conjunction *conjunction = conjunction_of(matcher);
+    uint64_t own[SPAN_WORDS];
+    memset(own, 0, span_words(span) * sizeof *own);
+    uint32_t next = matcher_mark(conjunction->clauses[0].matcher, span, own);
+    for (const struct clause *clause = conjunction->clauses + 1;
+         clause < conjunction->clauses + conjunction->count; clause++)
+        if (clause->occur != OCCUR_SHOULD)
+            matcher_narrow(clause->matcher, span, clause->occur == OCCUR_MUST, own);
+    bitmap_or(bits, own, span_words(span));
+    return next;
+}
+
+static const struct matcher_ops conjunction_ops = {
+    .fill = conjunction_fill,
+    .probe = conjunction_probe,
+    .bound = conjunction_bound,
+    .horizon = conjunction_horizon,
+    .mark = conjunction_mark,
+    .marks_per_probe = 2,
+};
 
 struct matcher *conjunction_new(struct match_context *context, struct clause *clauses,
                                 uint32_t count)

@@ -66,8 +66,24 @@ static uint32_t constant_horizon(struct matcher *matcher, uint32_t from)
     return ((struct constant_matcher *)matcher)->rows;
 }
 
-static const struct matcher_ops constant_ops = {constant_fill, constant_probe, constant_bound,
-                                                constant_horizon};
+static uint32_t constant_mark(struct matcher *matcher, struct span span, uint64_t *bits)
+{
+    const struct constant_matcher *constant = (struct constant_matcher *)matcher;
+    if (constant->bitmap)
+        bitmap_or(bits, constant->bitmap + span.from / 64, span_words(span));
+    else
+        bitmap_fill(bits, span.until - span.from);
+    return span.until;
+}
+
+static const struct matcher_ops constant_ops = {
+    .fill = constant_fill,
+    .probe = constant_probe,
+    .bound = constant_bound,
+    .horizon = constant_horizon,
+    .mark = constant_mark,
+    .marks_per_probe = BITMAP_MARKS_PER_PROBE,
+};
 
 struct matcher *constant_matcher_new(struct match_context *context, const struct query *query,
                                      bool scored, uint64_t *bitmap, uint64_t cost)

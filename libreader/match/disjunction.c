@@ -245,8 +245,25 @@ static uint32_t disjunction_horizon(struct matcher *matcher, uint32_t from)
     return first_horizon(any->clauses, any->count, from);
 }
 
-static const struct matcher_ops disjunction_ops = {disjunction_fill, disjunction_probe,
-                                                   disjunction_bound, disjunction_horizon};
+static uint32_t disjunction_mark(struct matcher *matcher, struct span span, uint64_t *bits)
+{
+    const struct disjunction *any = disjunction_of(matcher);
+    uint32_t next = UINT32_MAX;
+    for (const struct clause *clause = any->clauses; clause < any->clauses + any->count; clause++) {
+        uint32_t clause_next = matcher_mark(clause->matcher, span, bits);
+        next = LESSER(next, clause_next);
+    }
+    return next;
+}
+
+static const struct matcher_ops disjunction_ops = {
+    .fill = disjunction_fill,
+    .probe = disjunction_probe,
+    .bound = disjunction_bound,
+    .horizon = disjunction_horizon,
+    .mark = disjunction_mark,
+    .marks_per_probe = 8,
+};
 
 struct matcher *disjunction_new(struct match_context *context, struct clause *clauses,
                                 uint32_t count)

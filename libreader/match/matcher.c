@@ -19,6 +19,7 @@ struct matcher *matcher_new(struct match_context *context, const struct query *q
 {
     if (match_must_end(context))
         return NULL;
+    scored &= query->bm25.weight > 0;
     const struct order *order = NULL;
     if (context->segment->has_text_order && query_is_in_other_order(context, query, &order))
         return translator_new(context, order, query, scored);

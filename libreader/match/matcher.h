@@ -20,6 +20,7 @@
 #define NO_SCORE (-1.0F)
 /* The most rows that one call of `probe` takes. */
 #define PROBE_ROWS POSTING_BLOCK
+#define BITMAP_MARKS_PER_PROBE 256
 
 struct match_context {
     struct arena *arena;
@@ -47,6 +48,20 @@ struct matches {
     uint32_t count;
 };
 
+#define SPAN_ROWS (8 * WINDOW_ROWS)
+#define SPAN_WORDS (SPAN_ROWS / 64)
+
+/* Whole windows, of which the last may end with the segment; at most SPAN_ROWS. */
+struct span {
+    uint32_t from;
+    uint32_t until;
+};
+
+static inline size_t span_words(struct span span)
+{
+    return bitmap_words(span.until - span.from);
+}
+
 struct matcher {
     const struct matcher_ops *ops;
     struct match_context *context;
@@ -66,6 +81,10 @@ struct matcher_ops {
     float (*bound)(struct matcher *matcher, uint32_t from, uint32_t until);
     /* The end of the stretch from `from` over which one bound is tight. */
     uint32_t (*horizon)(struct matcher *matcher, uint32_t from);
+    /* Unless NULL, a quicker way for matcher_mark than `fill`. */
+    uint32_t (*mark)(struct matcher *matcher, struct span span, uint64_t *bits);
+    /* With that: about how many of its rows it marks in the time that it takes to probe one. */
+    uint32_t marks_per_probe;
 };
 
 /* NULL if nothing in the segment matches. Unless `scored`, every score is zero. */
@@ -88,6 +107,20 @@ matcher_maker term_matcher_new;
 matcher_maker phrase_matcher_new;
 matcher_maker column_matcher_new;
 matcher_maker boolean_matcher_new;
+
+/* Sets the bit of each match, counting from the start of the span. Returns the row to go on from,
+ * as `fill` does, and never one within the span. */
+uint32_t matcher_mark(struct matcher *matcher, struct span span, uint64_t *bits);
+/* Leaves only the bits of matches; or unless `keeps_matches`, only the others. */
+void matcher_narrow(struct matcher *matcher, struct span span, bool keeps_matches, uint64_t *bits);
+
+static inline uint32_t count_marks(const uint64_t *bits, size_t word_count)
+{
+    uint32_t count = 0;
+    for (size_t i = 0; i < word_count; i++)
+        count += count_bits(bits[i]);
+    return count;
+}
 
 /* Uninitialised memory that lasts as long as the matchers; NULL on failure. */
 void *match_allocate(struct match_context *context, size_t size);

@@ -156,6 +156,8 @@ static float score_row(struct phrase_matcher *phrase, uint32_t row, float bound)
         (phrase->query->slop > 0 ? sloppy_frequency : exact_frequency)(phrase, row, buffer);
     if (frequency == 0)
         return NO_SCORE;
+    if (bound == 0)
+        return 0;
     float score = bm25_score(&phrase->query->bm25, frequency, length_of(phrase->lengths, row));
     return LESSER(score, bound);
 }
@@ -175,12 +177,13 @@ static void filter_by_word(struct matcher *term, struct matches *rows, float flo
     rows->count = kept;
 }
 
+/* A common word is reached through its bitmap, and needs no stretches. */
 static uint32_t horizon_of_words(struct phrase_matcher *phrase, uint32_t first_word, uint32_t from)
 {
     uint32_t end = UINT32_MAX;
     for (uint32_t i = first_word; i < phrase->count; i++) {
         struct matcher *term = phrase->by_cost[i]->term;
-        uint32_t horizon = term->ops->horizon(term, from);
+        uint32_t horizon = term_matcher_is_common(term) ? end : term->ops->horizon(term, from);
         end = LESSER(end, horizon);
     }
     return end;
@@ -214,7 +217,8 @@ static void confirm(struct phrase_matcher *phrase, uint32_t first_word, struct m
         uint32_t count = search_u32(all->rows + done, all->count - done, until);
         struct matches part = {all->rows + done, all->scores + done, count};
         done += count;
-        if (floor >= 0 && bound_of_words(phrase, first_word, from, until) <= floor)
+        if (floor >= 0 && until < UINT32_MAX &&
+            bound_of_words(phrase, first_word, from, part.rows[count - 1] + 1) <= floor)
             continue;
         for (uint32_t i = first_word; i < phrase->count && part.count > 0; i++)
             filter_by_word(phrase->by_cost[i]->term, &part, floor);
@@ -261,8 +265,12 @@ static uint32_t phrase_horizon(struct matcher *matcher, uint32_t from)
     return lead->ops->horizon(lead, from);
 }
 
-static const struct matcher_ops phrase_ops = {phrase_fill, phrase_probe, phrase_bound,
-                                              phrase_horizon};
+static const struct matcher_ops phrase_ops = {
+    .fill = phrase_fill,
+    .probe = phrase_probe,
+    .bound = phrase_bound,
+    .horizon = phrase_horizon,
+};
 
 /* Equal terms have the same postings, so they end up side by side, in the order of the phrase. */
 static int compare_words(const void *left, const void *right, void *context)

@@ -7,6 +7,13 @@
 struct matcher *term_matcher_for(struct match_context *context, const struct query *leaf,
                                  uint32_t index, bool scored);
 
-/* Appends the term's positions in a row of the block that it last filled from or probed, which
- * has the term. Returns how many; 0 on failure. */
+/* The matcher for the postings of any section, which gives every row the same score. */
+struct matcher *postings_matcher_new(struct match_context *context, const struct section *section,
+                                     const struct term_info *info, float score);
+
+/* Whether it has a bitmap, and so reaches any row without decoding a block. */
+bool term_matcher_is_common(const struct matcher *matcher);
+
+/* Appends the term's positions in a row that has it. Unless the term is common, the row lies in the
+ * block that it last filled from or probed. Returns how many; 0 on failure. */
 uint32_t term_matcher_positions(struct matcher *matcher, uint32_t row, struct buffer *out);

@@ -108,7 +108,12 @@ static uint32_t tiers_horizon(struct matcher *matcher, uint32_t from)
     return first->ops->horizon(first, from);
 }
 
-static const struct matcher_ops tiers_ops = {tiers_fill, tiers_probe, tiers_bound, tiers_horizon};
+static const struct matcher_ops tiers_ops = {
+    .fill = tiers_fill,
+    .probe = tiers_probe,
+    .bound = tiers_bound,
+    .horizon = tiers_horizon,
+};
 
 struct matcher *tiers_matcher_new(struct match_context *context, const struct query *query,
                                   bool scored)

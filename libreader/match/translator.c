@@ -192,8 +192,12 @@ static uint32_t translator_horizon(struct matcher *matcher, uint32_t from)
     return matcher->context->rows;
 }
 
-static const struct matcher_ops translator_ops = {translator_fill, translator_probe,
-                                                  translator_bound, translator_horizon};
+static const struct matcher_ops translator_ops = {
+    .fill = translator_fill,
+    .probe = translator_probe,
+    .bound = translator_bound,
+    .horizon = translator_horizon,
+};
 
 struct matcher *translator_new(struct match_context *context, const struct order *order,
                                const struct query *query, bool scored)

@@ -119,8 +119,12 @@ static uint32_t variants_horizon(struct matcher *matcher, uint32_t from)
     return matcher->context->rows;
 }
 
-static const struct matcher_ops variants_ops = {variants_fill, variants_probe, variants_bound,
-                                                variants_horizon};
+static const struct matcher_ops variants_ops = {
+    .fill = variants_fill,
+    .probe = variants_probe,
+    .bound = variants_bound,
+    .horizon = variants_horizon,
+};
 
 struct matcher *variants_matcher_new(struct match_context *context, const struct query *query,
                                      bool scored)

@@ -2,6 +2,7 @@
 
 #include "libreader/near/parts.h"
 #include "libreader/search/hit_chunks.h"
+#include "libreader/search/selection.h"
 #include "libreader/sparse/sparse.h"
 
 static uint32_t count_rows(const uint64_t *bitmap, uint32_t rows)

@@ -22,7 +22,7 @@ varve_status fetch_document(struct document_reader *reader, const struct segment
                             uint32_t row, struct projection projection, struct buffer *out,
                             varve_error *err)
 {
-    if (projection.wanted && !*projection.wanted) {
+    if (projection_is_empty(projection)) {
         buffer_text(out, "{}");
         return VARVE_OK;
     }
@@ -63,10 +63,29 @@ varve_status fetch_by_key(struct document_reader *reader, const struct directory
     return fetch_document(reader, found.state, found.row, WHOLE_DOCUMENT, out, err);
 }
 
+/* A hit with a short key and no document takes one copy of a fixed size. */
+static inline bool fetch_bare_hit(const struct segment_state *state, uint32_t row,
+                                  struct buffer *out, varve_hit *hit)
+{
+    static const char ending[] = "\0{}";
+    struct bytes key = keys_skim(state->segment->keys, row);
+    uint8_t *at = key.data ? buffer_reserve(out, LONGEST_SHORT_KEY + sizeof ending) : NULL;
+    if (!at)
+        return false;
+    memcpy(at, key.data, LONGEST_SHORT_KEY);
+    memcpy(at + key.size, ending, sizeof ending);
+    out->size += key.size + sizeof ending;
+    hit->key_size = key.size;
+    hit->document_size = strlen("{}");
+    return true;
+}
+
 varve_status fetch_hit(struct document_reader *reader, const struct segment_state *state,
                        uint32_t row, struct projection projection, struct buffer *out,
                        varve_hit *hit, varve_error *err)
 {
+    if (projection_is_empty(projection) && fetch_bare_hit(state, row, out, hit))
+        return VARVE_OK;
     struct key_entry entry;
     TRY(keys_get(state->segment->keys, row, &entry, err));
     buffer_bytes(out, entry.key);

@@ -14,6 +14,11 @@ struct projection {
 
 #define WHOLE_DOCUMENT ((struct projection){NULL, true})
 
+static inline bool projection_is_empty(struct projection projection)
+{
+    return projection.wanted && !*projection.wanted;
+}
+
 /* Appends the document as JSON. */
 varve_status fetch_document(struct document_reader *reader, const struct segment_state *state,
                             uint32_t row, struct projection projection, struct buffer *out,

@@ -1,6 +1,7 @@
 #include "libreader/search/hit_chunks.h"
 
 #include "io/base/limits.h"
+#include "libreader/search/pass.h"
 
 static int compare_chunks(const void *left, const void *right)
 {

@@ -1,13 +1,15 @@
 #include "libreader/search/search.h"
 
 #include "io/base/clock.h"
-#include "libreader/collect/sorter.h"
 #include "libreader/collect/top.h"
 #include "libreader/highlight/highlight.h"
 #include "libreader/search/fetch.h"
 #include "libreader/search/fusion.h"
 #include "libreader/search/notes.h"
+#include "libreader/search/sorting.h"
 #include "libreader/search/summaries.h"
+
+#define USUAL_BARE_HIT_BYTES 32
 
 struct search {
     struct plan plan;
@@ -84,58 +86,31 @@ static varve_status rank_branches(struct search *search, varve_error *err)
     return count > 1 ? fusion_rank(&search->fusion, wanted, &search->top, err) : VARVE_OK;
 }
 
-static varve_status visit_window(void *context, const struct match_window *window, varve_error *err)
+static varve_status sort_rows(struct search *search, varve_error *err)
 {
-    struct search *search = context;
-    if (search->sorter)
-        TRY(sorter_visit(search->sorter, window, err));
-    return summaries_visit(&search->summaries, window, err);
-}
-
-/* A pass of its own, so that the best rows can still be found by pruning. */
-static varve_status visit_all(struct search *search, uint32_t segment, varve_error *err)
-{
-    struct pass pass;
-    TRY(pass_start(&pass, &search->plan, segment, err));
-    const struct query *query = search->plan.unscored;
-    bool only_counts = !search->sorter && !summaries_read_columns(&search->summaries);
-    bool is_counted =
-        query->kind == QUERY_ALL || (query->kind == QUERY_TERM && !query_matches_chunks(query));
-    if (only_counts && !pass.context.allowed && is_counted) {
-        search->summaries.total += query->kind == QUERY_TERM ? query->terms[0].found[segment].rows
-                                                             : pass.context.segment->rows;
-        return VARVE_OK;
-    }
-    /* A bare count need not know which rows match. */
-    if (only_counts && !pass.context.allowed && search->plan.scored)
-        pass_choose_order(&pass, &search->plan);
-    if (search->sorter)
-        TRY(sorter_enter(search->sorter, &pass, err));
-    TRY(summaries_enter(&search->summaries, &pass, err));
-    return pass_scan(&pass, &search->plan, search->sorter != NULL, visit_window, search, err);
-}
-
-static void take_sorted_rows(struct search *search)
-{
+    const struct plan *plan = &search->plan;
+    for (uint32_t segment = 0; plan->scored && segment < plan->view->segment_count; segment++)
+        TRY(sort_segment(search->sorter, plan, segment, err));
     sorter_finish(search->sorter);
     search->top.count = search->sorter->count;
     for (size_t i = 0; i < search->top.count; i++) {
         const struct sorted_row *row = search->sorter->rows[i];
         search->top.entries[i] = top_entry_of(row->score, 0, row->segment, row->row);
     }
+    return VARVE_OK;
 }
 
 static varve_status run(struct search *search, varve_error *err)
 {
     const struct plan *plan = &search->plan;
     TRY(rank_branches(search, err));
-    bool visits_all =
-        search->sorter || plan->request.count || summaries_read_columns(&search->summaries);
+    if (search->sorter)
+        TRY(sort_rows(search, err));
+    /* A pass of its own, so that the best rows can still be found by pruning. */
+    bool visits_all = plan->request.count || summaries_read_columns(&search->summaries);
     for (uint32_t segment = 0; visits_all && plan->unscored && segment < plan->view->segment_count;
          segment++)
-        TRY(visit_all(search, segment, err));
-    if (search->sorter)
-        take_sorted_rows(search);
+        TRY(summaries_add_segment(&search->summaries, plan, segment, err));
     return VARVE_OK;
 }
 
@@ -144,6 +119,8 @@ static varve_status fetch_hits(const struct search *search, varve_results *resul
 {
     const struct plan *plan = &search->plan;
     struct projection projection = {plan->request.fields, plan->request.fields != NULL};
+    if (results->count > 0)
+        buffer_reserve(&results->text, (results->count + 2) * USUAL_BARE_HIT_BYTES);
     for (size_t i = 0; i < results->count; i++) {
         const struct top_entry *entry = &search->top.entries[plan->request.offset + i];
         TRY(deadline_check(&plan->deadline, err));

@@ -1,6 +1,7 @@
 #include "libreader/search/summaries.h"
 
 #include "libreader/query/columns.h"
+#include "libreader/search/scan.h"
 
 #define DEFAULT_FACET_LIMIT 10
 
@@ -52,24 +53,71 @@ varve_status summaries_open(struct summaries *summaries, const struct plan *plan
     return VARVE_OK;
 }
 
-varve_status summaries_enter(struct summaries *summaries, const struct pass *pass, varve_error *err)
+static varve_status visit_list(void *context, const struct matches *matches, varve_error *err)
 {
+    struct summaries *summaries = context;
+    summaries->total += matches->count;
     for (size_t i = 0; i < summaries->facet_count; i++)
-        TRY(pass_open_column(pass, summaries->facets[i].field, &summaries->facets[i].cursor, err));
-    for (size_t i = 0; i < summaries->stats_count; i++)
-        TRY(pass_open_column(pass, summaries->stats[i].field, &summaries->stats[i].cursor, err));
+        TRY(facet_visit(&summaries->facets[i], matches, err));
     return VARVE_OK;
 }
 
-varve_status summaries_visit(struct summaries *summaries, const struct match_window *window,
-                             varve_error *err)
+/* Stats read whole windows, and any facets then get their lists from those. */
+static varve_status visit_span(void *context, struct span span, const uint64_t *bits,
+                               varve_error *err)
 {
-    summaries->total += window_count(window->bits);
-    for (size_t i = 0; i < summaries->facet_count; i++)
-        TRY(facet_visit(&summaries->facets[i], window, err));
-    for (size_t i = 0; i < summaries->stats_count; i++)
-        TRY(stats_visit(&summaries->stats[i], window, err));
+    struct summaries *summaries = context;
+    for (uint32_t from = span.from; from < span.until; from += WINDOW_ROWS, bits += WINDOW_WORDS) {
+        uint32_t rows[WINDOW_ROWS + KERNEL_WRITE_SLACK];
+        struct matches matches = {rows, NULL, window_count(bits)};
+        if (matches.count == 0)
+            continue;
+        for (size_t i = 0; i < summaries->stats_count; i++)
+            TRY(stats_visit(&summaries->stats[i], from / WINDOW_ROWS, bits, err));
+        if (summaries->facet_count > 0)
+            kernels->list_bits(bits, WINDOW_WORDS, from, rows);
+        TRY(visit_list(summaries, &matches, err));
+    }
     return VARVE_OK;
+}
+
+static varve_status read_columns(struct summaries *summaries, struct pass *pass, varve_error *err)
+{
+    for (size_t i = 0; i < summaries->facet_count; i++)
+        TRY(facet_enter(&summaries->facets[i], pass, err));
+    for (size_t i = 0; i < summaries->stats_count; i++)
+        TRY(pass_open_column(pass, summaries->stats[i].field, &summaries->stats[i].cursor, err));
+    if (summaries->stats_count > 0)
+        TRY(scan_spans(pass, visit_span, summaries, err));
+    else
+        TRY(scan_lists(pass, false, visit_list, summaries, err));
+    for (size_t i = 0; i < summaries->facet_count; i++)
+        TRY(facet_leave(&summaries->facets[i], err));
+    return VARVE_OK;
+}
+
+varve_status summaries_add_segment(struct summaries *summaries, const struct plan *plan,
+                                   uint32_t segment, varve_error *err)
+{
+    struct pass pass;
+    TRY(pass_start(&pass, plan, segment, err));
+    const struct query *query = plan->unscored;
+    /* A bare count need not know which rows match. */
+    bool is_bare = !summaries_read_columns(summaries) && !pass.context.allowed;
+    if (is_bare && query->kind == QUERY_TERM && !query_matches_chunks(query)) {
+        summaries->total += query->terms[0].found[segment].rows;
+        return VARVE_OK;
+    }
+    if (is_bare && query->kind == QUERY_ALL) {
+        summaries->total += pass.context.rows;
+        return VARVE_OK;
+    }
+    if (is_bare && plan->scored)
+        pass_choose_order(&pass, plan);
+    pass_open_query(&pass, plan, false);
+    if (pass.matcher && summaries_read_columns(summaries))
+        return read_columns(summaries, &pass, err);
+    return scan_count(&pass, &summaries->total, err);
 }
 
 /* Copies texts into the results' arena, and remembers a failure. */

@@ -14,10 +14,8 @@ struct summaries {
 };
 
 varve_status summaries_open(struct summaries *summaries, const struct plan *plan, varve_error *err);
-varve_status summaries_enter(struct summaries *summaries, const struct pass *pass,
-                             varve_error *err);
-varve_status summaries_visit(struct summaries *summaries, const struct match_window *window,
-                             varve_error *err);
+varve_status summaries_add_segment(struct summaries *summaries, const struct plan *plan,
+                                   uint32_t segment, varve_error *err);
 /* Copies them into the results. */
 varve_status summaries_finish(struct summaries *summaries, uint32_t facet_limit,
                               varve_results *results, varve_error *err);

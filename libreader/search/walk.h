@@ -1,7 +1,7 @@
 /* Visits a generation's matching documents in the order in which they lie. */
 #pragma once
 
-#include "libreader/search/plan.h"
+#include "libreader/search/selection.h"
 
 struct walk {
     const struct view *view;

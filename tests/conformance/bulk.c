@@ -23,7 +23,7 @@ void usual_members(uint32_t row, struct buffer *json)
     buffer_printf(json,
                   ",\"body\":\"every w%u\",\"parts\":[\"every\",\"w%u every\"],\"tag\":\"t%u\","
                   "\"number\":%u",
-                  random_below(1000), row % 1000, row % 50, (unsigned)random_bits(32));
+                  random_below(1000), row % 1000, row, (unsigned)random_bits(32));
 }
 
 static void add_document(struct batch *batch, struct document_encoder *encoder,

@@ -1,9 +1,6 @@
 /* Each recipe gets the encoding that it was made for, in every shape of block, and comes back. */
 #include "tests/conformance/fixture.h"
 
-/* The most strings that a block gives codes to. */
-#define MOST_CODES 512
-
 static struct column_block block_at(const struct fixture *fixture, const struct specimen *specimen,
                                     uint32_t index)
 {
@@ -38,10 +35,12 @@ static void check_numbers(const struct recipe *recipe, const struct column_block
 
 static void check_strings(const struct recipe *recipe, const struct column_block *block)
 {
-    bool has_codes = recipe->distinct > 0 && recipe->distinct <= MOST_CODES;
-    ck_assert_uint_eq(block->string_count, has_codes ? recipe->distinct : block->rows);
-    ck_assert_int_eq(column_block_has_repeats(block), has_codes);
-    ck_assert_int_eq(block->string_ends.data != NULL, recipe->least_size < recipe->greatest_size);
+    bool has_codes = recipe->distinct > 0;
+    ck_assert_int_eq(block->shares_strings, has_codes && recipe->greatest_size <= MAX_TERM_BYTES);
+    ck_assert_uint_eq(block->strings.count, has_codes ? recipe->distinct : block->rows);
+    ck_assert_int_eq(block->has_codes, has_codes);
+    ck_assert_int_eq(block->strings.ends.data != NULL,
+ block->shares_strings || recipe->least_size < recipe->greatest_size);
 }
 
 START_TEST(the_encoding_suits_the_values)

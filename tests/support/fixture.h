@@ -1,9 +1,12 @@
 /* An index in a temporary root, written through the daemon's own engine on the test's thread. */
 #pragma once
 
-#include <check.h>
-/* The product has a macro of the same name. */
+/* Check has an old macro of this name too. */
+#pragma push_macro("fail")
 #undef fail
+#include <check.h>
+#pragma pop_macro("fail")
+
 #include <limits.h>
 #include <varve/reader.h>
 

@@ -2,6 +2,7 @@
  * are allocated at their exact size, so that a sanitizer holds the kernels to that slack. */
 #include <math.h>
 
+#include "io/base/bitmap.h"
 #include "io/format/text/bound.h"
 #include "io/format/text/groups.h"
 #include "io/simd/pack.h"
@@ -174,6 +175,86 @@ START_TEST(rows_are_located)
 }
 END_TEST
 
+static void check_lines(const struct kernels *set, uint32_t count)
+{
+    struct bm25 bm25 = {1, BM25_BASE, bm25_slope(1 + random_below(100000), 1000)};
+    SCOPED(buffer) stored = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        /* Factors from 2^-8 to 2^8, with either sign. */
+        uint32_t lower = 0x3B80 + random_below(0x800) + (one_in(4) ? 0x8000 : 0);
+        buffer_u32(&stored, lower | (0x3B80 + random_below(0x800)) << 16);
+    }
+    AUTO_FREE uint8_t *lines = with_read_slack(&stored);
+    float limit = count > 0 ? line_cost(&bm25, u32_at(lines, random_below(count))) : 1;
+    const float limits[] = {0, limit, nextafterf(limit, INFINITY), limit / 16, INFINITY};
+    for (size_t i = 0; i < COUNT_OF(limits); i++) {
+        uint32_t found = set->find_cheaper(&bm25, lines, count, limits[i]);
+        EXPECT(found == count ||
+                   (found < count && line_cost(&bm25, u32_at(lines, found)) < limits[i]),
+               "%s: line %u of %u is not cheaper", set->name, found, count);
+        for (uint32_t passed = 0; passed < found; passed++)
+            EXPECT(line_cost(&bm25, u32_at(lines, passed)) >= limits[i], "%s: line %u was missed",
+                   set->name, passed);
+    }
+}
+
+START_TEST(the_first_cheaper_line_is_found)
+{
+    for (uint32_t count = 0; count <= MOST_VALUES; count++)
+        check_lines(kernel_set(_i), count);
+}
+END_TEST
+
+static void check_marks(const struct kernels *set, uint32_t count, unsigned width)
+{
+    uint32_t values[MOST_VALUES];
+    for (uint32_t i = 0; i < count; i++)
+        values[i] = (uint32_t)random_bits(width);
+    SCOPED(buffer) packed = {0};
+    pack_values(&packed, values, count, width);
+    AUTO_FREE uint8_t *in = with_read_slack(&packed);
+    AUTO_FREE uint64_t *bits = array_of(2 * (uint32_t)bitmap_words(count));
+    uint32_t one = values[random_below(count)];
+    uint32_t other = one_in(8) ? UINT32_MAX : values[random_below(count)];
+    uint32_t least = LESSER(one, other);
+    uint32_t greatest = GREATER(one, other);
+    set->mark_within(in, width, count, least, greatest - least, bits);
+    for (uint32_t i = 0; i < count; i++)
+        EXPECT(bitmap_get(bits, i) == (values[i] >= least && values[i] <= greatest),
+               "%s: value %u of %u, width %u", set->name, i, count, width);
+}
+
+START_TEST(values_within_a_range_are_marked)
+{
+    for (unsigned width = 0; width <= 32; width++)
+        for (uint32_t count = 1; count <= MOST_VALUES; count++)
+            check_marks(kernel_set(_i), count, width);
+}
+END_TEST
+
+START_TEST(set_bits_are_listed)
+{
+    enum {
+        WORDS = 5,
+        FIRST = 1 << 28
+    };
+    for (uint32_t rarity = 1; rarity < 200; rarity++) {
+        uint64_t words[WORDS] = {0};
+        uint32_t expected[WORDS * 64];
+        uint32_t count = 0;
+        for (uint32_t bit = 0; bit < WORDS * 64; bit++) {
+            if (!one_in(rarity))
+                continue;
+            bitmap_set(words, bit);
+            expected[count++] = FIRST + bit;
+        }
+        AUTO_FREE uint32_t *rows = array_of(count + KERNEL_WRITE_SLACK);
+        ck_assert_uint_eq(kernel_set(_i)->list_bits(words, WORDS, FIRST, rows), count);
+        ck_assert_mem_eq(rows, expected, count * sizeof *rows);
+    }
+}
+END_TEST
+
 /* With `outlier`, one number lies that far beyond the range. */
 static void check_sum(const struct kernels *set, uint32_t count, int outlier)
 {
@@ -283,6 +364,9 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, scores_agree_to_the_last_bit, 0, sets);
     tcase_add_loop_test(tests, selection_keeps_only_higher_scores, 0, sets);
     tcase_add_loop_test(tests, rows_are_located, 0, sets);
+    tcase_add_loop_test(tests, the_first_cheaper_line_is_found, 0, sets);
+    tcase_add_loop_test(tests, values_within_a_range_are_marked, 0, sets);
+    tcase_add_loop_test(tests, set_bits_are_listed, 0, sets);
     tcase_add_loop_test(tests, sums_are_exact_and_notice_an_outlier, 0, sets);
     tcase_add_loop_test(tests, groups_give_what_was_packed, 0, sets);
     tcase_add_loop_test(tests, levels_are_added_in_their_places, 0, sets);

@@ -2,8 +2,13 @@
 
 bool row_blocks_open(const struct section *section)
 {
+    return row_blocks_open_within(section, section->bytes);
+}
+
+bool row_blocks_open_within(const struct section *section, struct bytes bytes)
+{
     struct row_blocks *blocks = section->decoded;
-    struct cursor in = cursor_over(section->bytes);
+    struct cursor in = cursor_over(bytes);
     struct cursor footer = cursor_over(cursor_tail(&in, sizeof(uint32_t)));
     blocks->count = cursor_u32(&footer);
     blocks->byte_ends = cursor_tail(&in, blocks->count * sizeof(uint64_t)).data;

@@ -20,6 +20,8 @@ struct row_block {
 
 /* The `open` of any representation whose `decoded` is a struct row_blocks. */
 bool row_blocks_open(const struct section *section);
+/* The same where the blocks and their tables are only `bytes`, and `decoded` begins with them. */
+bool row_blocks_open_within(const struct section *section, struct bytes bytes);
 
 static inline const struct row_blocks *row_blocks_of(const struct section *section)
 {

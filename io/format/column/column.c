@@ -23,30 +23,52 @@ static void read_shape(struct cursor *in, struct column_block *block)
 
 static void read_numbers(struct cursor *in, struct column_block *block)
 {
-    block->least.number = cursor_u64(in);
-    uint64_t greatest_code = cursor_varint(in);
-    block->step = cursor_varint(in);
-    block->greatest.number = block->least.number + greatest_code * block->step;
-    block->codes = read_packed(in, block->value_count, number_width(greatest_code));
+    struct numbers_head head;
+    cursor_copy(in, &head, sizeof head);
+    block->least.number = head.least;
+    block->step = head.step;
+    block->greatest.number = head.least + head.greatest_code * head.step;
+    block->codes = read_packed(in, block->value_count, number_width(head.greatest_code));
 }
 
-static void read_strings(struct cursor *in, struct column_block *block)
+static void read_shared_strings(struct cursor *in, const struct string_table *shared,
+                                struct column_block *block)
+{
+    struct sharing_head head;
+    cursor_copy(in, &head, sizeof head);
+    if (GREATER(head.least, head.greatest) >= shared->count ||
+        head.width > bit_width(MOST_SHARED_STRINGS - 1)) {
+        cursor_fail(in);
+        return;
+    }
+    block->has_codes = true;
+    block->strings = *shared;
+    block->codes = read_packed(in, block->value_count, head.width);
+    block->least.string = column_block_string(block, head.least);
+    block->greatest.string = column_block_string(block, head.greatest);
+}
+
+static void read_own_strings(struct cursor *in, struct column_block *block)
 {
     uint32_t last = cursor_count(in, block->value_count - 1);
     uint32_t least = cursor_count(in, last);
     uint32_t greatest = cursor_count(in, last);
     uint32_t size_and_flag = cursor_count(in, UINT32_MAX);
-    block->string_count = last + 1;
-    if (column_block_has_repeats(block))
+    struct string_table *strings = &block->strings;
+    strings->count = last + 1;
+    block->has_codes = strings->count < block->value_count;
+    if (block->has_codes && strings->count > MOST_OWN_CODES)
+        cursor_fail(in);
+    if (block->has_codes)
         block->codes = read_packed(in, block->value_count, bit_width(last));
     uint64_t total = size_and_flag >> 1;
     if (size_and_flag & 1) {
-        block->string_ends = read_packed(in, block->string_count, bit_width(total));
+        strings->ends = read_packed(in, strings->count, bit_width(total));
     } else {
-        block->string_size = (uint32_t)total;
-        total *= block->string_count;
+        strings->size = (uint32_t)total;
+        total *= strings->count;
     }
-    block->strings = cursor_bytes(in, total);
+    strings->bytes = cursor_bytes(in, total);
     if (in->failed)
         return;
     block->least.string = column_block_string(block, least);
@@ -59,17 +81,39 @@ varve_status column_block_open(const struct section *section, const struct row_b
     struct cursor in = cursor_over(stored->bytes);
     *block = (struct column_block){
         .kind = field_column(section->field), .first_row = stored->first_row, .rows = stored->rows};
-    block->shape =
-        (enum block_shape)cursor_count(&in, section->field->multi ? SHAPE_ANY : SHAPE_AT_MOST_ONE);
+    uint8_t shape = cursor_u8(&in);
+    block->shares_strings = block->kind == COLUMN_STRINGS && shape > SHARES_STRINGS;
+    shape -= block->shares_strings ? SHARES_STRINGS : 0;
+    if (shape > (section->field->multi ? SHAPE_ANY : SHAPE_AT_MOST_ONE))
+        return fail_section(err, section);
+    block->shape = (enum block_shape)shape;
     if (block->shape != SHAPE_EMPTY && stored->rows <= COLUMN_BLOCK_ROWS) {
         read_shape(&in, block);
         if (block->value_count == 0)
             cursor_fail(&in);
-        (block->kind == COLUMN_NUMBERS ? read_numbers : read_strings)(&in, block);
+        if (block->shares_strings)
+            read_shared_strings(&in, &column_section_of(section)->shared, block);
+        else
+            (block->kind == COLUMN_NUMBERS ? read_numbers : read_own_strings)(&in, block);
     }
     return cursor_finished(&in) && !block->damaged && stored->rows <= COLUMN_BLOCK_ROWS
                ? VARVE_OK
                : fail_section(err, section);
+}
+
+bool column_open(const struct section *section)
+{
+    struct string_table *shared = &((struct column_section *)section->decoded)->shared;
+    struct cursor in = cursor_over(section->bytes);
+    struct cursor footer = cursor_over(cursor_tail(&in, sizeof(uint32_t)));
+    shared->count = cursor_u32(&footer);
+    shared->ends =
+        (struct packed_values){cursor_tail(&in, shared->count * sizeof(uint32_t)).data, 32};
+    if (in.failed || shared->count > MOST_SHARED_STRINGS)
+        return false;
+    shared->bytes =
+        cursor_tail(&in, shared->count > 0 ? u32_at(shared->ends.data, shared->count - 1) : 0);
+    return !in.failed && row_blocks_open_within(section, cursor_rest(&in));
 }
 
 /* The key table serves as the key's column. */
@@ -112,7 +156,7 @@ static varve_status column_verify(const struct section *section, const uint64_t 
 const struct representation_ops column_representation = {
     .name = "column",
     .applies = column_applies,
-    .decoded_size = sizeof(struct row_blocks),
-    .open = row_blocks_open,
+    .decoded_size = sizeof(struct column_section),
+    .open = column_open,
     .verify = column_verify,
 };

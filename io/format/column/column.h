@@ -26,10 +26,50 @@ enum block_shape {
     SHAPE_ANY,
 };
 
+/* Added to a block's shape if its codes are places in the column's shared strings. */
+#define SHARES_STRINGS 4
+#define MOST_SHARED_STRINGS 65536
+/* With more distinct strings than this, a block's own table keeps its repeats, and has no codes. */
+#define MOST_OWN_CODES 512
+
+/* What follows the shape of a block. These are stored. */
+struct numbers_head {
+    uint64_t least;
+    uint64_t greatest_code;
+    uint64_t step;
+};
+
+struct sharing_head {
+    /* The codes of the least and the greatest string. */
+    uint16_t least;
+    uint16_t greatest;
+    uint16_t width;
+};
+
 struct packed_values {
     const uint8_t *data;
     unsigned width;
 };
+
+struct string_table {
+    uint32_t count;
+    /* The strings lie end to end. With no `ends`, all have `size`. */
+    uint32_t size;
+    struct packed_values ends;
+    struct bytes bytes;
+};
+
+struct column_section {
+    struct row_blocks blocks;
+    struct string_table shared;
+};
+
+bool column_open(const struct section *section);
+
+static inline const struct column_section *column_section_of(const struct section *section)
+{
+    return section->decoded;
+}
 
 struct column_block {
     enum column_kind kind;
@@ -50,11 +90,9 @@ struct column_block {
      * with no repeats there are no codes, and that place is the value's own. */
     struct packed_values codes;
     uint64_t step;
-    uint32_t string_count;
-    /* The strings lie end to end. With no `string_ends`, all have `string_size`. */
-    struct packed_values string_ends;
-    uint32_t string_size;
-    struct bytes strings;
+    bool has_codes;
+    bool shares_strings;
+    struct string_table strings;
 };
 
 /* Some values of a block, one after another. */
@@ -66,6 +104,16 @@ struct row_values {
 
 varve_status column_block_open(const struct section *section, const struct row_block *stored,
                                struct column_block *block, varve_error *err);
+
+/* The block that holds `row`, which is not before the block `from`; or the number of blocks. No
+ * block is longer than COLUMN_BLOCK_ROWS, and most are full, so this seldom takes two steps. */
+static inline uint32_t column_find_block(const struct section *section, uint32_t from, uint32_t row)
+{
+    const struct row_blocks *blocks = row_blocks_of(section);
+    while (from < blocks->count && u32_at(blocks->row_ends, from) <= row)
+        from += (row - u32_at(blocks->row_ends, from)) / COLUMN_BLOCK_ROWS + 1;
+    return LESSER(from, blocks->count);
+}
 
 static inline unsigned number_width(uint64_t greatest_code)
 {
@@ -92,40 +140,42 @@ static inline struct row_values column_block_row(struct column_block *block, uin
     return (struct row_values){block, first, is_sound ? end - first : 0};
 }
 
-static inline uint64_t column_block_number(const struct column_block *block, uint32_t index)
+static inline uint64_t packed_number(struct packed_values packed, uint32_t index)
 {
-    size_t bit = (size_t)index * block->codes.width;
-    uint64_t mask = block->codes.width < 64 ? (UINT64_C(1) << block->codes.width) - 1 : UINT64_MAX;
-    return block->least.number +
-           block->step * (load_u64(block->codes.data + bit / 8) >> (bit % 8) & mask);
+    size_t bit = (size_t)index * packed.width;
+    uint64_t mask = packed.width < 64 ? (UINT64_C(1) << packed.width) - 1 : UINT64_MAX;
+    return load_u64(packed.data + bit / 8) >> (bit % 8) & mask;
 }
 
-static inline bool column_block_has_repeats(const struct column_block *block)
+static inline uint64_t column_block_number(const struct column_block *block, uint32_t index)
 {
-    return block->kind == COLUMN_STRINGS && block->string_count < block->value_count;
+    return block->least.number + block->step * packed_number(block->codes, index);
 }
 
 /* The place in the table of a value of a string column. */
 static inline uint32_t column_block_code(struct column_block *block, uint32_t index)
 {
-    uint32_t code = column_block_has_repeats(block)
-                        ? packed_get(block->codes.data, block->codes.width, index)
-                        : index;
-    block->damaged |= code >= block->string_count;
-    return code < block->string_count ? code : 0;
+    uint32_t code =
+        block->has_codes ? packed_get(block->codes.data, block->codes.width, index) : index;
+    block->damaged |= code >= block->strings.count;
+    return code < block->strings.count ? code : 0;
+}
+
+static inline struct bytes string_table_get(const struct string_table *table, uint32_t code,
+                                            bool *damaged)
+{
+    struct packed_values ends = table->ends;
+    if (!ends.data)
+        return bytes_at(table->bytes.data + (size_t)code * table->size, table->size);
+    uint32_t start = code > 0 ? packed_get(ends.data, ends.width, code - 1) : 0;
+    struct cursor in = cursor_between(table->bytes, start, packed_get(ends.data, ends.width, code));
+    *damaged |= in.failed;
+    return cursor_rest(&in);
 }
 
 static inline struct bytes column_block_string(struct column_block *block, uint32_t code)
 {
-    struct packed_values ends = block->string_ends;
-    if (!ends.data)
-        return bytes_at(block->strings.data + (size_t)code * block->string_size,
-                        block->string_size);
-    uint32_t start = code > 0 ? packed_get(ends.data, ends.width, code - 1) : 0;
-    struct cursor in =
-        cursor_between(block->strings, start, packed_get(ends.data, ends.width, code));
-    block->damaged |= in.failed;
-    return cursor_rest(&in);
+    return string_table_get(&block->strings, code, &block->damaged);
 }
 
 /* A string lasts as long as its section. */

@@ -1,20 +1,24 @@
 #include "io/format/column/writer.h"
 
-#include "io/base/hash.h"
 #include "io/format/segment/build.h"
 #include "io/simd/pack.h"
 
-/* With more distinct strings than this, a block does not look for repeats. */
-#define MOST_CODES 512
-#define CODE_SLOTS (4 * MOST_CODES)
+#define LONGEST_SHARED_STRING 255
 
-void column_writer_start(struct column_writer *writer, const struct field *field, struct sink *sink)
+void column_writer_start(struct column_writer *writer, const struct field *field,
+                         size_t shared_bytes, struct sink *sink)
 {
-    *writer =
-        (struct column_writer){.blocks = row_blocks_writer_to(sink), .kind = field_column(field)};
+    /* Bytes are mostly hashes and the like, which do not repeat. */
+    bool shares = field->type != FIELD_BYTES;
+    *writer = (struct column_writer){
+        .blocks = row_blocks_writer_to(sink),
+        .kind = field_column(field),
+        .shared = {.most_strings = MOST_SHARED_STRINGS, .most_bytes = shares ? shared_bytes : 0},
+        .own = {.most_strings = MOST_OWN_CODES, .most_bytes = 2 * COLUMN_BLOCK_BYTES},
+    };
 }
 
-static void write_shape(const struct column_writer *writer, struct buffer *out)
+static void write_shape(const struct column_writer *writer, uint8_t flag, struct buffer *out)
 {
     uint64_t present[COLUMN_BLOCK_WORDS] = {0};
     uint32_t most = 0;
@@ -24,13 +28,13 @@ static void write_shape(const struct column_writer *writer, struct buffer *out)
         present[i / 64] |= (uint64_t)(count > 0) << (i % 64);
     }
     if (most > 1) {
-        buffer_u8(out, SHAPE_ANY);
+        buffer_u8(out, SHAPE_ANY | flag);
         buffer_varint(out, writer->value_count);
         pack_values(out, writer->value_ends, writer->waiting_rows, bit_width(writer->value_count));
     } else if (most == 0 || writer->value_count == writer->waiting_rows) {
-        buffer_u8(out, most == 0 ? SHAPE_EMPTY : SHAPE_ONE_EACH);
+        buffer_u8(out, most == 0 ? SHAPE_EMPTY : SHAPE_ONE_EACH | flag);
     } else {
-        buffer_u8(out, SHAPE_AT_MOST_ONE);
+        buffer_u8(out, SHAPE_AT_MOST_ONE | flag);
         buffer_append(out, present, bitmap_words(writer->waiting_rows) * sizeof *present);
     }
 }
@@ -84,85 +88,90 @@ static void write_numbers(struct column_writer *writer, struct buffer *out)
         numbers[i] -= least;
     for (size_t i = 0; step > 1 && i < count; i++)
         numbers[i] /= step;
-    buffer_u64(out, least);
-    buffer_varint(out, (greatest - least) / step);
-    buffer_varint(out, step);
-    pack_numbers(out, numbers, count, number_width((greatest - least) / step));
+    struct numbers_head head = {least, (greatest - least) / step, step};
+    BUFFER_PUSH(out, head);
+    pack_numbers(out, numbers, count, number_width(head.greatest_code));
 }
 
-static struct bytes string_at(const struct column_writer *writer, uint32_t index)
+/* Gives each of the block's strings a code in the set, if all fit and some have come before.
+ * Otherwise it leaves the set as it was. */
+static bool find_codes(struct column_writer *writer, struct string_set *set, size_t longest)
 {
-    const uint32_t *ends = BUFFER_ITEMS(&writer->string_ends, uint32_t);
-    uint32_t start = index > 0 ? ends[index - 1] : 0;
-    return bytes_at(buffer_contents(&writer->values).data + start, ends[index] - start);
-}
-
-/* Gives each string a code, and notes where each code first came. 0 if too many are distinct. */
-static uint32_t find_codes(struct column_writer *writer, uint32_t *firsts)
-{
-    uint16_t slots[CODE_SLOTS] = {0};
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < writer->value_count; i++) {
-        struct bytes string = string_at(writer, i);
-        size_t at = hash_bytes(string, 0) % CODE_SLOTS;
-        while (slots[at] != 0 && !bytes_equal(string_at(writer, firsts[slots[at] - 1]), string))
-            at = (at + 1) % CODE_SLOTS;
-        if (slots[at] == 0 && count == MOST_CODES)
-            return 0;
-        if (slots[at] == 0) {
-            firsts[count++] = i;
-            slots[at] = (uint16_t)count;
-        }
-        buffer_u32(&writer->codes, slots[at] - 1U);
+    uint32_t before = string_set_count(set);
+    uint32_t *codes = (void *)buffer_reserve(&writer->codes, writer->value_count * sizeof *codes);
+    bool all_fit = codes && set->most_bytes > 0;
+    for (uint32_t i = 0; all_fit && i < writer->value_count; i++) {
+        struct bytes string = string_between_ends(&writer->values, &writer->string_ends, i);
+        all_fit = string.size <= longest && string_set_add(set, string, &codes[i]);
     }
-    return count;
+    if (all_fit && string_set_count(set) - before < writer->value_count)
+        return true;
+    string_set_truncate(set, before);
+    return false;
 }
 
-/* Leaves only the distinct strings, if that is worth it, and returns how many are left. */
-static uint32_t drop_repeats(struct column_writer *writer)
+struct extremes {
+    uint32_t least;
+    uint32_t greatest;
+};
+
+/* The places of the least and the greatest of some strings. */
+static struct extremes find_extremes(const struct buffer *bytes, const struct buffer *ends)
 {
-    uint32_t firsts[MOST_CODES];
-    uint32_t count = find_codes(writer, firsts);
-    if (count == 0 || count == writer->value_count || writer->codes.failed)
-        return writer->value_count;
-    struct bytes distinct[MOST_CODES];
-    for (uint32_t code = 0; code < count; code++)
-        distinct[code] = string_at(writer, firsts[code]);
-    uint32_t end = 0;
-    for (uint32_t code = 0; code < count; code++) {
-        if (distinct[code].size > 0)
-            memmove(writer->values.data + end, distinct[code].data, distinct[code].size);
-        end += (uint32_t)distinct[code].size;
-        BUFFER_ITEMS(&writer->string_ends, uint32_t)[code] = end;
+    struct extremes found = {0};
+    for (uint32_t i = 1; i < BUFFER_COUNT(ends, uint32_t); i++) {
+        struct bytes string = string_between_ends(bytes, ends, i);
+        if (bytes_compare(string, string_between_ends(bytes, ends, found.least)) < 0)
+            found.least = i;
+        else if (bytes_compare(string, string_between_ends(bytes, ends, found.greatest)) > 0)
+            found.greatest = i;
     }
-    writer->values.size = end;
-    return count;
+    return found;
 }
 
-static void write_strings(struct column_writer *writer, struct buffer *out)
+static void write_shared_strings(const struct column_writer *writer, struct buffer *out)
 {
-    uint32_t count = drop_repeats(writer);
-    uint32_t least = 0;
-    uint32_t greatest = 0;
-    size_t first_size = string_at(writer, 0).size;
+    const uint32_t *codes = BUFFER_ITEMS(&writer->codes, uint32_t);
+    struct extremes extremes = find_extremes(&writer->values, &writer->string_ends);
+    struct sharing_head head = {(uint16_t)codes[extremes.least], (uint16_t)codes[extremes.greatest],
+                                (uint16_t)pack_width(codes, writer->value_count)};
+    BUFFER_PUSH(out, head);
+    pack_values(out, codes, writer->value_count, head.width);
+}
+
+static void write_own_strings(struct column_writer *writer, struct buffer *out)
+{
+    bool has_codes = writer->value_count > 1 && find_codes(writer, &writer->own, SIZE_MAX);
+    const struct buffer *bytes = has_codes ? &writer->own.bytes : &writer->values;
+    const struct buffer *ends = has_codes ? &writer->own.ends : &writer->string_ends;
+    uint32_t count = (uint32_t)BUFFER_COUNT(ends, uint32_t);
+    size_t first_size = string_between_ends(bytes, ends, 0).size;
     bool sizes_vary = false;
-    for (uint32_t code = 1; code < count; code++) {
-        struct bytes string = string_at(writer, code);
-        least = bytes_compare(string, string_at(writer, least)) < 0 ? code : least;
-        greatest = bytes_compare(string, string_at(writer, greatest)) > 0 ? code : greatest;
-        sizes_vary |= string.size != first_size;
-    }
+    for (uint32_t code = 1; code < count; code++)
+        sizes_vary |= string_between_ends(bytes, ends, code).size != first_size;
+    struct extremes extremes = find_extremes(bytes, ends);
     buffer_varint(out, count - 1);
-    buffer_varint(out, least);
-    buffer_varint(out, greatest);
-    buffer_varint(out, (sizes_vary ? writer->values.size : first_size) << 1 | sizes_vary);
-    if (count < writer->value_count)
+    buffer_varint(out, extremes.least);
+    buffer_varint(out, extremes.greatest);
+    buffer_varint(out, (sizes_vary ? bytes->size : first_size) << 1 | sizes_vary);
+    if (has_codes)
         pack_values(out, BUFFER_ITEMS(&writer->codes, uint32_t), writer->value_count,
                     bit_width(count - 1));
     if (sizes_vary)
-        pack_values(out, BUFFER_ITEMS(&writer->string_ends, uint32_t), count,
-                    bit_width(writer->values.size));
-    buffer_concat(out, &writer->values);
+        pack_values(out, BUFFER_ITEMS(ends, uint32_t), count, bit_width(bytes->size));
+    buffer_concat(out, bytes);
+    string_set_truncate(&writer->own, 0);
+}
+
+static void write_block(struct column_writer *writer, struct buffer *out)
+{
+    bool shares = writer->kind == COLUMN_STRINGS &&
+                  find_codes(writer, &writer->shared, LONGEST_SHARED_STRING);
+    write_shape(writer, shares ? SHARES_STRINGS : 0, out);
+    if (shares)
+        write_shared_strings(writer, out);
+    else if (writer->value_count > 0)
+        (writer->kind == COLUMN_NUMBERS ? write_numbers : write_own_strings)(writer, out);
 }
 
 varve_status column_writer_flush(struct column_writer *writer, varve_error *err)
@@ -171,14 +180,13 @@ varve_status column_writer_flush(struct column_writer *writer, varve_error *err)
         return VARVE_OK;
     TRY(buffer_check(&writer->values, err));
     TRY(buffer_check(&writer->string_ends, err));
-    struct buffer *out = &writer->blocks.sink->buffer;
-    write_shape(writer, out);
-    if (writer->value_count > 0)
-        (writer->kind == COLUMN_NUMBERS ? write_numbers : write_strings)(writer, out);
+    write_block(writer, &writer->blocks.sink->buffer);
+    TRY(buffer_check(&writer->codes, err));
+    TRY(string_set_check(&writer->shared, err));
+    TRY(string_set_check(&writer->own, err));
     TRY(row_blocks_writer_end_block(&writer->blocks, writer->waiting_rows, err));
     buffer_reset(&writer->values);
     buffer_reset(&writer->string_ends);
-    buffer_reset(&writer->codes);
     writer->waiting_rows = 0;
     writer->value_count = 0;
     return VARVE_OK;
@@ -186,8 +194,13 @@ varve_status column_writer_flush(struct column_writer *writer, varve_error *err)
 
 varve_status column_writer_finish(struct column_writer *writer, varve_error *err)
 {
+    struct sink *sink = writer->blocks.sink;
     TRY(column_writer_flush(writer, err));
-    return row_blocks_writer_finish(&writer->blocks, err);
+    TRY(row_blocks_writer_finish(&writer->blocks, err));
+    TRY(sink_write_buffer(sink, &writer->shared.bytes, err));
+    TRY(sink_write_buffer(sink, &writer->shared.ends, err));
+    buffer_u32(&sink->buffer, string_set_count(&writer->shared));
+    return sink_settle(sink, err);
 }
 
 void column_writer_clear(struct column_writer *writer)
@@ -195,6 +208,8 @@ void column_writer_clear(struct column_writer *writer)
     buffer_clear(&writer->values);
     buffer_clear(&writer->string_ends);
     buffer_clear(&writer->codes);
+    string_set_clear(&writer->shared);
+    string_set_clear(&writer->own);
     row_blocks_writer_clear(&writer->blocks);
 }
 
@@ -202,7 +217,7 @@ varve_status column_build(const struct batch *batch, const struct field *field, 
                           varve_error *err)
 {
     SCOPED(column_writer) writer;
-    column_writer_start(&writer, field, sink);
+    column_writer_start(&writer, field, MOST_SHARED_BYTES, sink);
     struct batch_values values = batch_values_of(batch, &batch->fields[field->number]);
     uint32_t value_row = 0;
     struct bytes value = {0};

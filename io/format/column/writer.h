@@ -2,6 +2,7 @@
 #pragma once
 
 #include "io/format/column/column.h"
+#include "io/format/column/string_set.h"
 
 struct column_writer {
     struct row_blocks_writer blocks;
@@ -14,10 +15,16 @@ struct column_writer {
     /* Of uint32_t: where each string ends, and then each string's code. */
     struct buffer string_ends;
     struct buffer codes;
+    /* The strings that blocks share, and those of the block at hand. */
+    struct string_set shared;
+    struct string_set own;
 };
 
+#define MOST_SHARED_BYTES (2 * MIB)
+
+/* The strings that blocks share may take `shared_bytes`, and twice that while they grow. */
 void column_writer_start(struct column_writer *writer, const struct field *field,
-                         struct sink *sink);
+                         size_t shared_bytes, struct sink *sink);
 
 static inline void column_writer_add(struct column_writer *writer, struct column_value value)
 {

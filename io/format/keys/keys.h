@@ -97,6 +97,27 @@ extern const struct representation_ops keys_representation;
 varve_status keys_get(const struct section *section, uint32_t row, struct key_entry *entry,
                       varve_error *err);
 
+#define LONGEST_SHORT_KEY 63
+
+/* The quick way to a short key with no content hash, among others like it. If its data is NULL,
+ * ask keys_get. Otherwise LONGEST_SHORT_KEY bytes can be read there. */
+static inline struct bytes keys_skim(const struct section *section, uint32_t row)
+{
+    const struct key_table *table = section->decoded;
+    uint64_t offset = u64_at(table->group_offsets, row / KEY_GROUP_ROWS);
+    size_t most_bytes = (size_t)KEY_GROUP_ROWS * (1 + LONGEST_SHORT_KEY);
+    if (offset > table->entries.size || table->entries.size - offset < most_bytes)
+        return (struct bytes){0};
+    const uint8_t *at = table->entries.data + offset;
+    unsigned headers = *at;
+    /* No branch could predict the row's place in its group. */
+    for (uint32_t i = 1; i < KEY_GROUP_ROWS; i++) {
+        at += (1 + (*at >> 1 & LONGEST_SHORT_KEY)) & -(uint32_t)(i <= row % KEY_GROUP_ROWS);
+        headers |= *at;
+    }
+    return headers & 0x81 ? (struct bytes){0} : bytes_at(at + 1, *at >> 1);
+}
+
 struct key_match {
     bool found;
     uint32_t row;

@@ -95,19 +95,15 @@ static varve_status load_key(struct block_reader *reader, uint32_t row)
         .value_count = 1,
         .least.string = entry.key,
         .greatest.string = entry.key,
-        .string_count = 1,
-        .string_size = (uint32_t)entry.key.size,
-        .strings = entry.key,
+        .strings = {.count = 1, .size = (uint32_t)entry.key.size, .bytes = entry.key},
     };
     return VARVE_OK;
 }
 
 static varve_status load_block(struct block_reader *reader, uint32_t row)
 {
-    const struct row_blocks *blocks = row_blocks_of(reader->section);
-    uint32_t index = reader->next_index;
-    if (row != reader->block.first_row + reader->block.rows)
-        index = search_u32(blocks->row_ends, blocks->count, row + 1);
+    uint32_t from = row >= reader->block.first_row ? reader->next_index : 0;
+    uint32_t index = column_find_block(reader->section, from, row);
     struct row_block stored;
     TRY(row_blocks_get(reader->section, index, &stored, NULL));
     if (row - stored.first_row >= stored.rows)

@@ -58,6 +58,8 @@ struct column_cursor {
     struct column_source source;
     const struct section *damaged;
     struct block_reader base;
+    /* Where the last pick ended. */
+    uint32_t picked_block;
     /* For each row of this window that an overlay has, the newest such, and the row's place in it.
      */
     uint32_t window;
@@ -143,6 +145,33 @@ static inline bool field_has_one_number(const struct field *field)
 /* The quick way to read such a field. `wanted` has a bit for each row of the window to read. */
 void column_cursor_numbers(struct column_cursor *cursor, uint32_t window, const uint64_t *wanted,
                            struct number_window *out);
+
+#define MOST_PICKED_ROWS WINDOW_ROWS
+
+struct picked {
+    /* For each row: its number, or the code of its string among the base's shared ones. */
+    uint64_t numbers[MOST_PICKED_ROWS];
+    /* The places, ascending, of the rows that were not served. Their numbers are 0. */
+    uint32_t other_count;
+    uint16_t others[MOST_PICKED_ROWS];
+};
+
+/* The quick way to read some ascending rows. It serves those that lie in flat blocks, and in no
+ * overlay; the others are for column_cursor_get. Codes are not checked. */
+void column_cursor_pick(struct column_cursor *cursor, const uint32_t *rows, uint32_t count,
+                        struct picked *out);
+
+/* For a field with one number. Gives each window a number that none of its own is below, once both
+ * have had `flip` applied to their bits. A window with no value may get UINT64_MAX. */
+void column_cursor_find_floors(struct column_cursor *cursor, uint64_t flip, uint64_t *floors);
+
+/* NULL if the base is not a column. */
+static inline const struct string_table *column_cursor_shared(const struct column_cursor *cursor)
+{
+    const struct section *base = cursor->source.base;
+    return base && base->representation == REPRESENTATION_COLUMN ? &column_section_of(base)->shared
+                                                                 : NULL;
+}
 
 /* Copies a window's part of a segment's bitmap; NULL stands for every row. */
 void window_from_bitmap(uint64_t *bits, const uint64_t *bitmap, uint32_t window,

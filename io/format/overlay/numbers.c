@@ -1,4 +1,5 @@
-/* Reads a window of a column that has at most one number in a row. */
+/* Reads a column that has at most one number in a row, by windows. */
+#include "io/format/column/flat.h"
 #include "io/format/overlay/cursor.h"
 
 /* From this share of a window's rows on, decoding them all is quicker than picking some out. */
@@ -123,4 +124,58 @@ void column_cursor_numbers(struct column_cursor *cursor, uint32_t window, const 
                       out);
     for (size_t i = 0; i < WINDOW_WORDS; i++)
         out->present[i] &= wanted[i];
+}
+
+/* The least of the block's numbers, once they have been flipped. */
+static uint64_t floor_of_block(struct column_cursor *cursor, uint32_t index, uint64_t flip,
+                               struct flat_block *flat)
+{
+    if (flat_block_open(cursor->source.base, COLUMN_NUMBERS, index, flat))
+        return (flip ? flat->greatest : flat->least) ^ flip;
+    if (flat->first_row >= cursor->source.rows)
+        return 0;
+    const struct column_block *block = block_reader_reach(cursor, &cursor->base, flat->first_row);
+    if (block->shape == SHAPE_EMPTY)
+        return UINT64_MAX;
+    return (flip ? block->greatest.number : block->least.number) ^ flip;
+}
+
+static void lower_by_base(struct column_cursor *cursor, uint64_t flip, uint64_t *floors)
+{
+    for (uint32_t index = 0; index < row_blocks_of(cursor->source.base)->count; index++) {
+        struct flat_block block;
+        uint64_t floor = floor_of_block(cursor, index, flip, &block);
+        if (block.rows - 1 >= COLUMN_BLOCK_ROWS ||
+            (uint64_t)block.first_row + block.rows > cursor->source.rows) {
+            cursor->damaged = cursor->source.base;
+            return;
+        }
+        uint64_t *first = &floors[block.first_row / WINDOW_ROWS];
+        uint64_t *last = &floors[(block.first_row + block.rows - 1) / WINDOW_ROWS];
+        *first = LESSER(*first, floor);
+        *last = LESSER(*last, floor);
+    }
+}
+
+static void lower_by_overlay(struct column_cursor *cursor, struct overlay_reader *overlay,
+                             uint64_t flip, uint64_t *floors)
+{
+    struct row_stream *stream = &overlay->rows;
+    for (row_stream_seek(stream, 0); row_stream_reach(stream, cursor->source.rows);) {
+        decode_batch(cursor, overlay);
+        for (uint32_t i = stream->next; i < stream->count; i++) {
+            uint64_t *floor = &floors[stream->rows[i] / WINDOW_ROWS];
+            *floor = overlay->is_set[i] ? LESSER(*floor, overlay->numbers[i] ^ flip) : *floor;
+        }
+        row_stream_pass(stream, stream->count);
+    }
+}
+
+void column_cursor_find_floors(struct column_cursor *cursor, uint64_t flip, uint64_t *floors)
+{
+    memset(floors, 0xFF, divide_up(cursor->source.rows, WINDOW_ROWS) * sizeof *floors);
+    if (cursor->source.base)
+        lower_by_base(cursor, flip, floors);
+    for (uint32_t i = 0; i < cursor->source.overlay_count; i++)
+        lower_by_overlay(cursor, &cursor->overlays[i], flip, floors);
 }

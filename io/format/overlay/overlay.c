@@ -24,8 +24,8 @@ varve_status column_overlay_open(const struct artifact *artifact, struct schema 
                                        .rows = footer.count,
                                        .bytes = cursor_rest(&in),
                                        .artifact = &overlay->artifact,
-                                       .decoded = &overlay->blocks};
-    if (!row_blocks_open(&overlay->values))
+                                       .decoded = &overlay->column};
+    if (!column_open(&overlay->values) || overlay->column.shared.count > 0)
         return fail_section(err, &overlay->values);
     *out = TAKE(overlay);
     return VARVE_OK;

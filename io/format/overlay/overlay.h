@@ -19,7 +19,7 @@ struct column_overlay {
     struct row_list rows;
     /* Its rows are places in `rows`. */
     struct section values;
-    struct row_blocks blocks;
+    struct column_section column;
     atomic_bool has_passed_checksums;
 };
 

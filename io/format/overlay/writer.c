@@ -4,7 +4,7 @@ void overlay_writer_start(struct overlay_writer *writer, struct volume *volume,
                           const struct field *field, uint32_t segment_rows)
 {
     artifact_output_start(&writer->output, volume, ARTIFACT_COLUMN_OVERLAY);
-    column_writer_start(&writer->values, field, &writer->output.sink);
+    column_writer_start(&writer->values, field, 0, &writer->output.sink);
     writer->footer = (struct overlay_footer){.field = field->number, .segment_rows = segment_rows};
     writer->rows = (struct buffer){0};
 }

@@ -6,6 +6,8 @@
  * stores those lines: exact at that slope, and safe at any other. */
 #pragma once
 
+#include <math.h>
+
 #include "io/simd/kernels.h"
 
 #define BM25_K1 1.2F
@@ -21,6 +23,8 @@ struct score_bound {
 };
 
 _Static_assert(sizeof(struct score_bound) == 8, "stored layout");
+
+#define LINES_IN_BOUND 2
 
 static inline float bm25_slope(uint64_t tokens, uint64_t rows)
 {
@@ -38,12 +42,19 @@ static inline float bound_factor(const uint8_t *bound, size_t index)
 /* `bound` is a stored struct score_bound. */
 static inline float bound_cost(const uint8_t *bound, const struct bm25 *bm25)
 {
-    float first = bm25->base * bound_factor(bound, 0) + bm25->slope * bound_factor(bound, 1);
-    float second = bm25->base * bound_factor(bound, 2) + bm25->slope * bound_factor(bound, 3);
+    float first = line_cost(bm25, u32_at(bound, 0));
+    float second = line_cost(bm25, u32_at(bound, 1));
     return LESSER(first, second);
 }
 
 static inline float bound_score(float cost, const struct bm25 *bm25)
 {
     return bm25->weight / (1 + cost) * BOUND_SLACK;
+}
+
+/* Only under a lower cost than this can a score be above `floor`, which is not negative. */
+static inline float cost_limit(float floor, const struct bm25 *bm25)
+{
+    return floor > 0 ? bm25->weight / floor * (BOUND_SLACK * BOUND_SLACK) - 1
+                     : (bm25->weight > 0 ? INFINITY : 0);
 }

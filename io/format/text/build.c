@@ -264,6 +264,7 @@ static varve_status write_section(const struct inversion *inversion, const struc
     const struct occurrence *start = inversion->occurrences;
     for (uint32_t place = 0; place < word_table_count(&inversion->table); place++) {
         const struct occurrence *end = inversion->occurrences + inversion->ends[place];
+        postings_writer_expect(&writer.postings, (uint64_t)(end - start));
         TRY(write_postings(inversion, start, end, &writer.postings, err));
         TRY(text_writer_end_term(&writer, numbered_string_bytes(&inversion->sorted[place]), err));
         start = end;

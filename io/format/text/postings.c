@@ -6,23 +6,25 @@
 #define WIDEST_SAFE_SUM 24
 #define WIDEST_POSITION 31
 
-#define MARKED_PARTS 4
-
 bool postings_open(struct postings *postings, const struct term_info *term, uint32_t segment_rows)
 {
     *postings = (struct postings){.block_count = 1, .segment_rows = segment_rows};
     struct cursor in = cursor_over(term->postings);
     if (term->has_skips) {
         struct cursor footer = cursor_over(cursor_tail(&in, sizeof(uint32_t)));
-        size_t count = cursor_u32(&footer);
+        uint32_t count_and_flag = cursor_u32(&footer);
+        size_t count = count_and_flag >> 1;
         postings->block_count = (uint32_t)count;
         postings->list_bound = cursor_tail(&in, sizeof(struct score_bound)).data;
         postings->bounds = cursor_tail(&in, count * sizeof(struct score_bound)).data;
         postings->block_ends = cursor_tail(&in, count * sizeof(uint32_t)).data;
         postings->last_rows = cursor_tail(&in, count * sizeof(uint32_t)).data;
+        if (count_and_flag & 1)
+            postings->bitmap = cursor_tail(&in, bitmap_words(segment_rows) * sizeof(uint64_t)).data;
     }
     postings->blocks = cursor_rest(&in);
-    return !in.failed && postings->block_count > 0;
+    return !in.failed && postings->block_count > 0 &&
+           (!postings->bitmap || bitmap_ends_at(postings->bitmap, segment_rows));
 }
 
 /* Whether summing the block's gaps went without overflow. */
@@ -66,22 +68,27 @@ bool postings_peek_block(const struct postings *postings, uint32_t index,
            block->last_row < postings->segment_rows;
 }
 
-/* These two follow the first row, which is set. They return the width of the widest gap. */
-
-static unsigned decode_grouped(struct cursor *in, struct posting_block *block)
+static inline bool rows_are_sound(const struct postings *postings, uint32_t index,
+                                  const struct posting_block *block, unsigned gap_width)
 {
-    if (block->count == 1) {
-        cursor_fail(in);
-        return 0;
-    }
+    uint32_t last_row = block->rows[block->count - 1];
+    return last_row < postings->segment_rows && ascends(block->rows, block->count, gap_width) &&
+           (!postings->last_rows || last_row == u32_at(postings->last_rows, index));
+}
+
+/* The frequencies lie behind gaps of many widths, so the rows cost little more, and are read too.
+ */
+static bool read_grouped(const struct postings *postings, uint32_t index, struct cursor *in,
+                         struct posting_block *block)
+{
+    if (block->count == 1)
+        return false;
     struct groups gaps;
     struct groups extras;
     const uint8_t *packed_gaps = groups_read(&gaps, in, block->count - 1);
     const uint8_t *packed_extras = groups_read(&extras, in, block->count);
-    if (in->failed || extras.widest > WIDEST_GROUPED_FREQUENCY) {
-        cursor_fail(in);
-        return 0;
-    }
+    if (in->failed || extras.widest > WIDEST_GROUPED_FREQUENCY)
+        return false;
     kernels->unpack_groups(packed_gaps, gaps.widths, gaps.count, block->rows, block->rows + 1);
     uint32_t wide[POSTING_ARRAY];
     kernels->unpack_groups(packed_extras, extras.widths, extras.count, NULL, wide);
@@ -89,65 +96,81 @@ static unsigned decode_grouped(struct cursor *in, struct posting_block *block)
         block->ungrouped_extras[i] = (uint8_t)wide[i];
     block->extras = block->ungrouped_extras;
     block->frequency_width = WIDEST_GROUPED_FREQUENCY;
-    return gaps.widest;
+    block->positions = cursor_rest(in);
+    return rows_are_sound(postings, index, block, gaps.widest);
 }
 
-static inline unsigned decode_plain(struct cursor *in, struct posting_block *block,
-                                    unsigned gap_width)
+static inline unsigned gap_code(const struct posting_block *block)
 {
-    unsigned code = block->header >> BLOCK_FREQUENCY_WIDTH_SHIFT;
-    block->frequency_width = code == WIDE_FREQUENCY_CODE ? WIDE_FREQUENCY_WIDTH : code;
-    struct bytes gaps = cursor_bytes(in, packed_bytes(block->count - 1, gap_width));
-    block->extras = cursor_bytes(in, packed_bytes(block->count, block->frequency_width)).data;
-    if (!in->failed && block->count > 1)
-        kernels->unpack_ascending(gaps.data, gap_width, block->count - 1, block->rows[0],
-                                  block->rows + 1);
-    return gap_width;
+    return block->header >> BLOCK_GAP_WIDTH_SHIFT & 31;
 }
 
-static inline bool decode_block(const struct postings *postings, uint32_t index,
-                                struct posting_block *block)
+/* These two leave the rows unpadded. */
+
+static inline bool open_block(const struct postings *postings, uint32_t index,
+                              struct posting_block *block)
 {
     struct cursor in = block_cursor(postings, index);
     cursor_copy(&in, &block->header, sizeof block->header);
-    uint32_t count = block->header % POSTING_BLOCK + 1;
-    unsigned code = block->header >> BLOCK_GAP_WIDTH_SHIFT & 31;
     uint64_t first_row = cursor_count(&in, postings->segment_rows);
     first_row += index > 0 ? (uint64_t)u32_at(postings->last_rows, index - 1) + 1 : 0;
-    block->count = count;
+    block->count = block->header % POSTING_BLOCK + 1;
     block->rows[0] = (uint32_t)first_row;
     block->body = bytes_at(in.at, cursor_left(&in));
-    unsigned gap_width =
-        code == GROUPED_CODE ? decode_grouped(&in, block) : decode_plain(&in, block, code);
-    block->positions = cursor_rest(&in);
-    if (in.failed || first_row >= postings->segment_rows)
+    block->has_rows = gap_code(block) == GROUPED_CODE;
+    if (first_row >= postings->segment_rows)
         return false;
+    if (block->has_rows)
+        return read_grouped(postings, index, &in, block);
 
-    uint32_t last_row = block->rows[count - 1];
-    return last_row < postings->segment_rows && ascends(block->rows, count, gap_width) &&
-           (!postings->last_rows || last_row == u32_at(postings->last_rows, index));
+    unsigned code = block->header >> BLOCK_FREQUENCY_WIDTH_SHIFT;
+    block->frequency_width = code == WIDE_FREQUENCY_CODE ? WIDE_FREQUENCY_WIDTH : code;
+    cursor_bytes(&in, packed_bytes(block->count - 1, gap_code(block)));
+    block->extras = cursor_bytes(&in, packed_bytes(block->count, block->frequency_width)).data;
+    block->positions = cursor_rest(&in);
+    return !in.failed;
 }
 
-bool postings_read_block(const struct postings *postings, uint32_t index,
-                         struct posting_block *block)
+static inline bool read_rows(const struct postings *postings, uint32_t index,
+                             struct posting_block *block)
 {
-    if (!decode_block(postings, index, block))
-        return false;
+    if (block->count > 1)
+        kernels->unpack_ascending(block->body.data, gap_code(block), block->count - 1,
+                                  block->rows[0], block->rows + 1);
+    block->has_rows = true;
+    return rows_are_sound(postings, index, block, gap_code(block));
+}
+
+static inline bool pad_rows(struct posting_block *block)
+{
     for (uint32_t i = block->count; i < POSTING_BLOCK; i++)
         block->rows[i] = INT32_MAX;
     return true;
 }
 
-/* Neighbours share words, and each store would wait for the one before; so four parts go in turn.
- */
-static inline void mark_block(const struct posting_block *block, uint64_t *bitmap)
+bool postings_open_block(const struct postings *postings, uint32_t index,
+                         struct posting_block *block)
 {
-    uint32_t part = block->count / MARKED_PARTS;
-    for (uint32_t i = 0; i < part; i++)
-        for (uint32_t which = 0; which < MARKED_PARTS; which++)
-            bitmap_set(bitmap, block->rows[which * part + i]);
-    for (uint32_t i = MARKED_PARTS * part; i < block->count; i++)
-        bitmap_set(bitmap, block->rows[i]);
+    return open_block(postings, index, block) && (!block->has_rows || pad_rows(block));
+}
+
+bool postings_read_rows(const struct postings *postings, uint32_t index,
+                        struct posting_block *block)
+{
+    return read_rows(postings, index, block) && pad_rows(block);
+}
+
+static inline bool decode_block(const struct postings *postings, uint32_t index,
+                                struct posting_block *block)
+{
+    return open_block(postings, index, block) &&
+           (block->has_rows || read_rows(postings, index, block));
+}
+
+bool postings_read_block(const struct postings *postings, uint32_t index,
+                         struct posting_block *block)
+{
+    return decode_block(postings, index, block) && pad_rows(block);
 }
 
 bool postings_mark_rows(const struct term_info *term, uint32_t segment_rows, uint64_t *bitmap)
@@ -162,11 +185,15 @@ bool postings_mark_rows(const struct term_info *term, uint32_t segment_rows, uin
     struct postings postings;
     if (!postings_open(&postings, term, segment_rows))
         return false;
+    if (postings.bitmap) {
+        bitmap_or(bitmap, postings.bitmap, bitmap_words(segment_rows));
+        return true;
+    }
     for (uint32_t index = 0; index < postings.block_count; index++) {
         struct posting_block block;
         if (!decode_block(&postings, index, &block))
             return false;
-        mark_block(&block, bitmap);
+        bitmap_set_each(bitmap, 0, block.rows, block.count);
     }
     return true;
 }

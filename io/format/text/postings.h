@@ -1,6 +1,6 @@
 /* One term's postings: blocks of rows, frequencies and positions, then, if there are several, a
- * table to skip by. docs/format/text.md. Each function checks what it reads, and returns false
- * where that is malformed. */
+ * table to skip by. A common term has its rows as a bitmap too. docs/format/text.md. Each function
+ * checks what it reads, and returns false where that is malformed. */
 #pragma once
 
 #include "io/base/cursor.h"
@@ -20,6 +20,8 @@
 /* In place of the gaps' width: gaps and frequencies are both in groups. */
 #define GROUPED_CODE 31
 #define WIDEST_GROUPED_FREQUENCY 8
+/* A term in more than one block, and in one row of so many, gets a bitmap. */
+#define BITMAP_FROM_ONE_IN 32
 
 _Static_assert(POSTING_BLOCK == KERNEL_LOCATE_ROWS, "locate searches one block");
 
@@ -40,11 +42,15 @@ struct postings {
     const uint8_t *block_ends;
     const uint8_t *bounds;
     const uint8_t *list_bound;
+    /* Words that need not be aligned; NULL unless the term is common. */
+    const uint8_t *bitmap;
 };
 
 struct posting_block {
-    /* Ascending; the rest of the first POSTING_BLOCK entries are INT32_MAX. */
+    /* Ascending; the rest of the first POSTING_BLOCK entries are INT32_MAX. Until `has_rows`, only
+     * the first is set. */
     uint32_t rows[POSTING_ARRAY];
+    bool has_rows;
     uint32_t count;
     uint16_t header;
     unsigned frequency_width;
@@ -57,6 +63,13 @@ struct posting_block {
 };
 
 bool postings_open(struct postings *postings, const struct term_info *term, uint32_t segment_rows);
+/* Finds the block's parts, and may leave its rows packed. */
+bool postings_open_block(const struct postings *postings, uint32_t index,
+                         struct posting_block *block);
+/* For a block that is open, and lacks its rows. */
+bool postings_read_rows(const struct postings *postings, uint32_t index,
+                        struct posting_block *block);
+/* Both of those. */
 bool postings_read_block(const struct postings *postings, uint32_t index,
                          struct posting_block *block);
 

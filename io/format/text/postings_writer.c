@@ -2,6 +2,7 @@
 
 #include <float.h>
 
+#include "io/base/bitmap.h"
 #include "io/format/text/groups.h"
 #include "io/simd/pack.h"
 
@@ -48,6 +49,25 @@ static struct score_bound bound_of(struct least_costs least, float slope)
         top_half((cost - slope * ratio) / BM25_BASE),
         top_half(ratio),
     }};
+}
+
+static bool is_common(const struct postings_writer *writer, uint64_t rows)
+{
+    return rows > POSTING_BLOCK && rows * BITMAP_FROM_ONE_IN >= writer->section_rows;
+}
+
+void postings_writer_expect(struct postings_writer *writer, uint64_t most_rows)
+{
+    if (is_common(writer, most_rows))
+        buffer_zeros(&writer->bitmap, bitmap_words(writer->section_rows) * sizeof(uint64_t));
+}
+
+/* The first of the rows becomes `first_row`, and the others move with it. */
+static void mark_rows(struct postings_writer *writer, const uint32_t *rows, uint32_t count,
+                      uint32_t first_row)
+{
+    if (postings_writer_needs_rows(writer))
+        bitmap_set_each(BUFFER_ITEMS(&writer->bitmap, uint64_t), rows[0] - first_row, rows, count);
 }
 
 static void write_block_start(struct postings_writer *writer, uint16_t header, uint32_t first_row)
@@ -150,6 +170,7 @@ varve_status postings_writer_flush(struct postings_writer *writer, varve_error *
     if (writer->count == 0)
         return VARVE_OK;
     write_block(writer);
+    mark_rows(writer, writer->rows, writer->count, writer->rows[0]);
     return end_block(writer, writer->rows[writer->count - 1], err);
 }
 
@@ -164,6 +185,7 @@ varve_status postings_writer_copy(struct postings_writer *writer, const struct p
         writer->term_rows = block->count;
         return VARVE_OK;
     }
+    mark_rows(writer, block->rows, block->count, first_row);
     /* The bound is made afresh, so that it is exact for the new segment's average length. */
     writer->count = block->count;
     kernels->unpack(block->extras, block->frequency_width, block->count, writer->extras);
@@ -173,12 +195,13 @@ varve_status postings_writer_copy(struct postings_writer *writer, const struct p
 }
 
 varve_status postings_writer_copy_encoded(struct postings_writer *writer,
-                                          const struct encoded_block *block, uint32_t first_row,
-                                          varve_error *err)
+                                          const struct encoded_block *block, const uint32_t *rows,
+                                          uint32_t first_row, varve_error *err)
 {
     TRY(postings_writer_flush(writer, err));
     write_block_start(writer, block->header, first_row);
     TRY(sink_write(writer->sink, block->body, err));
+    mark_rows(writer, rows, POSTING_BLOCK, first_row);
     writer->count = POSTING_BLOCK;
     struct bm25 bm25 = {.base = BM25_BASE, .slope = writer->slope};
     struct least_costs costs = {bound_factor(block->bound, 0), bound_factor(block->bound, 3),
@@ -189,12 +212,17 @@ varve_status postings_writer_copy_encoded(struct postings_writer *writer,
 
 static varve_status write_skip_table(struct postings_writer *writer, varve_error *err)
 {
+    TRY(buffer_check(&writer->bitmap, err));
+    bool has_bitmap = postings_writer_needs_rows(writer) && is_common(writer, writer->term_rows);
+    if (has_bitmap)
+        TRY(sink_write_buffer(writer->sink, &writer->bitmap, err));
     TRY(sink_write_buffer(writer->sink, &writer->last_rows, err));
     TRY(sink_write_buffer(writer->sink, &writer->block_ends, err));
     TRY(sink_write_buffer(writer->sink, &writer->bounds, err));
     struct score_bound bound = bound_of(writer->term_costs, writer->slope);
     BUFFER_PUSH(&writer->sink->buffer, bound);
-    buffer_u32(&writer->sink->buffer, (uint32_t)BUFFER_COUNT(&writer->last_rows, uint32_t));
+    buffer_u32(&writer->sink->buffer,
+               (uint32_t)BUFFER_COUNT(&writer->last_rows, uint32_t) << 1 | has_bitmap);
     return VARVE_OK;
 }
 
@@ -218,6 +246,7 @@ varve_status postings_writer_end_term(struct postings_writer *writer, struct wri
     buffer_reset(&writer->last_rows);
     buffer_reset(&writer->block_ends);
     buffer_reset(&writer->bounds);
+    buffer_reset(&writer->bitmap);
     return sink_settle(writer->sink, err);
 }
 
@@ -226,5 +255,6 @@ void postings_writer_clear(struct postings_writer *writer)
     buffer_clear(&writer->last_rows);
     buffer_clear(&writer->block_ends);
     buffer_clear(&writer->bounds);
+    buffer_clear(&writer->bitmap);
     buffer_clear(&writer->gaps);
 }

@@ -19,6 +19,8 @@ struct postings_writer {
     bool may_group;
     /* The slope at which the bounds are exact. */
     float slope;
+    /* How many rows the postings number. */
+    uint32_t section_rows;
 
     uint64_t term_start;
     uint32_t term_rows;
@@ -28,6 +30,8 @@ struct postings_writer {
     struct buffer last_rows;
     struct buffer block_ends;
     struct buffer bounds;
+    /* Empty unless the term may turn out common. */
+    struct buffer bitmap;
 
     /* The block that is being filled. Callers append to these arrays, and to `gaps`. */
     uint32_t count;
@@ -43,6 +47,14 @@ struct written_term {
     bool has_skips;
     uint64_t size;
 };
+
+/* Before a term's first posting: it has at most so many. Without this it gets no bitmap. */
+void postings_writer_expect(struct postings_writer *writer, uint64_t most_rows);
+
+static inline bool postings_writer_needs_rows(const struct postings_writer *writer)
+{
+    return writer->bitmap.size > 0;
+}
 
 /* Ends the block that is being filled, if any. */
 varve_status postings_writer_flush(struct postings_writer *writer, varve_error *err);
@@ -64,11 +76,11 @@ varve_status postings_writer_copy(struct postings_writer *writer, const struct p
                                   uint32_t first_row, bool is_last, struct length_table lengths,
                                   varve_error *err);
 
-/* The same without decoding it. Its bound stays too: that is safe, and tight if the slope is much
- * the same. */
+/* The same, but its bound stays too: that is safe, and tight if the slope is much the same. `rows`
+ * are the block's own, and are read only if the writer needs rows. */
 varve_status postings_writer_copy_encoded(struct postings_writer *writer,
-                                          const struct encoded_block *block, uint32_t first_row,
-                                          varve_error *err);
+                                          const struct encoded_block *block, const uint32_t *rows,
+                                          uint32_t first_row, varve_error *err);
 
 /* With no postings it writes nothing, and `term->rows` is 0. */
 varve_status postings_writer_end_term(struct postings_writer *writer, struct written_term *term,

@@ -1,4 +1,5 @@
 /* Checks a whole text section: order, counts, bounds, and that postings add up to lengths. */
+#include "io/base/bitmap.h"
 #include "io/format/text/chunks.h"
 #include "io/format/text/text.h"
 
@@ -25,6 +26,9 @@ static bool block_is_sound(struct audit *audit, const struct postings *postings,
     if (audit->section->field->positions ? !block_positions_open(&positions, &block)
                                          : block.positions.size > 0)
         return false;
+    for (uint32_t place = 0; place < block.count && postings->bitmap; place++)
+        if (!bitmap_has(postings->bitmap, block.rows[place]))
+            return false;
     float best = 0;
     for (uint32_t place = 0; place < block.count && audit->text->lengths.data; place++) {
         uint32_t row = block.rows[place];
@@ -49,7 +53,10 @@ static bool term_is_sound(struct audit *audit, const struct term_info *info)
     for (uint32_t index = 0; index < postings.block_count; index++)
         if (!block_is_sound(audit, &postings, index, &rows))
             return false;
-    return rows == info->rows;
+    uint32_t marked = 0;
+    for (size_t i = 0; postings.bitmap && i < bitmap_words(audit->text->rows); i++)
+        marked += count_bits(u64_at(postings.bitmap, i));
+    return rows == info->rows && (!postings.bitmap || marked == rows);
 }
 
 static bool terms_are_sound(struct audit *audit)

@@ -22,6 +22,7 @@ varve_status text_writer_add_chunks(struct text_writer *writer, uint32_t count, 
 
 varve_status text_writer_add_length(struct text_writer *writer, uint32_t entry, varve_error *err)
 {
+    writer->postings.section_rows++;
     writer->footer.present_rows += entry != 0;
     writer->footer.tokens += entry - (entry != 0);
     buffer_append(&writer->postings.sink->buffer, &entry, (size_t)1 << writer->footer.length_shift);
@@ -76,7 +77,8 @@ void text_writer_start_part(struct text_writer *part, const struct text_writer *
     *part = (struct text_writer){.postings = {.sink = sink,
                                               .has_positions = whole->postings.has_positions,
                                               .may_group = whole->postings.may_group,
-                                              .slope = whole->postings.slope}};
+                                              .slope = whole->postings.slope,
+                                              .section_rows = whole->postings.section_rows}};
 }
 
 varve_status text_writer_add_part(struct text_writer *writer, struct text_writer *part,

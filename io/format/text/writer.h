@@ -44,5 +44,5 @@ static inline uint64_t text_writer_bytes(const struct text_writer *writer)
     const struct postings_writer *postings = &writer->postings;
     return writer->run_prefixes.capacity + writer->run_offsets.capacity +
            postings->last_rows.capacity + postings->block_ends.capacity +
-           postings->bounds.capacity + postings->gaps.capacity;
+           postings->bounds.capacity + postings->bitmap.capacity + postings->gaps.capacity;
 }

@@ -16,9 +16,11 @@ varve_status value_entries_sort(struct buffer *entries, varve_error *err)
     return VARVE_OK;
 }
 
-void values_writer_start(struct text_writer *writer, const struct field *field, struct sink *sink)
+void values_writer_start(struct text_writer *writer, const struct field *field, uint32_t rows,
+                         struct sink *sink)
 {
     text_writer_start(writer, field, 0, sink);
+    writer->postings.section_rows = rows;
     text_writer_end_lengths(writer);
 }
 
@@ -34,13 +36,16 @@ varve_status values_build(const struct batch *batch, const struct field *field, 
     TRY(value_entries_sort(&entries, err));
 
     SCOPED(text_writer) writer;
-    values_writer_start(&writer, field, sink);
+    values_writer_start(&writer, field, batch->rows, sink);
     const struct numbered_string *items = BUFFER_ITEMS(&entries, struct numbered_string);
     size_t count = BUFFER_COUNT(&entries, struct numbered_string);
-    for (size_t i = 0; i < count; i++) {
-        TRY(values_writer_add(&writer, items[i].number, err));
-        if (i + 1 == count || numbered_string_compare(&items[i], &items[i + 1]) != 0)
-            TRY(text_writer_end_term(&writer, numbered_string_bytes(&items[i]), err));
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && numbered_string_compare(&items[first], &items[end]) == 0)
+            end++;
+        postings_writer_expect(&writer.postings, end - first);
+        for (size_t i = first; i < end; i++)
+            TRY(values_writer_add(&writer, items[i].number, err));
+        TRY(text_writer_end_term(&writer, numbered_string_bytes(&items[first]), err));
     }
     return text_writer_finish(&writer, err);
 }

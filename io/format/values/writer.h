@@ -17,7 +17,8 @@ static inline void value_entries_add(struct buffer *entries, struct bytes value,
 varve_status value_entries_sort(struct buffer *entries, varve_error *err);
 
 /* Each value's rows then go to values_writer_add, and the value to text_writer_end_term. */
-void values_writer_start(struct text_writer *writer, const struct field *field, struct sink *sink);
+void values_writer_start(struct text_writer *writer, const struct field *field, uint32_t rows,
+                         struct sink *sink);
 
 static inline varve_status values_writer_add(struct text_writer *writer, uint32_t row,
                                              varve_error *err)

@@ -1,0 +1,8 @@
+/* Finds the rows that score best for a plan's text or query. Ties go to the earlier row. */
+#pragma once
+
+#include "libreader/collect/top.h"
+#include "libreader/search/plan.h"
+
+/* `top` is open, has room for a row, and ends up sorted. */
+varve_status find_best(struct top *top, const struct plan *plan, varve_error *err);
