@@ -39,6 +39,7 @@ engine_tests = {
   'maintenance/training': [],
   'maintenance/vector_chores': [],
   'maintenance/vector_damage': [],
+  'model/catalogue': [],
   'model/chunks': ['model/chunk_oracle.c'],
   'model/columns': [],
   'model/fusion': [],
