@@ -1,5 +1,9 @@
 /* Turns a boolean query into a conjunction, a disjunction or one inside the other. */
 #include "libreader/match/clauses.h"
+#include "libreader/match/constant.h"
+
+/* With more exclusions, asking each about every candidate would cost more than marking their rows. */
+#define MOST_PROBED_EXCLUSIONS 16
 
 struct clause_list {
     struct clause *clauses;
@@ -72,6 +76,22 @@ static bool require_any(struct match_context *context, struct clause_list *list)
     return any != NULL;
 }
 
+/* Replaces the clauses from `first` on, which all exclude, by one. */
+static void join_exclusions(struct match_context *context, const struct query *query,
+                            struct clause_list *list, uint32_t first)
+{
+    uint64_t *bitmap = match_new_bitmap(context);
+    for (uint32_t i = first; bitmap && i < list->count && !match_must_end(context); i++) {
+        for (uint32_t from = 0; from < context->rows;) {
+            struct span span = span_from(context, from);
+            from = matcher_mark(list->clauses[i].matcher, span, bitmap + span.from / 64);
+        }
+    }
+    list->clauses[first].matcher =
+        bitmap ? constant_matcher_new(context, query, false, bitmap, context->rows) : NULL;
+    list->count = first + (list->clauses[first].matcher != NULL);
+}
+
 struct matcher *boolean_matcher_new(struct match_context *context, const struct query *query,
                                     bool scored)
 {
@@ -87,7 +107,10 @@ struct matcher *boolean_matcher_new(struct match_context *context, const struct 
         add_children(context, &list, query, OCCUR_SHOULD, scored);
     if (!has_required && !require_any(context, &list))
         return NULL;
+    uint32_t first_excluded = list.count;
     add_children(context, &list, query, OCCUR_MUST_NOT, false);
+    if (list.count - first_excluded > MOST_PROBED_EXCLUSIONS)
+        join_exclusions(context, query, &list, first_excluded);
     return list.count > 1 ? conjunction_new(context, list.clauses, list.count)
                           : list.clauses[0].matcher;
 }

@@ -57,6 +57,13 @@ struct span {
     uint32_t until;
 };
 
+/* The longest that begins with the window of `row`. */
+static inline struct span span_from(const struct match_context *context, uint32_t row)
+{
+    row -= row % WINDOW_ROWS;
+    return (struct span){row, LESSER(row + SPAN_ROWS, context->rows)};
+}
+
 static inline size_t span_words(struct span span)
 {
     return bitmap_words(span.until - span.from);

@@ -28,8 +28,7 @@ static bool drop_hidden(const struct pass *pass, struct span span, uint64_t *bit
 varve_status scan_spans(struct pass *pass, span_visitor *visit, void *context, varve_error *err)
 {
     for (uint32_t from = 0; pass_has_more(pass, from) && !match_must_end(&pass->context);) {
-        from -= from % WINDOW_ROWS;
-        struct span span = {from, LESSER(from + SPAN_ROWS, pass->context.rows)};
+        struct span span = span_from(&pass->context, from);
         uint64_t bits[SPAN_WORDS] = {0};
         from = matcher_mark(pass->matcher, span, bits);
         if (!match_failed(&pass->context) && drop_hidden(pass, span, bits))

@@ -314,7 +314,6 @@ JOBS = WRITES + SEARCHES
 # Their time is known to grow faster than the job needs. Each may be quadratic, and no worse.
 STEEP = {
     "members-updated": "the document is rewritten once for each member",
-    "clauses-not": "each clause is asked about each candidate row",
     "sparse-query": "each lesser dimension is asked about each candidate row",
     **dict.fromkeys(
         ["facet-values", "facet-values-updated", "facet-of-one-document"],

@@ -42,7 +42,7 @@ struct question {
     enum column filtered;
     uint32_t least;
     uint32_t greatest;
-    char query[128];
+    char query[256];
     char filter[64];
 };
 
@@ -144,7 +144,13 @@ static void make_query(struct question *question)
         end += sprintf(end, "%.*sw%u ", excludes || needs_all, excludes ? "-" : "+", word);
     }
     if (end == question->query)
-        strcpy(end, "*");
+        end = stpcpy(end, "* ");
+    /* So many exclusions are joined. */
+    for (uint32_t left = below(8) == 0 ? 20 : 0; left > 0; left--) {
+        uint32_t word = WORDS / 3 + below(WORDS / 2);
+        question->none_of |= 1U << word;
+        end += sprintf(end, "-w%u ", word);
+    }
 }
 
 static struct question make_question(void)

@@ -11,9 +11,6 @@ static varve_status read_row(const struct section *section, uint32_t row, struct
 
     struct column_block block;
     TRY(column_block_open(section, &stored, &block, err));
-    if (block.shares_strings)
-        TRY(section_check(section, bytes_from(section->bytes, row_blocks_of(section)->data.size),
-                          err));
     struct row_values found = column_block_row(&block, row - stored.first_row);
     for (uint32_t i = 0; i < found.count; i++) {
         struct column_value value = row_value(found, i);
