@@ -1,6 +1,10 @@
 # The benchmark's C programs. Only `tools/bench` asks for them, through the target bench-programs.
 bench_commands = files('drivers/common/commands.c')
-bench_driver = bench_commands + files('drivers/common/driver.c')
+bench_driver = bench_commands + files(
+  'drivers/common/driver.c',
+  'drivers/common/request.c',
+  'drivers/common/searches.c',
+)
 bench_programs = [
   executable(
     'bench-varve',
@@ -69,6 +73,8 @@ if bench_sqlite.found()
   bench_programs += executable(
     'bench-fts5',
     bench_driver,
+    'drivers/fts5/database.c',
+    'drivers/fts5/search.c',
     'drivers/fts5/store.c',
     dependencies: [io_base, io_json, bench_sqlite],
     build_by_default: false,

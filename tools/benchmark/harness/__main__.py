@@ -11,25 +11,39 @@ from pathlib import Path
 
 from harness.bench import Bench
 from harness.columns.arms import ARM_NAMES
+from harness.dataset import DATASET_NAMES
 from harness.engines import ENGINES
 from harness.engines.engine import Folders
 from harness.failure import BenchError
+from harness.figures import write_figures
 from harness.machine import describe_machine
 from harness.measures import MEASURES, ONLY_ON_REQUEST
-from harness.report import print_section, print_table, print_targets, progress
+from harness.report import BYTES_PER_MB, print_section, print_table, print_targets, progress
+from harness.search.kinds import KINDS
 
 SOAK_SECONDS = 600
 QUICK_SOAK_SECONDS = 5
+CHOICES: dict[str, Collection[str]] = {
+    "--only": MEASURES,
+    "--engines": ENGINES,
+    "--corpus": DATASET_NAMES,
+    "--kinds": KINDS,
+    "--arms": ARM_NAMES,
+}
 
 EPILOG = f"""examples: tools/bench --quick --only search,load --engines varve,tantivy
+          tools/bench --only search --engines varve --corpus large --kinds top-10,count
           tools/bench --only column-updates --engines varve --arms overlay
           tools/bench --only sparse-search,sparse-reorder,sparse-deleted --engines varve,lucene
 
+--corpus applies to search and load; --kinds to search.
 The column parts run Varve and Lucene; --arms chooses how they change rows.
 The vector parts run Varve and FAISS; --quick leaves out the sets of a million.
 The sparse parts run Varve and Lucene on a million vectors, or with --quick on 50,000.
 text-reorder, hybrid and cranfield run Varve alone; cranfield needs $VARVE_TEST_DATA.
 Vectors and the peers' indexes of them are made once, in ~/.cache/varve-bench/vectors.
+Corpora, true answers and the peers' merged indexes are made once, in .../varve-bench/made.
+Each run leaves its figures as JSON in .../varve-bench/figures.
 Run only if --only names it: {", ".join(ONLY_ON_REQUEST)}.
 Exits 1 if an engine fails or gives a wrong answer; a missed target is only reported."""
 
@@ -58,7 +72,7 @@ def parse_options() -> argparse.Namespace:
         epilog=EPILOG,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    for flag, known in (("--only", MEASURES), ("--engines", ENGINES), ("--arms", ARM_NAMES)):
+    for flag, known in CHOICES.items():
         parser.add_argument(
             flag,
             type=names_among(known),
@@ -83,8 +97,9 @@ def print_setup(bench: Bench) -> None:
     for engine in bench.engines:
         with engine.start() as driver:
             rows.append([engine.name, driver.version()])
-    text_mb = sum(map(len, bench.corpus.bodies)) / 1e6
-    rows.append(["Corpus", f"dict-gcide: {len(bench.corpus):,} rows, {text_mb:.1f} MB of words"])
+    for dataset in bench.datasets:
+        size = f"{dataset.rows:,} rows, {dataset.text_bytes / BYTES_PER_MB:.1f} MB of words"
+        rows.append([f"Corpus {dataset.name}", size])
     print_section("Setup", "A quick run: the figures are rough." if bench.quick else "A full run.")
     print_table(["Part", "What ran"], rows)
 
@@ -95,7 +110,16 @@ def run(options: argparse.Namespace) -> None:
     soak_seconds = options.soak_seconds or (QUICK_SOAK_SECONDS if options.quick else SOAK_SECONDS)
     # Not in /tmp, which may be memory, where a sync costs nothing.
     with tempfile.TemporaryDirectory(prefix="run-", dir=folders.cache) as work:
-        bench = Bench(folders, Path(work), engines, options.quick, options.arms, soak_seconds)
+        bench = Bench(
+            folders=folders,
+            work=Path(work),
+            engines=engines,
+            quick=options.quick,
+            arms=options.arms,
+            soak_seconds=soak_seconds,
+            corpus_names=options.corpus,
+            kinds=[KINDS[name] for name in options.kinds],
+        )
         print_setup(bench)
         targets = []
         for name in options.only:
@@ -106,6 +130,7 @@ def run(options: argparse.Namespace) -> None:
             progress(f"{name} took {time.monotonic() - start:.0f} s")
     if targets:
         print_targets(targets)
+    progress(f"the figures are in {write_figures(folders.cache / 'figures')}")
 
 
 def main() -> int:

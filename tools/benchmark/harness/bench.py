@@ -1,24 +1,36 @@
-"""What the measures of one run share: its settings, its corpus, and indexes that are built once."""
+"""What the measures of one run share: its settings, its corpora, and its merged indexes."""
 
 import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
+from harness.cache import Cache, digest
 from harness.corpus import Corpus, key_of
+from harness.dataset import Dataset, Gcide, Large
 from harness.engines.engine import Engine, Folders
 from harness.engines.lucene import Lucene
 from harness.engines.varve import Varve
 from harness.files import copy_index, write_lines
-from harness.query import Counts, true_counts
-from harness.query_sets import QuerySets, query_classes
+from harness.query import Counts
+from harness.query_sets import QuerySets
 from harness.report import progress
+from harness.request import count_request
+from harness.search.kinds import Kind
 
 # Varve's socket lies beside its index, so each index gets a parent folder of its own.
 INDEX_NAME = "index"
+
+
+def build_merged(engine: Engine, dataset: Dataset, has_columns: bool, index: Path) -> None:
+    documents = dataset.documents_file(has_columns)
+    with engine.start() as driver, driver.opened(index, has_columns):
+        driver.load(documents)
+        driver.merge()
+        driver.expect_one_segment(dataset.rows, dead_rows=0)
 
 
 @dataclass
@@ -30,7 +42,8 @@ class Bench:
     # The ways of changing a row that the column measures compare.
     arms: list[str]
     soak_seconds: int
-    corpus: Corpus = field(default_factory=Corpus)
+    corpus_names: list[str]
+    kinds: list[Kind]
     merged: dict[str, Path] = field(default_factory=dict)
 
     def rounds(self, full: int, quick: int) -> int:
@@ -45,21 +58,39 @@ class Bench:
         return next((engine for engine in self.engines if isinstance(engine, Lucene)), None)
 
     @cached_property
+    def gcide(self) -> Gcide:
+        return Gcide(Cache(self.folders.cache / "made"))
+
+    @cached_property
+    def large(self) -> Large:
+        return Large(self.gcide)
+
+    @property
+    def datasets(self) -> list[Dataset]:
+        """Those chosen for the measures that can use either. What follows is of gcide alone."""
+        return [each for each in (self.gcide, self.large) if each.name in self.corpus_names]
+
+    @property
+    def corpus(self) -> Corpus:
+        return self.gcide.corpus
+
+    @property
     def documents_file(self) -> Path:
-        return write_lines(self.work / "documents.jsonl", self.corpus.documents())
+        return self.gcide.documents_file(has_columns=False)
 
     @cached_property
     def deleted_keys_file(self) -> Path:
         keys = map(key_of, sorted(self.corpus.deleted_rows))
         return write_lines(self.work / "deleted-keys.txt", keys)
 
-    @cached_property
+    @property
     def query_classes(self) -> QuerySets:
-        return query_classes(self.corpus)
+        return self.gcide.query_classes
 
     def counts_without(self, deleted: frozenset[int]) -> Counts:
+        oracle = self.gcide.oracle.without(deleted)
         queries = (query for each in self.query_classes.values() for query in each)
-        return true_counts(self.corpus, queries, deleted)
+        return {query: oracle.truth(count_request(query)).total for query in queries}
 
     @cached_property
     def counts(self) -> Counts:
@@ -72,17 +103,21 @@ class Bench:
     def new_index_path(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.work)) / INDEX_NAME
 
-    def merged_index(self, engine: Engine) -> Path:
-        """The whole corpus in one segment. Measures that write use a copy."""
-        if engine.name not in self.merged:
-            progress(f"building {engine.name}'s index")
-            index = self.new_index_path()
-            with engine.start() as driver, driver.opened(index):
-                driver.load(self.documents_file)
-                driver.merge()
-                driver.expect_one_segment(len(self.corpus), dead_rows=0)
-            self.merged[engine.name] = index
-        return self.merged[engine.name]
+    def merged_index(
+        self, engine: Engine, dataset: Dataset | None = None, has_columns: bool = False
+    ) -> Path:
+        """A whole corpus in one segment, by default gcide. Measures that write use a copy, and a
+        peer's is opened only as a copy, since it is kept for later runs."""
+        dataset = dataset or self.gcide
+        name = f"{dataset.name}{'-with-columns' if has_columns else ''}-in-{engine.name.lower()}"
+        build = partial(build_merged, engine, dataset, has_columns)
+        if engine.recipe is not None:
+            return dataset.cache.file(name, digest(dataset.recipe, engine.recipe), build)
+        if name not in self.merged:
+            progress(f"making {name}")
+            self.merged[name] = self.new_index_path()
+            build(self.merged[name])
+        return self.merged[name]
 
     @contextmanager
     def scratch_index(self, copy_of: Path | None = None, linked: bool = False) -> Iterator[Path]:

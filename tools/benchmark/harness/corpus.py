@@ -5,7 +5,7 @@ import json
 import random
 import re
 import string
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -19,14 +19,25 @@ MAX_WORD_BYTES = 40
 WORD = re.compile(rb"[a-z0-9]+")
 DELETED_SHARE = 0.3
 SEED = 1913
+KEY_PREFIX = "entry-"
 
 
 def key_of(row: int) -> str:
-    return f"entry-{row}"
+    return f"{KEY_PREFIX}{row}"
 
 
-def document_of(row: int, body: str) -> str:
-    return json.dumps({"id": key_of(row), "body": body}, separators=(",", ":"))
+def row_of(key: str) -> int:
+    return int(key.removeprefix(KEY_PREFIX))
+
+
+def document_of(row: int, body: str, **columns: object) -> str:
+    return json.dumps({"id": key_of(row), "body": body, **columns}, separators=(",", ":"))
+
+
+def dictionary_files() -> list[Path]:
+    if not DICTIONARY.exists():
+        raise BenchError(f"{DICTIONARY} is missing; install the package dict-gcide")
+    return [DICTIONARY, HEADWORDS]
 
 
 def base64_number(digits: str) -> int:
@@ -47,8 +58,6 @@ def entry_extents() -> list[tuple[int, int]]:
 
 
 def read_entries() -> Iterator[bytes]:
-    if not DICTIONARY.exists():
-        raise BenchError(f"{DICTIONARY} is missing; install the package dict-gcide")
     text = gzip.decompress(DICTIONARY.read_bytes())
     return (text[offset : offset + size] for offset, size in entry_extents())
 
@@ -61,8 +70,8 @@ def read_bodies() -> Iterator[str]:
 
 
 class Corpus:
-    def __init__(self) -> None:
-        self.bodies = list(read_bodies())
+    def __init__(self, bodies: list[str]) -> None:
+        self.bodies = bodies
 
     def __len__(self) -> int:
         return len(self.bodies)
@@ -71,13 +80,12 @@ class Corpus:
         return (document_of(row, body) for row, body in enumerate(self.bodies))
 
     @cached_property
-    def postings(self) -> dict[str, list[int]]:
-        """The rows that hold each word."""
-        postings = defaultdict(list)
-        for row, body in enumerate(self.bodies):
-            for word in set(body.split()):
-                postings[word].append(row)
-        return dict(postings)
+    def frequencies(self) -> Counter[str]:
+        """How many rows hold each word."""
+        frequencies = Counter[str]()
+        for body in self.bodies:
+            frequencies.update(set(body.split()))
+        return frequencies
 
     @cached_property
     def deleted_rows(self) -> frozenset[int]:

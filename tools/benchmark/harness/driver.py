@@ -1,27 +1,33 @@
 """The commands of a driver that holds the corpus, and their replies.
 
 version                 the engine's version
-create DIR, open DIR    nothing; a driver has one index open at a time
+create DIR [columns]    nothing; with that word, its documents have the seeded columns
+open DIR                nothing; a driver has one index open at a time
 close                   nothing, once background work has ended
 load FILE               the time from a JSON Lines file to a durable commit
 delete FILE             the time to delete the keys in the file and commit; dead rows stay
 replace FILE N          the time to upsert the file's documents, with a durable commit of each N
-settle                  the time for background merges to end (Lucene and Tantivy)
-threads N               nothing; that many index from now on (Lucene and Tantivy)
+settle                  the time for background merges to end (not the C driver)
+threads N               nothing; that many index from now on (not the C driver)
 merge                   the time to merge to one segment, durably
 compact                 the time to drop the dead rows, durably
 upsert JSON...          for each, the time to replace the document and commit
 shape                   live rows, then dead rows and segments if the engine can tell
-count QUERY...          for each, the exact number of matches
-search N QUERY...       for each query of each of N passes, the time to its top 10 with
-                        scores; then the number of hits in all
+answer REQUEST...       for each, its answer; request.py describes both
+search N REQUEST...     for each request of each of N passes, its time; then their tally
+
+Lucene's has this too:
+
+compiling               the milliseconds that the JVM has spent compiling
 
 The C driver has these too:
 
-delete-keys KEY...      the time to delete the keys and commit
-unchanged               the upserts that the last commit skipped for their content hash
-search-for MS QUERY...  after that long at `search`: the passes, the hits in all, and the median,
-                        99th and 99.9th percentile and longest of the times
+delete-keys KEY...          the time to delete the keys and commit
+unchanged                   the upserts that the last commit skipped for their content hash
+search-for MS REQUEST...    after that long at `search`: the passes, the tally, and the median,
+                            99th and 99.9th percentile and longest of the times
+upsert-paced US JSON...     for each, the clock as its upsert began, after a pause of that length
+await spin|wait REQUEST...  for each in turn, the clock when it first found something
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -31,6 +37,7 @@ from pathlib import Path
 
 from harness.failure import BenchError, expect
 from harness.process import DriverProcess
+from harness.request import Answer, Request, count_request, parse_answer
 
 MISMATCHES_SHOWN = 10
 
@@ -57,13 +64,19 @@ class Driver(DriverProcess):
         """The query as this engine wants it."""
         return query
 
+    def spellings(self, requests: Iterable[Request]) -> list[str]:
+        return [each.spelling(self.spell(each.text) if each.text else "") for each in requests]
+
     def version(self) -> str:
         return self.ask("version")
 
     @contextmanager
-    def opened(self, index: Path) -> Iterator[None]:
+    def opened(self, index: Path, has_columns: bool = False) -> Iterator[None]:
         """Creates the index if it is missing. Afterwards its files are at rest."""
-        self.ask("open" if index.exists() else "create", index)
+        if index.exists():
+            self.ask("open", index)
+        else:
+            self.ask("create", index, *(["columns"] if has_columns else []))
         yield
         self.ask("close")
 
@@ -100,17 +113,21 @@ class Driver(DriverProcess):
     def shape(self) -> Shape:
         return Shape(*self.numbers("shape"))
 
+    def answer(self, requests: Sequence[Request]) -> list[Answer]:
+        reply = self.ask("answer", *self.spellings(requests))
+        return [parse_answer(word) for word in reply.split("\t")]
+
     def count(self, queries: Sequence[str]) -> list[int]:
-        return self.numbers("count", *map(self.spell, queries))
+        return [answer.total for answer in self.answer([count_request(each) for each in queries])]
 
-    def search(self, queries: Sequence[str], passes: int) -> tuple[list[list[int]], int]:
-        """Each query's times, and the number of hits in all."""
-        *times, hits = self.numbers("search", passes, *map(self.spell, queries))
-        return [times[at :: len(queries)] for at in range(len(queries))], hits
+    def search(self, requests: Sequence[Request], passes: int) -> tuple[list[list[int]], int]:
+        """Each request's times, and the tally of them all."""
+        *times, tally = self.numbers("search", passes, *self.spellings(requests))
+        return [times[at :: len(requests)] for at in range(len(requests))], tally
 
-    def search_for(self, queries: Sequence[str], seconds: float) -> Latencies:
+    def search_for(self, requests: Sequence[Request], seconds: float) -> Latencies:
         milliseconds = round(seconds * 1000)
-        return Latencies(*self.numbers("search-for", milliseconds, *map(self.spell, queries)))
+        return Latencies(*self.numbers("search-for", milliseconds, *self.spellings(requests)))
 
     def expect_counts(self, counts: Mapping[str, int]) -> None:
         mismatches = [

@@ -9,11 +9,8 @@ import hashlib
 import random
 import string
 from collections.abc import Iterator
-from pathlib import Path
 
-from harness.corpus import MAX_WORD_BYTES, SEED, Corpus, document_of
-from harness.files import write_lines
-from harness.report import progress
+from harness.corpus import MAX_WORD_BYTES, SEED, Corpus
 
 SCALE = 10
 MOST_ROWS_OF_A_RESPELT_WORD = 2
@@ -24,8 +21,8 @@ def respellings(corpus: Corpus, chance: random.Random) -> dict[str, str]:
     suffix = "".join(chance.choices(string.ascii_lowercase, k=SUFFIX_LETTERS))
     return {
         word: word[: MAX_WORD_BYTES - SUFFIX_LETTERS] + suffix
-        for word, rows in corpus.postings.items()
-        if len(rows) <= MOST_ROWS_OF_A_RESPELT_WORD
+        for word, rows in corpus.frequencies.items()
+        if rows <= MOST_ROWS_OF_A_RESPELT_WORD
     }
 
 
@@ -45,7 +42,7 @@ def digest(text: str) -> bytes:
 
 def distinct_bodies(corpus: Corpus) -> Iterator[str]:
     chance = random.Random(SEED)
-    vocabulary = sorted(corpus.postings)
+    vocabulary = sorted(corpus.frequencies)
     seen = set()
     for _ in range(SCALE):
         for body in spliced_bodies(corpus, chance):
@@ -54,17 +51,3 @@ def distinct_bodies(corpus: Corpus) -> Iterator[str]:
                 body += " " + chance.choice(vocabulary)
             seen.add(digest(body))
             yield body
-
-
-def large_corpus_file(corpus: Corpus, cache: Path) -> Path:
-    """The name changes with the corpus and with this recipe, so a stale file is never used."""
-    recipe = Path(__file__).read_text(encoding="utf-8")
-    version = digest("\n".join([recipe, *corpus.documents()])).hex()
-    path = cache / f"large-{version}.jsonl"
-    if not path.exists():
-        progress("generating the large corpus, once")
-        for stale in cache.glob("large-*.jsonl"):
-            stale.unlink()
-        bodies = enumerate(distinct_bodies(corpus))
-        write_lines(path, (document_of(row, body) for row, body in bodies))
-    return path

@@ -7,6 +7,7 @@ are in nanoseconds. A driver that fails says why on stderr, and exits.
 import subprocess
 import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
@@ -16,6 +17,7 @@ from harness.failure import BenchError
 class DriverProcess:
     def __init__(self, name: str, command: Sequence[str | Path]) -> None:
         self.name = name
+        self.command = ""
         self.log_file = tempfile.TemporaryFile("a+", encoding="utf-8", errors="replace")
         self.process = subprocess.Popen(
             command,
@@ -37,17 +39,28 @@ class DriverProcess:
         self.log_file.seek(0)
         return self.log_file.read().strip()
 
-    def ask(self, command: str, *arguments: object) -> str:
-        assert self.process.stdin and self.process.stdout
-        try:
+    def send(self, command: str, *arguments: object) -> None:
+        """A driver that has ended is reported by the `receive` that follows."""
+        assert self.process.stdin
+        self.command = command
+        with suppress(BrokenPipeError):
             print(command, *arguments, sep="\t", file=self.process.stdin, flush=True)
-            reply: str = self.process.stdout.readline()
-        except BrokenPipeError:
-            reply = ""
+
+    def receive(self) -> str:
+        assert self.process.stdout
+        reply: str = self.process.stdout.readline()
         if not reply:
-            status = self.process.wait()
-            raise BenchError(f"{self.name} ended with status {status} in {command}: {self.log()}")
+            ending = f"ended with status {self.process.wait()} in {self.command}"
+            raise BenchError(f"{self.name} {ending}: {self.log()}")
         return reply.rstrip("\n")
 
+    def receive_numbers(self) -> list[int]:
+        return [int(word) for word in self.receive().split("\t")]
+
+    def ask(self, command: str, *arguments: object) -> str:
+        self.send(command, *arguments)
+        return self.receive()
+
     def numbers(self, command: str, *arguments: object) -> list[int]:
-        return [int(word) for word in self.ask(command, *arguments).split("\t")]
+        self.send(command, *arguments)
+        return self.receive_numbers()

@@ -16,6 +16,7 @@ BANDS = {
     "middling": (0.001, 0.01),
     "rare": (0.00004, 0.0004),
 }
+GAME_PREFIX = "game: "
 DEFAULT_TEST_DATA = Path(__file__).resolve().parents[3].parent / "shared" / "data"
 
 QuerySets = dict[str, list[str]]
@@ -29,8 +30,8 @@ class Band:
         self.chance = random.Random(SEED)
         self.members = {
             word
-            for word, rows in corpus.postings.items()
-            if least_share <= len(rows) / len(corpus) <= most_share
+            for word, rows in corpus.frequencies.items()
+            if least_share <= rows / len(corpus) <= most_share
         }
         self.words = sorted(self.members)
 
@@ -92,5 +93,5 @@ def game_queries() -> QuerySets:
     by_tag = defaultdict(list)
     for line in path.read_text(encoding="utf-8").splitlines():
         entry = json.loads(line)
-        by_tag[entry["tags"][0]].append(entry["query"])
+        by_tag[GAME_PREFIX + entry["tags"][0]].append(entry["query"])
     return dict(by_tag)

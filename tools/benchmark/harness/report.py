@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median, quantiles
 
+from harness import figures
+
 NS_PER_US = 1e3
 NS_PER_MS = 1e6
 NS_PER_SECOND = 1e9
@@ -60,11 +62,13 @@ def verdict(met: bool) -> str:
 
 
 def print_section(title: str, method: str) -> None:
+    figures.begin_section(title)
     print(f"## {title}\n\n{method}\n", flush=True)
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     """Padded, so that it reads in a terminal too."""
+    figures.record_table([list(row) for row in (header, *rows)])
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
     rule = ["-" * width for width in widths]
     for row in (header, rule, *rows):

@@ -2,14 +2,13 @@
  * and does all the timing, so that those engines are timed by the same code. */
 #include <stdio.h>
 
-#include "io/base/buffer.h"
 #include "io/base/cleanup.h"
 #include "tools/benchmark/drivers/common/commands.h"
 #include "tools/benchmark/drivers/common/measure.h"
+#include "tools/benchmark/drivers/common/searches.h"
 #include "tools/benchmark/drivers/common/store.h"
 
 #define READ_BUFFER_BYTES (256 * 1024)
-#define NS_PER_MS UINT64_C(1000000)
 
 static void commit_lines(const char *path, void (*change)(struct bytes line), size_t lines_a_commit)
 {
@@ -44,7 +43,7 @@ static void run_version(char **arguments)
 
 static void run_create(char **arguments)
 {
-    store_create(arguments[0]);
+    store_create(arguments[0], arguments[1] != NULL);
 }
 
 static void run_open(char **arguments)
@@ -99,14 +98,29 @@ static void run_compact(char **arguments)
     store_compact();
 }
 
+static void commit_upsert(const char *document)
+{
+    store_begin();
+    store_upsert(bytes_of(document));
+    store_commit();
+}
+
 static void run_upsert(char **documents)
 {
     for (; *documents; documents++) {
         uint64_t start_ns = monotonic_ns();
-        store_begin();
-        store_upsert(bytes_of(*documents));
-        store_commit();
+        commit_upsert(*documents);
         reply_number(monotonic_ns() - start_ns);
+    }
+}
+
+static void run_upsert_paced(char **arguments)
+{
+    uint64_t pause_ns = strtoull(arguments[0], NULL, 10) * NS_PER_US;
+    for (char **document = arguments + 1; *document; document++) {
+        sleep_until(monotonic_ns() + pause_ns);
+        reply_number(monotonic_ns());
+        commit_upsert(*document);
     }
 }
 
@@ -114,63 +128,6 @@ static void run_shape(char **arguments)
 {
     (void)arguments;
     reply_text(store_shape());
-}
-
-static void run_count(char **queries)
-{
-    for (; *queries; queries++)
-        reply_number(store_count(*queries));
-}
-
-static void run_search(char **arguments)
-{
-    uint64_t hits = 0;
-    for (long passes = strtol(arguments[0], NULL, 10); passes > 0; passes--) {
-        for (char **query = arguments + 1; *query; query++) {
-            uint64_t start_ns = monotonic_ns();
-            hits += store_top(*query);
-            reply_number(monotonic_ns() - start_ns);
-        }
-    }
-    reply_number(hits);
-}
-
-static int compare_times(const void *left, const void *right)
-{
-    uint64_t left_ns = *(const uint64_t *)left;
-    uint64_t right_ns = *(const uint64_t *)right;
-    return (left_ns > right_ns) - (left_ns < right_ns);
-}
-
-static void reply_percentiles(struct buffer *times_ns)
-{
-    static const size_t thousandths[] = {500, 990, 999, 1000};
-    varve_error error;
-    must(buffer_check(times_ns, &error), &error);
-    buffer_sort(times_ns, sizeof(uint64_t), compare_times);
-    size_t last = BUFFER_COUNT(times_ns, uint64_t) - 1;
-    for (size_t i = 0; i < COUNT_OF(thousandths); i++)
-        reply_number(BUFFER_ITEMS(times_ns, uint64_t)[last * thousandths[i] / 1000]);
-}
-
-/* The times are summed up here, since the harness would need a core to parse so many. */
-static void run_search_for(char **arguments)
-{
-    uint64_t deadline_ns = monotonic_ns() + strtoull(arguments[0], NULL, 10) * NS_PER_MS;
-    SCOPED(buffer) times_ns = {0};
-    uint64_t passes = 0;
-    uint64_t hits = 0;
-    do {
-        for (char **query = arguments + 1; *query; query++) {
-            uint64_t start_ns = monotonic_ns();
-            hits += store_top(*query);
-            buffer_u64(&times_ns, monotonic_ns() - start_ns);
-        }
-        passes++;
-    } while (monotonic_ns() < deadline_ns);
-    reply_number(passes);
-    reply_number(hits);
-    reply_percentiles(&times_ns);
 }
 
 static const struct command commands[] = {
@@ -186,8 +143,10 @@ static const struct command commands[] = {
     {.name = "merge", .run = run_merge, .timed = true},
     {.name = "compact", .run = run_compact, .timed = true},
     {.name = "upsert", .run = run_upsert},
+    {.name = "upsert-paced", .run = run_upsert_paced, .least_arguments = 1},
     {.name = "shape", .run = run_shape},
-    {.name = "count", .run = run_count},
+    {.name = "answer", .run = run_answer},
+    {.name = "await", .run = run_await, .least_arguments = 1},
     {.name = "search", .run = run_search, .least_arguments = 1},
     {.name = "search-for", .run = run_search_for, .least_arguments = 2},
     {0},

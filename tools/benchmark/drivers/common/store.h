@@ -4,10 +4,17 @@
 
 #include <stdint.h>
 
-#include "io/base/bytes.h"
+#include "io/base/buffer.h"
+#include "tools/benchmark/drivers/common/request.h"
+
+/* Each is a list of words, as harness/request.py reads them. */
+struct answer {
+    struct buffer hits;
+    struct buffer facets;
+};
 
 const char *store_version(void);
-void store_create(const char *path);
+void store_create(const char *path, bool has_columns);
 void store_open(const char *path);
 void store_close(void);
 
@@ -23,6 +30,8 @@ void store_compact(void);
 
 /* One line that the engine's module in the harness understands; valid until the next call. */
 const char *store_shape(void);
-uint64_t store_count(const char *query);
-/* Finds the best hits and their scores, and returns how many there were. */
-uint64_t store_top(const char *query);
+/* Returns the number of matches for a count, and otherwise that of hits and facet values. Spells
+ * those too, unless `answer` is NULL. */
+uint64_t store_search(const struct request *request, struct answer *answer);
+/* Sleeps until there may be a commit that the last search did not see. */
+void store_wait(void);

@@ -1,95 +1,49 @@
-/* SQLite FTS5 for the C driver. `texts` indexes and stores the bodies; `keys` finds a key's row. */
+/* SQLite FTS5 for the C driver. `texts` indexes and stores the bodies, `keys` finds a key's row,
+ * and `columns`, if there are any, holds the other fields. */
 #include "tools/benchmark/drivers/common/store.h"
 
 #include <inttypes.h>
 #include <limits.h>
-#include <sqlite3.h>
 #include <stdio.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 
 #include "io/json/tree.h"
 #include "tools/benchmark/drivers/common/measure.h"
+#include "tools/benchmark/drivers/fts5/database.h"
 
-enum statement {
-    FIND_KEY,
-    ADD_KEY,
-    REMOVE_KEY,
-    ADD_TEXT,
-    REMOVE_TEXT,
-    COUNT_ROWS,
-    COUNT_MATCHES,
-    BEST_MATCHES,
-    STATEMENT_COUNT,
+#define NAP_NS (10 * NS_PER_US)
+
+static struct statement find_key = {.sql = "SELECT rowid FROM keys WHERE key = ?"};
+static struct statement add_key = {.sql = "INSERT INTO keys(key) VALUES (?)"};
+static struct statement remove_key = {.sql = "DELETE FROM keys WHERE rowid = ?"};
+static struct statement add_text = {.sql = "INSERT INTO texts(rowid, body) VALUES (?, ?)"};
+static struct statement remove_text = {.sql = "DELETE FROM texts WHERE rowid = ?"};
+static struct statement set_columns = {.sql = "REPLACE INTO columns VALUES (?, ?, ?, ?)"};
+static struct statement remove_columns = {.sql = "DELETE FROM columns WHERE row = ?"};
+static struct statement count_rows = {.sql = "SELECT count(*) FROM texts"};
+static struct statement count_column_tables = {
+    .sql = "SELECT count(*) FROM sqlite_schema WHERE name = 'columns'",
 };
 
-static const char *const statement_texts[STATEMENT_COUNT] = {
-    [FIND_KEY] = "SELECT rowid FROM keys WHERE key = ?",
-    [ADD_KEY] = "INSERT INTO keys(key) VALUES (?)",
-    [REMOVE_KEY] = "DELETE FROM keys WHERE rowid = ?",
-    [ADD_TEXT] = "INSERT INTO texts(rowid, body) VALUES (?, ?)",
-    [REMOVE_TEXT] = "DELETE FROM texts WHERE rowid = ?",
-    [COUNT_ROWS] = "SELECT count(*) FROM texts",
-    [COUNT_MATCHES] = "SELECT count(*) FROM texts(?)",
-    /* With a limit, this is faster than ORDER BY rank, which sorts every match. */
-    [BEST_MATCHES] = "SELECT rowid, bm25(texts) AS score FROM texts(?) ORDER BY score LIMIT ?",
-};
-
-static sqlite3 *database;
-static sqlite3_stmt *statements[STATEMENT_COUNT];
 static struct json_parser *parser;
-
-static void check(int code)
-{
-    if (code != SQLITE_OK)
-        errx(EXIT_FAILURE, "%s", sqlite3_errmsg(database));
-}
-
-static void execute(const char *sql)
-{
-    check(sqlite3_exec(database, sql, NULL, NULL, NULL));
-}
-
-static sqlite3_stmt *with_text(sqlite3_stmt *statement, int position, struct bytes text)
-{
-    check(sqlite3_bind_text(statement, position, (const char *)text.data, (int)text.size,
-                            SQLITE_STATIC));
-    return statement;
-}
-
-static sqlite3_stmt *with_row(sqlite3_stmt *statement, int64_t row)
-{
-    check(sqlite3_bind_int64(statement, 1, row));
-    return statement;
-}
-
-/* Runs a statement, and returns its first value; zero if there is none. */
-static int64_t run(sqlite3_stmt *statement)
-{
-    int64_t value = sqlite3_step(statement) == SQLITE_ROW ? sqlite3_column_int64(statement, 0) : 0;
-    check(sqlite3_reset(statement));
-    return value;
-}
+static bool keeps_columns;
 
 static void open_database(const char *folder)
 {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/index.db", folder);
-    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
-    check(sqlite3_open_v2(path, &database, flags, NULL));
-    execute("PRAGMA synchronous = FULL;"
+    database_open(path);
+    execute("PRAGMA busy_timeout = 10000;"
+            "PRAGMA synchronous = FULL;"
             "PRAGMA cache_size = -262144;"
-            "PRAGMA mmap_size = 1073741824;"
+            "PRAGMA mmap_size = 2147483648;"
             "PRAGMA secure_delete = OFF;");
+    /* Or a nap would last 50 µs longer than it was asked to. */
+    prctl(PR_SET_TIMERSLACK, 1UL);
     parser = json_parser_new(0);
     if (!parser)
         errx(EXIT_FAILURE, "out of memory");
-}
-
-static void prepare_statements(void)
-{
-    for (size_t i = 0; i < STATEMENT_COUNT; i++)
-        check(sqlite3_prepare_v2(database, statement_texts[i], -1, &statements[i], NULL));
-    check(sqlite3_bind_int(statements[BEST_MATCHES], 2, TOP_HITS));
 }
 
 const char *store_version(void)
@@ -98,7 +52,7 @@ const char *store_version(void)
 }
 
 /* A new index keeps the rollback journal, which writes a bulk load once where WAL writes twice. */
-void store_create(const char *path)
+void store_create(const char *path, bool has_columns)
 {
     if (mkdir(path, 0777) != 0)
         err(EXIT_FAILURE, "%s", path);
@@ -106,21 +60,26 @@ void store_create(const char *path)
     execute("CREATE TABLE keys(row INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE);"
             "CREATE VIRTUAL TABLE texts USING fts5(body, tokenize = ascii);"
             "INSERT INTO texts(texts, rank) VALUES ('hashsize', 67108864);");
-    prepare_statements();
+    keeps_columns = has_columns;
+    if (has_columns) {
+        execute("CREATE TABLE columns(row INTEGER PRIMARY KEY, price INTEGER, category TEXT,"
+                "                     brand TEXT);"
+                "CREATE INDEX by_price ON columns(price);"
+                "CREATE INDEX by_category ON columns(category);"
+                "CREATE INDEX by_brand ON columns(brand);");
+    }
 }
 
 void store_open(const char *path)
 {
     open_database(path);
     execute("PRAGMA journal_mode = WAL");
-    prepare_statements();
+    keeps_columns = run(prepared(&count_column_tables)) > 0;
 }
 
 void store_close(void)
 {
-    for (size_t i = 0; i < STATEMENT_COUNT; i++)
-        sqlite3_finalize(statements[i]);
-    check(sqlite3_close(database));
+    database_close();
     json_parser_free(parser);
 }
 
@@ -129,27 +88,40 @@ void store_begin(void)
     execute("BEGIN");
 }
 
+static void write_columns(int64_t row, const struct json *document)
+{
+    sqlite3_stmt *statement = with_number(prepared(&set_columns), 1, row);
+    with_number(statement, 2, (int64_t)json_member_u64(document, "price"));
+    with_text(statement, 3, json_member_text(document, "category"));
+    with_text(statement, 4, json_member_text(document, "brand"));
+    run(statement);
+}
+
 void store_upsert(struct bytes json)
 {
     varve_error error;
     const struct json *document;
     must(json_parse(parser, json, &document, &error), &error);
     struct bytes key = json_member_text(document, "id");
-    int64_t row = run(with_text(statements[FIND_KEY], 1, key));
+    int64_t row = run(with_text(prepared(&find_key), 1, key));
     if (row != 0) {
-        run(with_row(statements[REMOVE_TEXT], row));
+        run(with_number(prepared(&remove_text), 1, row));
     } else {
-        run(with_text(statements[ADD_KEY], 1, key));
-        row = sqlite3_last_insert_rowid(database);
+        run(with_text(prepared(&add_key), 1, key));
+        row = last_inserted_row();
     }
-    run(with_text(with_row(statements[ADD_TEXT], row), 2, json_member_text(document, "body")));
+    run(with_text(with_number(prepared(&add_text), 1, row), 2, json_member_text(document, "body")));
+    if (keeps_columns)
+        write_columns(row, document);
 }
 
 void store_delete(struct bytes key)
 {
-    int64_t row = run(with_text(statements[FIND_KEY], 1, key));
-    run(with_row(statements[REMOVE_KEY], row));
-    run(with_row(statements[REMOVE_TEXT], row));
+    int64_t row = run(with_text(prepared(&find_key), 1, key));
+    run(with_number(prepared(&remove_key), 1, row));
+    run(with_number(prepared(&remove_text), 1, row));
+    if (keeps_columns)
+        run(with_number(prepared(&remove_columns), 1, row));
 }
 
 void store_commit(void)
@@ -176,21 +148,12 @@ void store_compact(void)
 const char *store_shape(void)
 {
     static char live_rows[sizeof "-9223372036854775808"];
-    snprintf(live_rows, sizeof live_rows, "%" PRId64, run(statements[COUNT_ROWS]));
+    snprintf(live_rows, sizeof live_rows, "%" PRId64, run(prepared(&count_rows)));
     return live_rows;
 }
 
-uint64_t store_count(const char *query)
+/* Nothing tells another process of a commit, so it can only look again soon. */
+void store_wait(void)
 {
-    return (uint64_t)run(with_text(statements[COUNT_MATCHES], 1, bytes_of(query)));
-}
-
-uint64_t store_top(const char *query)
-{
-    sqlite3_stmt *statement = with_text(statements[BEST_MATCHES], 1, bytes_of(query));
-    uint64_t hits = 0;
-    while (sqlite3_step(statement) == SQLITE_ROW)
-        hits++;
-    check(sqlite3_reset(statement));
-    return hits;
+    sleep_until(monotonic_ns() + NAP_NS);
 }

@@ -1,3 +1,4 @@
+import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,6 +17,8 @@ public final class Driver {
         return switch (command) {
             case "version" -> List.of(version());
             case "create", "open" -> open(Path.of(arguments.get(0)));
+            case "compiling" -> List.of(
+                    ManagementFactory.getCompilationMXBean().getTotalCompilationTime());
             case "close" -> close();
             case "load" -> List.of(Commands.timed(() -> store.load(Path.of(arguments.get(0)))));
             case "delete" -> List.of(Commands.timed(() -> store.delete(Path.of(arguments.get(0)))));
@@ -27,7 +30,7 @@ public final class Driver {
             case "compact" -> List.of(Commands.timed(store::compact));
             case "upsert" -> upsert(arguments);
             case "shape" -> store.shape();
-            case "count" -> count(arguments);
+            case "answer" -> spellAnswers(arguments);
             case "search" -> search(
                     Integer.parseInt(arguments.get(0)), arguments.subList(1, arguments.size()));
             default -> throw new IllegalArgumentException("unknown command " + command);
@@ -68,27 +71,28 @@ public final class Driver {
         return times;
     }
 
-    private List<Integer> count(List<String> queries) throws Exception {
+    private List<String> spellAnswers(List<String> spellings) throws Exception {
         store.refresh();
-        var counts = new ArrayList<Integer>();
-        for (String query : queries) {
-            counts.add(store.count(query));
+        var answers = new ArrayList<String>();
+        for (String spelling : spellings) {
+            answers.add(store.spellAnswer(Request.parse(spelling)));
         }
-        return counts;
+        return answers;
     }
 
-    private List<Long> search(int passes, List<String> queries) throws Exception {
+    private List<Long> search(int passes, List<String> spellings) throws Exception {
         store.refresh();
+        List<Request> requests = spellings.stream().map(Request::parse).toList();
         var reply = new ArrayList<Long>();
-        long hits = 0;
+        long tally = 0;
         for (int pass = 0; pass < passes; pass++) {
-            for (String query : queries) {
+            for (Request request : requests) {
                 long start = System.nanoTime();
-                hits += store.top(query).length;
+                tally += store.search(request).tally();
                 reply.add(System.nanoTime() - start);
             }
         }
-        reply.add(hits);
+        reply.add(tally);
         return reply;
     }
 }

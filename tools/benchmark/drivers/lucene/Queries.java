@@ -1,6 +1,10 @@
+import org.apache.lucene.document.LongPoint;
+import org.apache.lucene.document.NumericDocValuesField;
 import org.apache.lucene.index.Term;
 import org.apache.lucene.search.BooleanClause.Occur;
 import org.apache.lucene.search.BooleanQuery;
+import org.apache.lucene.search.IndexOrDocValuesQuery;
+import org.apache.lucene.search.MatchAllDocsQuery;
 import org.apache.lucene.search.PhraseQuery;
 import org.apache.lucene.search.Query;
 import org.apache.lucene.search.TermQuery;
@@ -12,7 +16,32 @@ import org.apache.lucene.search.TermQuery;
 final class Queries {
     private Queries() {}
 
-    static Query build(String text) {
+    static Query build(Request request) {
+        Query text = build(request.text());
+        Query filter = filter(request);
+        if (filter == null) {
+            return text;
+        }
+        return new BooleanQuery.Builder().add(text, Occur.MUST).add(filter, Occur.FILTER).build();
+    }
+
+    private static Query filter(Request request) {
+        if (!request.category().isEmpty()) {
+            return new TermQuery(new Term(Row.CATEGORY, request.category()));
+        }
+        Request.Range prices = request.prices();
+        if (prices == null) {
+            return null;
+        }
+        return new IndexOrDocValuesQuery(
+                LongPoint.newRangeQuery(Row.PRICE, prices.least(), prices.most()),
+                NumericDocValuesField.newSlowRangeQuery(Row.PRICE, prices.least(), prices.most()));
+    }
+
+    private static Query build(String text) {
+        if (text.isEmpty()) {
+            return new MatchAllDocsQuery();
+        }
         if (text.indexOf(' ') < 0 && occur(text.charAt(0)) == Occur.SHOULD) {
             return words(text);
         }

@@ -18,9 +18,7 @@ import org.apache.lucene.index.NoMergePolicy;
 import org.apache.lucene.index.Term;
 import org.apache.lucene.index.TieredMergePolicy;
 import org.apache.lucene.search.IndexSearcher;
-import org.apache.lucene.search.ScoreDoc;
 import org.apache.lucene.search.SearcherManager;
-import org.apache.lucene.search.TopScoreDocCollectorManager;
 import org.apache.lucene.store.MMapDirectory;
 import org.apache.lucene.util.IOUtils;
 
@@ -28,7 +26,6 @@ import org.apache.lucene.util.IOUtils;
 final class Store {
     private static final int INDEXING_THREADS = 2;
     private static final int RAM_BUFFER_MB = 512;
-    private static final int TOP_HITS = 10;
 
     static {
         IndexSearcher.setDefaultQueryCache(null);
@@ -181,21 +178,19 @@ final class Store {
         }
     }
 
-    int count(String text) throws IOException {
+    Found search(Request request) throws IOException {
         IndexSearcher searcher = searchers.acquire();
         try {
-            return searcher.count(Queries.build(text));
+            return Searches.answer(searcher, request);
         } finally {
             searchers.release(searcher);
         }
     }
 
-    ScoreDoc[] top(String text) throws IOException {
+    String spellAnswer(Request request) throws IOException {
         IndexSearcher searcher = searchers.acquire();
         try {
-            // The default would count a thousand hits before it began to prune.
-            var collectors = new TopScoreDocCollectorManager(TOP_HITS, TOP_HITS);
-            return searcher.search(Queries.build(text), collectors).scoreDocs;
+            return Searches.answer(searcher, request).spell(searcher.storedFields());
         } finally {
             searchers.release(searcher);
         }

@@ -1,9 +1,11 @@
 """SQLite's FTS5, from the system's library."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
+from harness.cache import digest
 from harness.driver import Driver
-from harness.engines.engine import Engine, Folders
+from harness.engines.engine import DRIVER_SOURCES, Engine, Folders
 from harness.query import parse
 
 
@@ -33,9 +35,14 @@ class Fts5Driver(Driver):
 class Fts5(Engine):
     name = "FTS5"
     searches_slowly = True
+    # Its idf is another: next to nothing for a word in half the rows, and a phrase's own.
+    ranking_tolerance = 0.6
 
     def __init__(self, folders: Folders) -> None:
         self.program = folders.program("bench-fts5")
+        sources = [DRIVER_SOURCES / "common", DRIVER_SOURCES / "fts5", Path(__file__)]
+        with self.start() as driver:
+            self.recipe = digest(driver.version(), *sources)
 
     def start(self) -> Driver:
         return Fts5Driver(self.name, [self.program])

@@ -1,15 +1,16 @@
 """Lucene, on a JVM with its vector module."""
 
-import hashlib
 import os
 import shutil
 from pathlib import Path
 
+from harness.cache import digest
 from harness.driver import Driver
-from harness.engines.engine import DRIVER_SOURCES, Engine, Folders
+from harness.engines.engine import DRIVER_SOURCES, ROUNDED_LENGTHS_TOLERANCE, Engine, Folders
 from harness.engines.toolchain import find_tool, install_with_micromamba, run_tool
 from harness.failure import BenchError
 from harness.report import progress
+from harness.request import Action, Request
 
 LEAST_JAVA = 21
 SOURCES = DRIVER_SOURCES / "lucene"
@@ -61,12 +62,13 @@ class Lucene(Engine):
     name = "Lucene"
     needs_warm_up = True
     thread_choices = (1, 2)
+    ranking_tolerance = ROUNDED_LENGTHS_TOLERANCE
 
     def __init__(self, folders: Folders) -> None:
         javac = find_javac(folders.cache)
         folder = folders.cache / "lucene"
-        inputs = [bytes(javac), *(path.read_bytes() for path in sorted(SOURCES.iterdir()))]
-        stamp = folder / f"built-{hashlib.sha256(b''.join(inputs)).hexdigest()}"
+        self.recipe = digest(SOURCES)
+        stamp = folder / f"built-{digest(str(javac), self.recipe)}"
         if not stamp.exists():
             build(javac, folder)
             stamp.touch()
@@ -75,3 +77,6 @@ class Lucene(Engine):
 
     def start(self) -> Driver:
         return LuceneDriver(self.name, [*self.java, "Driver"])
+
+    def plans(self, request: Request) -> int:
+        return 2 if request.action is Action.FACET else 1

@@ -27,10 +27,10 @@ class VarveDriver(Driver):
         self.daemon_options = options
 
     @contextmanager
-    def opened(self, index: Path) -> Iterator[None]:
+    def opened(self, index: Path, has_columns: bool = False) -> Iterator[None]:
         with serving(self.daemon_program, index.parent, self.daemon_options) as pid:
             self.daemon_pid = pid
-            with super().opened(index):
+            with super().opened(index, has_columns):
                 yield
 
     def shape(self) -> Shape:

@@ -7,7 +7,7 @@ from typing import Any
 from harness.bench import Bench
 from harness.engines.varve import Varve
 from harness.failure import expect
-from harness.query import TOP_HITS, matching_rows
+from harness.query import TOP_HITS
 from harness.report import KIB_PER_MIB, NS_PER_US, Target, figure, print_section, print_table
 
 TARGET_US = 1000
@@ -24,7 +24,7 @@ Answer = dict[str, Any]
 
 def ask_new_reader(bench: Bench, varve: Varve, index: Path, query: str) -> Answer:
     answer = varve.probe("bench-first-answer", index, query)
-    expected = min(len(matching_rows(bench.corpus, query)), TOP_HITS)
+    expected = min(bench.counts[query], TOP_HITS)
     expect(f"a new reader's documents for {query}", answer["documents"], expected)
     return answer
 

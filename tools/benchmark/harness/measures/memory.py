@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 from harness.bench import Bench
-from harness.large_corpus import SCALE, large_corpus_file
 from harness.machine import proc_kib
 from harness.report import (
     BYTES_PER_MB,
@@ -39,9 +38,9 @@ def watch_step(name: str, pid: int, step: Callable[[], int]) -> list[str]:
 def measure(bench: Bench) -> list[Target]:
     if not bench.varve:
         return []
-    documents = large_corpus_file(bench.corpus, bench.folders.cache)
+    documents = bench.large.documents_file(has_columns=False)
     input_mb = documents.stat().st_size / BYTES_PER_MB
-    row_count = SCALE * len(bench.corpus)
+    row_count = bench.large.rows
     with bench.scratch_index() as index, bench.varve.start() as driver, driver.opened(index):
         rows = [
             watch_step("Load", driver.daemon_pid, lambda: driver.load(documents)),

@@ -3,9 +3,8 @@
 import itertools
 import random
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -29,6 +28,7 @@ from harness.report import (
     progress,
     ratio,
 )
+from harness.request import Request
 from harness.revisions import ROWS_A_COMMIT, Revision, expect_revised, write_revisions
 
 TITLE = "Upserts at full speed"
@@ -47,18 +47,10 @@ class Churn:
     reading: Latencies
 
 
-@contextmanager
-def reader_of(varve: Varve, index: Path) -> Iterator[Driver]:
-    """A process of its own, which starts no daemon."""
-    with varve.start() as reader:
-        reader.ask("open", index)
-        yield reader
-
-
 def read_for(bench: Bench, reader: Driver, seconds: float) -> Latencies:
     queries = list(bench.counts)
     random.Random(SEED).shuffle(queries)
-    found = reader.search_for(queries, seconds)
+    found = reader.search_for([Request(query) for query in queries], seconds)
     hits_a_pass = sum(min(count, TOP_HITS) for count in bench.counts.values())
     expect("The reader's hits", found.hits, found.passes * hits_a_pass)
     return found
@@ -104,7 +96,7 @@ def soak(bench: Bench, varve: Varve) -> tuple[Latencies, Churn, Latencies]:
         with (
             varve.start_with_defaults() as writer,
             writer.opened(index),
-            reader_of(varve, index) as reader,
+            varve.reading(index) as reader,
         ):
             reader.expect_counts(bench.counts)
             before = read_for(bench, reader, idle_seconds)

@@ -1,40 +1,58 @@
-//! Builds a query from words and "phrases", each with an optional + or -. Tantivy's own parser
-//! does much more, and would charge for it on every query.
+//! Builds the query of a request.
 
-use tantivy::query::{BooleanQuery, Occur, PhraseQuery, Query, TermQuery};
-use tantivy::schema::{Field, IndexRecordOption};
+use std::ops::Bound;
+
+use bench_common::{clauses, Clause, Filter, Result, Sign};
+use tantivy::query::{
+    AllQuery, BooleanQuery, ConstScoreQuery, Occur, PhraseQuery, Query, RangeQuery, TermQuery,
+};
+use tantivy::schema::{Field, IndexRecordOption, Schema};
 use tantivy::Term;
 
-fn take_occur(text: &str) -> (Occur, &str) {
-    match text.as_bytes()[0] {
-        b'+' => (Occur::Must, &text[1..]),
-        b'-' => (Occur::MustNot, &text[1..]),
-        _ => (Occur::Should, text),
+use crate::store::{CATEGORY, PRICE};
+
+fn occur_of(sign: Sign) -> Occur {
+    match sign {
+        Sign::Must => Occur::Must,
+        Sign::Should => Occur::Should,
+        Sign::MustNot => Occur::MustNot,
     }
 }
 
-fn take_words(field: Field, text: &str) -> (Box<dyn Query>, &str) {
+fn of_clause(field: Field, clause: Clause) -> Box<dyn Query> {
     let term = |word| Term::from_field_text(field, word);
-    if let Some(quoted) = text.strip_prefix('"') {
-        let (phrase, rest) = quoted.split_once('"').unwrap_or((quoted, ""));
-        let terms = phrase.split(' ').map(term).collect();
-        return (Box::new(PhraseQuery::new(terms)), rest);
+    match clause {
+        Clause::Word(word) => Box::new(TermQuery::new(term(word), IndexRecordOption::WithFreqs)),
+        Clause::Phrase(words) => Box::new(PhraseQuery::new(words.split(' ').map(term).collect())),
     }
-    let (word, rest) = text.split_once(' ').unwrap_or((text, ""));
-    let query = TermQuery::new(term(word), IndexRecordOption::WithFreqs);
-    (Box::new(query), rest)
 }
 
-pub fn build(field: Field, mut text: &str) -> Box<dyn Query> {
-    let mut clauses = Vec::new();
-    while !text.is_empty() {
-        let (occur, rest) = take_occur(text);
-        let (query, rest) = take_words(field, rest);
-        clauses.push((occur, query));
-        text = rest.trim_start();
+pub fn of_text(field: Field, text: &str) -> Box<dyn Query> {
+    let mut parts: Vec<_> = clauses(text)
+        .map(|(sign, clause)| (occur_of(sign), of_clause(field, clause)))
+        .collect();
+    match parts[..] {
+        [] => Box::new(AllQuery),
+        [(Occur::Must | Occur::Should, _)] => parts.remove(0).1,
+        _ => Box::new(BooleanQuery::new(parts)),
     }
-    if clauses.len() == 1 && clauses[0].0 != Occur::MustNot {
-        return clauses.remove(0).1;
-    }
-    Box::new(BooleanQuery::new(clauses))
+}
+
+fn of_filter(schema: &Schema, filter: Filter) -> Result<Box<dyn Query>> {
+    Ok(match filter {
+        Filter::Category(name) => {
+            let term = Term::from_field_text(schema.get_field(CATEGORY)?, name);
+            Box::new(TermQuery::new(term, IndexRecordOption::Basic))
+        }
+        Filter::Price(least, most) => {
+            let field = schema.get_field(PRICE)?;
+            let bound = |price| Bound::Included(Term::from_field_i64(field, price));
+            Box::new(RangeQuery::new(bound(least), bound(most)))
+        }
+    })
+}
+
+pub fn filtered(schema: &Schema, query: Box<dyn Query>, filter: Filter) -> Result<BooleanQuery> {
+    let unscored = ConstScoreQuery::new(of_filter(schema, filter)?, 0.0);
+    Ok(BooleanQuery::intersection(vec![query, Box::new(unscored)]))
 }

@@ -1,0 +1,57 @@
+"""What is made once and kept, under a hash of all that went into it."""
+
+import hashlib
+import os
+import pickle
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar, cast
+
+from harness.report import progress
+
+HARNESS = Path(__file__).resolve().parent
+
+Value = TypeVar("Value")
+
+
+def digest(*inputs: object) -> str:
+    """A path stands for the contents of its files, and anything else for its spelling."""
+    hashed = hashlib.blake2b(digest_size=8)
+    for each in inputs:
+        if not isinstance(each, Path):
+            hashed.update(repr(each).encode())
+        elif each.is_dir():
+            hashed.update(digest(*sorted(each.iterdir())).encode())
+        else:
+            hashed.update(each.read_bytes())
+    return hashed.hexdigest()
+
+
+def source_digest(*modules: str) -> str:
+    return digest(*(HARNESS / f"{module}.py" for module in modules))
+
+
+@dataclass(frozen=True)
+class Cache:
+    root: Path
+
+    def folder(self, name: str, recipe: str, fill: Callable[[Path], object]) -> Path:
+        """It appears whole or not at all, and replaces any that had another recipe."""
+        folder = self.root / name / recipe
+        if not folder.exists():
+            progress(f"making {name}, once")
+            shutil.rmtree(folder.parent, ignore_errors=True)
+            partial = folder.with_name(f"partial-{os.getpid()}")
+            partial.mkdir(parents=True)
+            fill(partial)
+            partial.rename(folder)
+        return folder
+
+    def file(self, name: str, recipe: str, write: Callable[[Path], object]) -> Path:
+        return self.folder(name, recipe, lambda folder: write(folder / name)) / name
+
+    def value(self, name: str, recipe: str, make: Callable[[], Value]) -> Value:
+        path = self.file(name, recipe, lambda path: path.write_bytes(pickle.dumps(make())))
+        return cast(Value, pickle.loads(path.read_bytes()))

@@ -1,0 +1,1 @@
+"""The parts of the search measures: what is asked, what is right, and how it is timed."""
