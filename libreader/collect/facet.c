@@ -1,6 +1,10 @@
 #include "libreader/collect/facet.h"
 
+#include "io/format/values/values.h"
+
 #define FEWEST_SLOTS 256
+#define FEWEST_ROWS_PER_TOTAL 8
+#define MOST_SORTED_BY_INSERTION 32
 #define ENTRIES(facet) BUFFER_ITEMS(&(facet)->entries, struct facet_entry)
 #define ENTRY_COUNT(facet) BUFFER_COUNT(&(facet)->entries, struct facet_entry)
 
@@ -52,6 +56,7 @@ varve_status facet_enter(struct facet *facet, const struct pass *pass, varve_err
     size_t size = (shared ? shared->count : 0) * sizeof(uint32_t);
     facet->tallies = arena_zeroed(pass->context.arena, size);
     facet->last_rows = arena_zeroed(pass->context.arena, facet->field->multi ? size : 0);
+    facet->step = 1;
     facet->own_table = NULL;
     facet->own_entries = ARENA_ARRAY(pass->context.arena, uint32_t, MOST_OWN_CODES);
     return facet->tallies && facet->last_rows && facet->own_entries ? VARVE_OK : fail_memory(err);
@@ -68,7 +73,7 @@ varve_status facet_leave(struct facet *facet, varve_error *err)
         uint32_t found = find_or_add(facet, value);
         if (found == 0)
             return fail_memory(err);
-        ENTRIES(facet)[found - 1].count += facet->tallies[code];
+        ENTRIES(facet)[found - 1].count += (uint64_t)(facet->step * facet->tallies[code]);
     }
     return damaged ? fail_section(err, facet->cursor->source.base)
                    : column_cursor_check(facet->cursor, err);
@@ -113,7 +118,7 @@ static bool count_row(struct facet *facet, uint32_t row)
         if (found == 0)
             return false;
         struct facet_entry *entry = &ENTRIES(facet)[found - 1];
-        entry->count += entry->document != document;
+        entry->count += entry->document != document ? (uint64_t)facet->step : 0;
         entry->document = document;
     }
     return true;
@@ -161,7 +166,53 @@ varve_status facet_visit(struct facet *facet, const struct matches *matches, var
     return has_room ? VARVE_OK : fail_memory(err);
 }
 
-static int compare_entries(const void *left, const void *right)
+/* Shared strings are short enough. */
+static bool block_has_postings(const struct section *section, uint32_t index)
+{
+    struct row_block stored;
+    if (row_blocks_get(section, index, &stored, NULL) != VARVE_OK || stored.bytes.size == 0)
+        return false;
+    if (stored.bytes.data[0] > SHARES_STRINGS)
+        return true;
+    struct column_block block;
+    if (column_block_open(section, &stored, &block, NULL) != VARVE_OK)
+        return false;
+    for (uint32_t code = 0; code < block.strings.count; code++)
+        if (!value_has_postings(column_block_string(&block, code)))
+            return false;
+    return !block.damaged;
+}
+
+bool facet_knows_totals(const struct facet *facet)
+{
+    const struct column_source *source = &facet->cursor->source;
+    if (!source->postings || !source->base || source->overlay_count > 0 ||
+        text_section_of(source->postings)->footer.run_count >
+            source->rows / (TERMS_PER_RUN * FEWEST_ROWS_PER_TOTAL))
+        return false;
+    for (uint32_t index = 0; index < row_blocks_of(source->base)->count; index++)
+        if (!block_has_postings(source->base, index))
+            return false;
+    return true;
+}
+
+varve_status facet_add_totals(struct facet *facet, struct arena *arena, varve_error *err)
+{
+    const struct section *postings = facet->cursor->source.postings;
+    struct term_cursor cursor;
+    for (term_cursor_seek(&cursor, postings, bytes_of("")); !cursor.at_end;
+         term_cursor_next(&cursor)) {
+        struct column_value value = {.string = arena_copy(arena, term_cursor_term(&cursor))};
+        uint32_t found = value.string.data ? find_or_add(facet, value) : 0;
+        if (found == 0)
+            return fail_memory(err);
+        ENTRIES(facet)[found - 1].count += cursor.info.rows;
+    }
+    facet->step = -1;
+    return cursor.damaged ? fail_section(err, postings) : VARVE_OK;
+}
+
+static inline int compare_entries(const void *left, const void *right)
 {
     const struct facet_entry *a = left;
     const struct facet_entry *b = right;
@@ -169,23 +220,49 @@ static int compare_entries(const void *left, const void *right)
                                 : column_value_compare(&a->value, &b->value);
 }
 
-/* The best gather at the front, and are cut back whenever there are twice too many, so that a
- * column of distinct values is not sorted whole. */
-void facet_finish(struct facet *facet, size_t limit)
+/* These two leave the best at the front, in order, and return how many. */
+
+static size_t keep_few(struct facet_entry *entries, size_t count, size_t limit)
 {
-    struct facet_entry *entries = ENTRIES(facet);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct facet_entry entry = entries[i];
+        if (kept == limit && compare_entries(&entry, &entries[limit - 1]) > 0)
+            continue;
+        kept += kept < limit;
+        size_t at = kept - 1;
+        for (; at > 0 && compare_entries(&entry, &entries[at - 1]) < 0; at--)
+            entries[at] = entries[at - 1];
+        entries[at] = entry;
+    }
+    return kept;
+}
+
+/* They are cut back whenever there are twice too many, so that a column of distinct values is not
+ * sorted whole. */
+static size_t keep_many(struct facet_entry *entries, size_t count, size_t limit)
+{
     size_t kept = 0;
     bool has_cut = false;
-    for (size_t i = 0; i < ENTRY_COUNT(facet); i++) {
+    for (size_t i = 0; i < count; i++) {
         if (!has_cut || compare_entries(&entries[i], &entries[limit - 1]) < 0)
             entries[kept++] = entries[i];
-        if (kept < 2 * limit && i + 1 < ENTRY_COUNT(facet))
+        if (kept < 2 * limit && i + 1 < count)
             continue;
         qsort(entries, kept, sizeof *entries, compare_entries);
         kept = LESSER(kept, limit);
         has_cut = true;
     }
-    facet->entries.size = kept * sizeof *entries;
+    return kept;
+}
+
+void facet_finish(struct facet *facet, size_t limit)
+{
+    size_t kept = (limit <= MOST_SORTED_BY_INSERTION ? keep_few : keep_many)(
+        ENTRIES(facet), ENTRY_COUNT(facet), limit);
+    while (kept > 0 && ENTRIES(facet)[kept - 1].count == 0)
+        kept--;
+    facet->entries.size = kept * sizeof(struct facet_entry);
 }
 
 void facet_clear(struct facet *facet)

@@ -14,6 +14,8 @@ struct facet {
     const struct field *field;
     uint64_t seed;
     uint64_t documents;
+    /* What a visit adds for each document: 1, or to take rows away, -1. */
+    int64_t step;
     /* Of struct facet_entry, whose strings are borrowed from the view. */
     struct buffer entries;
     /* Each holds an entry's place plus one. */
@@ -35,6 +37,10 @@ struct facet {
 varve_status facet_enter(struct facet *facet, const struct pass *pass, varve_error *err);
 varve_status facet_leave(struct facet *facet, varve_error *err);
 varve_status facet_visit(struct facet *facet, const struct matches *matches, varve_error *err);
+/* Whether the column's postings give every value's number of rows, and are quick to read. */
+bool facet_knows_totals(const struct facet *facet);
+/* Adds those numbers, and makes the visits that follow take their rows away. */
+varve_status facet_add_totals(struct facet *facet, struct arena *arena, varve_error *err);
 /* Leaves the `limit` commonest entries, commonest first, and equal ones by value. */
 void facet_finish(struct facet *facet, size_t limit);
 void facet_clear(struct facet *facet);

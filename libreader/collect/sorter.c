@@ -76,8 +76,8 @@ static bool is_later(const struct sorted_row *a, const struct sorted_row *b)
     return a->segment != b->segment ? a->segment > b->segment : a->row > b->row;
 }
 
-static inline bool comes_after(const struct sorter *sorter, const struct sorted_row *a,
-                               const struct sorted_row *b)
+static bool comes_after_by_keys(const struct sorter *sorter, const struct sorted_row *a,
+                                const struct sorted_row *b)
 {
     for (uint32_t i = 0; i < sorter->field_count; i++) {
         int order = compare_keys(&sorter->fields[i], &a->keys[i], &b->keys[i]);
@@ -85,6 +85,12 @@ static inline bool comes_after(const struct sorter *sorter, const struct sorted_
             return order > 0;
     }
     return is_later(a, b);
+}
+
+static inline bool comes_after(const struct sorter *sorter, const struct sorted_row *a,
+                               const struct sorted_row *b)
+{
+    return a->prefix != b->prefix ? a->prefix > b->prefix : comes_after_by_keys(sorter, a, b);
 }
 
 static void push(struct sorter *sorter, struct sorted_row *row)
@@ -112,8 +118,14 @@ static struct sorted_row *replace_last(struct sorter *sorter, size_t count, stru
     return last;
 }
 
+static uint64_t prefix_of(const struct sorter *sorter, const struct sort_key *key)
+{
+    uint64_t prefix = key->value.number | bytes_sort_prefix(key->value.string);
+    return key->is_missing ? UINT64_MAX : prefix ^ sorter_flip(sorter);
+}
+
 varve_status sorter_offer(struct sorter *sorter, uint32_t segment, uint32_t row, float score,
-                          varve_error *err)
+                          const uint64_t *number, varve_error *err)
 {
     if (!sorter->spare)
         sorter->spare = arena_alloc(
@@ -121,16 +133,18 @@ varve_status sorter_offer(struct sorter *sorter, uint32_t segment, uint32_t row,
     struct sorted_row *fresh = sorter->spare;
     if (!fresh)
         return fail_memory(err);
-    *fresh = (struct sorted_row){segment, row, score};
+    *fresh = (struct sorted_row){.segment = segment, .row = row, .score = score};
     const struct sorted_row *last = sorter_last(sorter);
     int order = last ? 0 : -1;
     for (uint32_t i = 0; i < sorter->field_count && order <= 0; i++) {
-        fresh->keys[i] = read_key(&sorter->fields[i], row, score);
+        fresh->keys[i] = i == 0 && number ? (struct sort_key){.value.number = *number}
+                                          : read_key(&sorter->fields[i], row, score);
         if (order == 0)
             order = compare_keys(&sorter->fields[i], &fresh->keys[i], &last->keys[i]);
     }
     if (order > 0 || (order == 0 && is_later(fresh, last)))
         return VARVE_OK;
+    fresh->prefix = prefix_of(sorter, fresh->keys);
     sorter->spare = last ? replace_last(sorter, sorter->count, fresh) : NULL;
     if (!last)
         push(sorter, fresh);

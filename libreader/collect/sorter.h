@@ -10,6 +10,8 @@ struct sort_key {
 };
 
 struct sorted_row {
+    /* Of the first key. It settles most comparisons: a lower one comes first. */
+    uint64_t prefix;
     uint32_t segment;
     uint32_t row;
     float score;
@@ -39,9 +41,9 @@ varve_status sorter_open(struct sorter *sorter, const struct schema *schema,
                          const char *const *sort, size_t capacity, struct arena *arena,
                          varve_error *err);
 varve_status sorter_enter(struct sorter *sorter, const struct pass *pass, varve_error *err);
-/* Rows may come in any order. */
+/* Rows may come in any order. Unless NULL, `number` is the row's one value of the first field. */
 varve_status sorter_offer(struct sorter *sorter, uint32_t segment, uint32_t row, float score,
-                          varve_error *err);
+                          const uint64_t *number, varve_error *err);
 /* Whether its columns have read as sound. */
 varve_status sorter_check(const struct sorter *sorter, varve_error *err);
 
@@ -53,3 +55,9 @@ static inline const struct sorted_row *sorter_last(const struct sorter *sorter)
 
 /* Puts `rows` in order. */
 void sorter_finish(struct sorter *sorter);
+
+/* What turns a number of the first field into a prefix. */
+static inline uint64_t sorter_flip(const struct sorter *sorter)
+{
+    return sorter->fields->is_descending ? UINT64_MAX : 0;
+}

@@ -2,8 +2,12 @@
 #include "libreader/match/clauses.h"
 #include "libreader/match/constant.h"
 
-/* With more exclusions, asking each about every candidate would cost more than marking their rows. */
+/* With more exclusions, asking each about every candidate would cost more than marking their rows.
+ */
 #define MOST_PROBED_EXCLUSIONS 16
+/* A clause that scores can skip most of its rows, so a filter leads only if it is this much rarer.
+ */
+#define FILTER_HANDICAP 16
 
 struct clause_list {
     struct clause *clauses;
@@ -44,7 +48,10 @@ static bool add_clauses(struct match_context *context, struct clause_list *list,
     }
     struct matcher *matcher = matcher_new(context, query, scored);
     if (matcher)
-        list->clauses[list->count++] = (struct clause){.matcher = matcher, .occur = occur};
+        list->clauses[list->count++] =
+            (struct clause){.matcher = matcher,
+                            .occur = occur,
+                            .scores = scored && query->bm25.weight > 0 && query->kind != QUERY_ALL};
     return matcher || occur != OCCUR_MUST;
 }
 
@@ -61,6 +68,24 @@ static int compare_costs(const void *a, const void *b)
 {
     return ORDER(((const struct clause *)a)->matcher->cost,
                  ((const struct clause *)b)->matcher->cost);
+}
+
+/* Puts the clause that should lead first, and the others in order of cost. */
+static void order_required(const struct match_context *context, struct clause_list *list)
+{
+    struct clause *clauses = list->clauses;
+    if (list->count > 2)
+        qsort(clauses, list->count, sizeof *clauses, compare_costs);
+    uint32_t lead = list->count == 2 && compare_costs(&clauses[0], &clauses[1]) > 0;
+    for (uint32_t i = 0; context->prunes && i < list->count && !clauses[lead].scores; i++)
+        if (clauses[i].scores &&
+            clauses[i].matcher->cost / FILTER_HANDICAP <= clauses[lead].matcher->cost)
+            lead = i;
+    for (; lead > 0; lead--) {
+        struct clause moved = clauses[lead];
+        clauses[lead] = clauses[lead - 1];
+        clauses[lead - 1] = moved;
+    }
 }
 
 /* With nothing required, the optional clauses together become the one required clause. */
@@ -101,7 +126,7 @@ struct matcher *boolean_matcher_new(struct match_context *context, const struct 
     struct clause_list list = {match_allocate(context, most * sizeof(struct clause)), 0};
     if (!list.clauses || !add_children(context, &list, query, OCCUR_MUST, scored))
         return NULL;
-    qsort(list.clauses, list.count, sizeof *list.clauses, compare_costs);
+    order_required(context, &list);
     bool has_required = list.count > 0;
     if (scored || !has_required)
         add_children(context, &list, query, OCCUR_SHOULD, scored);

@@ -6,6 +6,8 @@
 struct clause {
     struct matcher *matcher;
     enum occur occur;
+    /* Whether some of its rows may score more than others. */
+    bool scores;
     /* Over the rows at hand: the most that it can add, or NO_SCORE if it matches none of them. */
     float bound;
     /* The most that it and the clauses after it can add together. */

@@ -2,7 +2,8 @@
  *
  * Rows go by in stretches, each with its own bounds. In a stretch, the weakest clauses that
  * together cannot pass the floor only add to what the others, the essential ones, have found.
- * Several essential clauses are summed a window of rows at a time. */
+ * Several essential clauses are summed a window of rows at a time; or if they are few and rare, so
+ * that windows would be nearly empty, their lists are merged. */
 #include "io/base/bitmap.h"
 #include "libreader/match/clauses.h"
 
@@ -10,6 +11,9 @@
 #define SUMMED_ROWS (64 * 64)
 /* Bounds cost time for every clause, so more clauses get longer stretches. */
 #define FEWEST_STRETCH_ROWS_PER_CLAUSE 64
+#define MOST_MERGED_CLAUSES 4
+#define MOST_MERGED_ROWS (MOST_MERGED_CLAUSES * POSTING_BLOCK)
+#define MERGE_BELOW_ONE_IN 48
 
 /* A sum is meaningful only where `seen` has its bit, so none needs clearing. */
 struct window {
@@ -30,6 +34,15 @@ struct disjunction {
     uint32_t stretch_start;
     uint32_t stretch_end;
     struct window *window;
+    uint32_t merged_rows[MOST_MERGED_ROWS];
+    float merged_scores[MOST_MERGED_ROWS];
+};
+
+/* Ascending rows, with room for one that ends them. */
+struct sum_list {
+    uint32_t count;
+    uint32_t rows[MOST_MERGED_ROWS + 1];
+    double sums[MOST_MERGED_ROWS + 1];
 };
 
 static struct disjunction *disjunction_of(struct matcher *matcher)
@@ -108,11 +121,16 @@ static void add_to_window(struct window *window, const struct matches *matches, 
     window->summary = summary;
 }
 
+static inline uint32_t past_gap(const struct clause *clause, uint32_t from)
+{
+    return from >= clause->gap_start && from < clause->gap_end ? clause->gap_end : from;
+}
+
 /* Returns the clause's next match from `until` on, or an earlier row. */
 static uint32_t add_clause(struct window *window, struct clause *clause, uint32_t from,
                            uint32_t until)
 {
-    uint32_t next = from >= clause->gap_start && from < clause->gap_end ? clause->gap_end : from;
+    uint32_t next = past_gap(clause, from);
     if (next >= until)
         return next;
     while (next < until) {
@@ -161,8 +179,8 @@ static bool open_window(struct disjunction *any)
     return any->window != NULL;
 }
 
-static uint32_t fill_from_several(struct disjunction *any, uint32_t from, uint32_t until,
-                                  float floor, struct matches *out)
+static uint32_t fill_by_window(struct disjunction *any, uint32_t from, uint32_t until, float floor,
+                               struct matches *out)
 {
     if (!open_window(any))
         return UINT32_MAX;
@@ -175,6 +193,101 @@ static uint32_t fill_from_several(struct disjunction *any, uint32_t from, uint32
     *out = (struct matches){any->window->rows, any->window->scores, 0};
     drain_window(any, from, floor, out);
     return next;
+}
+
+/* Which list comes next cannot be predicted, so nothing branches on it. */
+static void merge_into(struct sum_list *out, struct sum_list *sums, const struct matches *more)
+{
+    uint32_t i = 0;
+    uint32_t count = 0;
+    sums->rows[sums->count] = UINT32_MAX;
+    sums->sums[sums->count] = 0;
+    for (uint32_t j = 0; j < more->count; count++) {
+        uint32_t own = sums->rows[i];
+        uint32_t other = more->rows[j];
+        out->rows[count] = LESSER(own, other);
+        out->sums[count] = sums->sums[i] * (double)(own <= other) +
+                           (double)(more->scores[j] * (float)(other <= own));
+        i += own <= other;
+        j += other <= own;
+    }
+    memcpy(out->rows + count, sums->rows + i, (sums->count - i) * sizeof *out->rows);
+    memcpy(out->sums + count, sums->sums + i, (sums->count - i) * sizeof *out->sums);
+    out->count = count + sums->count - i;
+}
+
+/* Each clause fills once, and may bring `*until` forward. Returns the row to go on from. */
+static uint32_t fill_each(struct disjunction *any, uint32_t from, uint32_t *until,
+                          struct matches *lists)
+{
+    uint32_t next = UINT32_MAX;
+    for (uint32_t i = 0; i < any->essential; i++) {
+        struct clause *clause = &any->clauses[i];
+        uint32_t own_next = past_gap(clause, from);
+        lists[i].count = 0;
+        if (own_next < *until) {
+            own_next =
+                clause->matcher->ops->fill(clause->matcher, own_next, *until, NO_SCORE, &lists[i]);
+            own_next = lists[i].count > POSTING_BLOCK ? lists[i].rows[POSTING_BLOCK] : own_next;
+            *until = LESSER(*until, own_next);
+            clause->gap_start = *until;
+            clause->gap_end = own_next;
+        }
+        next = LESSER(next, own_next);
+    }
+    return next;
+}
+
+static uint32_t fill_by_merging(struct disjunction *any, uint32_t from, uint32_t until, float floor,
+                                struct matches *out)
+{
+    struct matches lists[MOST_MERGED_CLAUSES];
+    until = LESSER(until, first_horizon(any->clauses, any->essential, from));
+    uint32_t next = fill_each(any, from, &until, lists);
+    struct sum_list both[2];
+    struct sum_list *sums = both;
+    sums->count = 0;
+    for (struct matches *list = lists; list < lists + any->essential; list++) {
+        if (list->count > 0 && list->rows[list->count - 1] >= until)
+            list->count = search_u32(list->rows, list->count, until);
+        if (list->count == 0)
+            continue;
+        struct sum_list *merged = &both[sums == both];
+        merge_into(merged, sums, list);
+        sums = merged;
+    }
+
+    *out = (struct matches){any->merged_rows, any->merged_scores, 0};
+    double needed = floor - optional_bound(any);
+    struct candidates candidates;
+    for (uint32_t done = 0; done < sums->count;) {
+        uint32_t count = 0;
+        for (uint32_t end = LESSER(done + PROBE_ROWS, sums->count); done < end; done++) {
+            candidates.rows[count] = sums->rows[done];
+            candidates.sums[count] = sums->sums[done];
+            count += sums->sums[done] > needed;
+        }
+        candidates.count = count;
+        clauses_refine(any->clauses + any->essential, any->count - any->essential, &candidates,
+                       floor, out);
+    }
+    return next;
+}
+
+static bool should_merge(const struct disjunction *any)
+{
+    if (any->essential > MOST_MERGED_CLAUSES)
+        return false;
+    uint64_t cost = 0;
+    for (uint32_t i = 0; i < any->essential; i++)
+        cost += any->clauses[i].matcher->cost;
+    return cost * MERGE_BELOW_ONE_IN <= GREATER(any->base.context->rows, SUMMED_ROWS);
+}
+
+static uint32_t fill_from_several(struct disjunction *any, uint32_t from, uint32_t until,
+                                  float floor, struct matches *out)
+{
+    return (should_merge(any) ? fill_by_merging : fill_by_window)(any, from, until, floor, out);
 }
 
 static uint32_t fill_from_one(struct disjunction *any, uint32_t from, uint32_t until, float floor,
@@ -274,11 +387,12 @@ struct matcher *disjunction_new(struct match_context *context, struct clause *cl
     uint64_t cost = 0;
     for (uint32_t i = 0; i < count; i++)
         cost += clauses[i].matcher->cost;
-    *any = (struct disjunction){
-        .base = {&disjunction_ops, context, (uint32_t)LESSER(cost, context->rows)},
-        .clauses = clauses,
-        .count = count,
-        .essential = count,
-    };
+    any->base = (struct matcher){&disjunction_ops, context, (uint32_t)LESSER(cost, context->rows)};
+    any->clauses = clauses;
+    any->count = count;
+    any->essential = count;
+    any->stretch_start = 0;
+    any->stretch_end = 0;
+    any->window = NULL;
     return &any->base;
 }

@@ -36,6 +36,8 @@ struct match_context {
     struct deadline deadline;
     /* Typed words match only as they stand. */
     bool only_exact;
+    /* Fills will come with a floor. */
+    bool prunes;
     /* The rows that the search may return. NULL if all are, under an order, and within a leaf of a
      * chunked field. */
     const uint64_t *allowed;

@@ -10,6 +10,7 @@
 struct race {
     const struct plan *plan;
     struct top *top;
+    struct summaries *summaries;
     /* Unless it has no keys, it stands in for the top until the end. */
     struct shortlist list;
     /* Only scores above this are wanted. */
@@ -58,25 +59,57 @@ static void offer_rows(struct race *race, const struct pass *pass, struct matche
         shortlist_offer(&race->list, matches->scores[i], race->first_label + matches->rows[i]);
 }
 
+struct joint_visit {
+    struct race *race;
+    const struct pass *pass;
+};
+
+static varve_status visit_jointly(void *context, const struct matches *matches, varve_error *err)
+{
+    const struct joint_visit *joint = context;
+    TRY(summaries_visit(joint->race->summaries, matches, err));
+    struct matches offered = *matches;
+    offer_rows(joint->race, joint->pass, &offered);
+    return VARVE_OK;
+}
+
+static varve_status race_with_summaries(struct race *race, struct pass *pass, varve_error *err)
+{
+    TRY(summaries_enter(race->summaries, pass, err));
+    TRY(scan_lists(pass, true, visit_jointly, &(struct joint_visit){race, pass}, err));
+    return summaries_leave(race->summaries, err);
+}
+
+static varve_status race_with_pruning(struct race *race, struct pass *pass, const uint64_t *allowed,
+                                      varve_error *err)
+{
+    for (uint32_t from = 0; pass_has_more(pass, from);) {
+        struct matches matches;
+        from = pass_fill(pass, from, floor_of(race, !pass->context.order), &matches);
+        if (pass->context.order)
+            offer_places(race, pass, &matches, allowed);
+        else if (matches.count > 0)
+            offer_rows(race, pass, &matches);
+    }
+    race->top->arrivals += pass->context.order ? pass->context.rows : 0;
+    return error_copy(err, &pass->error);
+}
+
 static varve_status race_in_segment(struct race *race, uint32_t segment, varve_error *err)
 {
     struct pass pass;
     TRY(pass_start(&pass, race->plan, segment, err));
     const uint64_t *allowed = pass.context.allowed;
     pass.context.only_exact = race->only_exact;
+    pass.context.prunes = true;
     pass_choose_order(&pass, race->plan);
     pass_open_query(&pass, race->plan, true);
-    for (uint32_t from = 0; pass_has_more(&pass, from);) {
-        struct matches matches;
-        from = pass_fill(&pass, from, floor_of(race, !pass.context.order), &matches);
-        if (pass.context.order)
-            offer_places(race, &pass, &matches, allowed);
-        else if (matches.count > 0)
-            offer_rows(race, &pass, &matches);
-    }
-    race->top->arrivals += pass.context.order ? pass.context.rows : 0;
+    if (race->summaries && summaries_would_join(race->summaries, &pass))
+        TRY(race_with_summaries(race, &pass, err));
+    else
+        TRY(race_with_pruning(race, &pass, allowed, err));
     race->first_label += pass.context.rows;
-    return error_copy(err, &pass.error);
+    return VARVE_OK;
 }
 
 static void take_shortlist(struct race *race)
@@ -93,13 +126,10 @@ static void take_shortlist(struct race *race)
     }
 }
 
-static varve_status run_race(struct top *top, const struct plan *plan, bool only_exact,
-                             varve_error *err)
+static varve_status run_race(struct race race, varve_error *err)
 {
-    struct race race = {.plan = plan,
-                        .top = top,
-                        .least = only_exact ? (float)plan->exact.score : NO_SCORE,
-                        .only_exact = only_exact};
+    const struct plan *plan = race.plan;
+    struct top *top = race.top;
     top->count = 0;
     if (top->capacity >= FEWEST_SHORTLISTED && plan->view->physical_rows <= UINT32_MAX)
         TRY(shortlist_open(&race.list, top->capacity, &plan->scratch->query_arena, err));
@@ -114,14 +144,16 @@ static varve_status run_race(struct top *top, const struct plan *plan, bool only
 
 /* If rows that have every word as it was typed fill the page, no other reading need be opened. That
  * spares a prefix of one letter a pass over a tenth of the index. */
-varve_status find_best(struct top *top, const struct plan *plan, varve_error *err)
+varve_status find_best(struct top *top, const struct plan *plan, struct summaries *summaries,
+                       varve_error *err)
 {
     if (plan->exact.has_other_readings && !plan->request.query && !plan->request.exhaustive &&
         plan->exact.most_rows >= top->capacity) {
-        TRY(run_race(top, plan, true, err));
+        TRY(run_race(
+            (struct race){plan, top, .least = (float)plan->exact.score, .only_exact = true}, err));
         if (top->count == top->capacity &&
             top_entry_score(&top->entries[top->count - 1]) > plan->exact.score)
             return VARVE_OK;
     }
-    return run_race(top, plan, false, err);
+    return run_race((struct race){plan, top, summaries, .least = NO_SCORE}, err);
 }

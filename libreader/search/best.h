@@ -2,7 +2,9 @@
 #pragma once
 
 #include "libreader/collect/top.h"
-#include "libreader/search/plan.h"
+#include "libreader/search/summaries.h"
 
-/* `top` is open, has room for a row, and ends up sorted. */
-varve_status find_best(struct top *top, const struct plan *plan, varve_error *err);
+/* `top` is open, has room for a row, and ends up sorted. Unless `summaries` is NULL, some segments
+ * may be added to them. */
+varve_status find_best(struct top *top, const struct plan *plan, struct summaries *summaries,
+                       varve_error *err);

@@ -12,7 +12,7 @@ varve_status branch_rank(struct branch *branch, const struct plan *plan, uint64_
     if (top->capacity == 0)
         return VARVE_OK;
     return branch->near ? near_collect(plan, branch->near, top, &branch->pruning, err)
-                        : find_best(top, plan, err);
+                        : find_best(top, plan, branch->summaries, err);
 }
 
 bool branch_has_chunks(const struct branch *branch, const struct plan *plan)

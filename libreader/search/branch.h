@@ -2,10 +2,11 @@
 #pragma once
 
 #include "libreader/collect/top.h"
-#include "libreader/search/plan.h"
-#include "libreader/search/results.h"
+#include "libreader/search/summaries.h"
 
 struct branch {
+    /* Unless NULL, they are of this branch's matches alone. */
+    struct summaries *summaries;
     /* NULL for the text or query. */
     const struct near_query *near;
     struct top top;

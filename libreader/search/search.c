@@ -73,6 +73,7 @@ static varve_status rank_branches(struct search *search, varve_error *err)
         return fail_memory(err);
     for (uint32_t i = 0; i < plan->near_count; i++)
         branches[plan->has_text + i].near = &plan->nears[i];
+    branches->summaries = plan->near_count == 0 ? &search->summaries : NULL;
     uint64_t wanted = count_wanted(&plan->request);
     if (search->sorter || wanted == 0)
         return VARVE_OK;
@@ -106,12 +107,7 @@ static varve_status run(struct search *search, varve_error *err)
     TRY(rank_branches(search, err));
     if (search->sorter)
         TRY(sort_rows(search, err));
-    /* A pass of its own, so that the best rows can still be found by pruning. */
-    bool visits_all = plan->request.count || summaries_read_columns(&search->summaries);
-    for (uint32_t segment = 0; visits_all && plan->unscored && segment < plan->view->segment_count;
-         segment++)
-        TRY(summaries_add_segment(&search->summaries, plan, segment, err));
-    return VARVE_OK;
+    return summaries_add_rest(&search->summaries, plan, err);
 }
 
 static varve_status fetch_hits(const struct search *search, varve_results *results,

@@ -11,6 +11,7 @@
 
 /* With fewer rivals in a window, the probe that scores them may as well find which match. */
 #define FEWEST_NARROWED 16
+#define WINDOWS_FROM_ONE_IN 32
 
 struct sorting {
     struct sorter *sorter;
@@ -19,7 +20,6 @@ struct sorting {
     /* It matches the rows that pass `test`; NULL if the sort is by score first. */
     struct matcher *rivals;
     struct column_test test;
-    uint32_t seen;
 };
 
 /* Sets the test for the rows from `from` on. False if it can tell nothing yet. */
@@ -35,29 +35,46 @@ static bool update_test(struct sorting *sorting, uint32_t from)
     return true;
 }
 
-/* The value of the test's one bound, flipped so that lower is better. */
-static uint64_t flipped_limit(const struct sorting *sorting)
+/* Rows that cannot be picked are left for the sorter to judge. */
+static varve_status offer_numbers(struct sorting *sorting, const struct matches *matches,
+                                  varve_error *err)
 {
-    return sorting->first->is_descending ? ~sorting->test.lower.value.number
-                                         : sorting->test.upper.value.number;
+    struct sorter *sorter = sorting->sorter;
+    struct picked picked;
+    column_cursor_pick(sorting->first->cursor, matches->rows, matches->count, &picked);
+    uint64_t flip = sorter_flip(sorter);
+    uint64_t limit = sorter_last(sorter) ? sorter_last(sorter)->prefix : UINT64_MAX;
+    for (uint32_t i = 0; i < picked.other_count; i++)
+        picked.numbers[picked.others[i]] = flip;
+    for (uint32_t i = 0, other = 0; i < matches->count; i++) {
+        if ((picked.numbers[i] ^ flip) > limit)
+            continue;
+        bool is_other = other < picked.other_count && picked.others[other] == i;
+        other += is_other;
+        if (matches->scores[i] >= 0)
+            TRY(sorter_offer(sorter, sorting->pass.context.segment_number, matches->rows[i],
+                             matches->scores[i], is_other ? NULL : &picked.numbers[i], err));
+        limit = sorter_last(sorter) ? sorter_last(sorter)->prefix : UINT64_MAX;
+    }
+    return VARVE_OK;
 }
 
 static varve_status offer_list(void *context, const struct matches *matches, varve_error *err)
 {
     struct sorting *sorting = context;
-    for (uint32_t done = 0, count = 0; done < matches->count; done += count) {
+    if (sorting->first->field && field_column(sorting->first->field) == COLUMN_NUMBERS)
+        return offer_numbers(sorting, matches, err);
+    for (uint32_t done = 0; done < matches->count; done += PROBE_ROWS) {
         const uint32_t *rows = matches->rows + done;
+        uint32_t count = LESSER(matches->count - done, PROBE_ROWS);
         float verdicts[PROBE_ROWS];
         bool filters = update_test(sorting, rows[0]);
-        /* The test is loose at first, and the first few rows make it much stricter. */
-        count = LESSER(matches->count - done, LESSER(FEWEST_NARROWED + sorting->seen, PROBE_ROWS));
-        sorting->seen += count;
         if (filters)
             sorting->rivals->ops->probe(sorting->rivals, rows, count, verdicts);
         for (uint32_t i = 0; i < count; i++)
-            if ((!filters || verdicts[i] >= 0) && matches->scores[done + i] >= 0)
+            if (!filters || verdicts[i] >= 0)
                 TRY(sorter_offer(sorting->sorter, sorting->pass.context.segment_number, rows[i],
-                                 matches->scores[done + i], err));
+                                 matches->scores[done + i], NULL, err));
     }
     return VARVE_OK;
 }
@@ -83,7 +100,7 @@ static varve_status offer_window(struct sorting *sorting, uint32_t window, bool 
             rows[i] += start;
         if (some.count > 0)
             pass_probe(pass, rows, some.count, scores);
-        TRY(offer_list(sorting, &some, err));
+        TRY(offer_numbers(sorting, &some, err));
     }
     return VARVE_OK;
 }
@@ -107,13 +124,13 @@ static varve_status offer_best_windows(struct sorting *sorting, varve_error *err
     if (!floors)
         return fail_memory(err);
     uint64_t *keys = floors + count;
-    column_cursor_find_floors(sorting->first->cursor,
-                              sorting->first->is_descending ? UINT64_MAX : 0, floors);
+    column_cursor_find_floors(sorting->first->cursor, sorter_flip(sorting->sorter), floors);
     order_windows(floors, count, keys);
     for (uint32_t i = 0; i < count && !match_failed(context); i++) {
         uint32_t window = (uint32_t)keys[i];
         bool filters = update_test(sorting, window * WINDOW_ROWS);
-        if ((!filters || floors[window] <= flipped_limit(sorting)) && !match_must_end(context))
+        if ((!filters || floors[window] <= sorter_last(sorting->sorter)->prefix) &&
+            !match_must_end(context))
             TRY(offer_window(sorting, window, filters, err));
     }
     return error_copy(err, &sorting->pass.error);
@@ -132,11 +149,11 @@ varve_status sort_segment(struct sorter *sorter, const struct plan *plan, uint32
     const struct sort_field *first = sorter->fields;
     sorting.sorter = sorter;
     sorting.first = first;
-    sorting.seen = 0;
     sorting.test = (struct column_test){0};
     sorting.rivals =
         first->field ? column_scan_new(&pass->context, first->cursor, &sorting.test, 0) : NULL;
-    if (sorting.rivals && field_has_one_number(first->field) && pass_is_dense(pass))
+    if (sorting.rivals && field_has_one_number(first->field) &&
+        (uint64_t)pass->matcher->cost * WINDOWS_FROM_ONE_IN >= pass->context.rows)
         TRY(offer_best_windows(&sorting, err));
     else
         TRY(scan_lists(pass, true, offer_list, &sorting, err));

@@ -1,9 +1,9 @@
 #include "libreader/search/summaries.h"
 
 #include "libreader/query/columns.h"
-#include "libreader/search/scan.h"
 
 #define DEFAULT_FACET_LIMIT 10
+#define MOST_JOINED_ROWS 2048
 
 static varve_status count_names(const char *const *names, const char *what, size_t *count,
                                 varve_error *err)
@@ -32,7 +32,7 @@ static varve_status find_field(const struct plan *plan, const char *name, const 
 varve_status summaries_open(struct summaries *summaries, const struct plan *plan, varve_error *err)
 {
     const varve_request *request = &plan->request;
-    if (!request->facets && !request->stats)
+    if (!request->facets && !request->stats && !request->count)
         return VARVE_OK;
     size_t facet_count = 0;
     size_t stats_count = 0;
@@ -40,9 +40,10 @@ varve_status summaries_open(struct summaries *summaries, const struct plan *plan
     TRY(count_names(request->stats, "stats", &stats_count, err));
     struct facet *facets = arena_zeroed(&plan->scratch->query_arena, facet_count * sizeof *facets);
     struct stats *stats = arena_zeroed(&plan->scratch->query_arena, stats_count * sizeof *stats);
-    if (!facets || !stats)
+    bool *is_added = arena_zeroed(&plan->scratch->query_arena, plan->view->segment_count);
+    if (!facets || !stats || !is_added)
         return fail_memory(err);
-    *summaries = (struct summaries){0, facets, facet_count, stats, stats_count};
+    *summaries = (struct summaries){0, facets, facet_count, stats, stats_count, is_added};
     for (size_t i = 0; i < facet_count; i++) {
         /* Nobody who chooses values can know it. */
         facets[i].seed = plan->view->manifest.ref.checksum;
@@ -53,7 +54,7 @@ varve_status summaries_open(struct summaries *summaries, const struct plan *plan
     return VARVE_OK;
 }
 
-static varve_status visit_list(void *context, const struct matches *matches, varve_error *err)
+varve_status summaries_visit(void *context, const struct matches *matches, varve_error *err)
 {
     struct summaries *summaries = context;
     summaries->total += matches->count;
@@ -76,28 +77,80 @@ static varve_status visit_span(void *context, struct span span, const uint64_t *
             TRY(stats_visit(&summaries->stats[i], from / WINDOW_ROWS, bits, err));
         if (summaries->facet_count > 0)
             kernels->list_bits(bits, WINDOW_WORDS, from, rows);
-        TRY(visit_list(summaries, &matches, err));
+        TRY(summaries_visit(summaries, &matches, err));
     }
     return VARVE_OK;
 }
 
-static varve_status read_columns(struct summaries *summaries, struct pass *pass, varve_error *err)
+varve_status summaries_enter(struct summaries *summaries, const struct pass *pass, varve_error *err)
 {
+    summaries->is_added[pass->context.segment_number] = true;
     for (size_t i = 0; i < summaries->facet_count; i++)
         TRY(facet_enter(&summaries->facets[i], pass, err));
     for (size_t i = 0; i < summaries->stats_count; i++)
         TRY(pass_open_column(pass, summaries->stats[i].field, &summaries->stats[i].cursor, err));
-    if (summaries->stats_count > 0)
-        TRY(scan_spans(pass, visit_span, summaries, err));
-    else
-        TRY(scan_lists(pass, false, visit_list, summaries, err));
+    return VARVE_OK;
+}
+
+varve_status summaries_leave(struct summaries *summaries, varve_error *err)
+{
     for (size_t i = 0; i < summaries->facet_count; i++)
         TRY(facet_leave(&summaries->facets[i], err));
     return VARVE_OK;
 }
 
-varve_status summaries_add_segment(struct summaries *summaries, const struct plan *plan,
-                                   uint32_t segment, varve_error *err)
+bool summaries_would_join(const struct summaries *summaries, const struct pass *pass)
+{
+    return summaries->is_added && summaries->stats_count == 0 && pass->matcher &&
+           !pass->context.order && pass->matcher->cost <= MOST_JOINED_ROWS;
+}
+
+static bool can_subtract(const struct summaries *summaries, const struct pass *pass)
+{
+    const struct manifest_segment *entry = &pass->context.state->entry;
+    for (size_t i = 0; i < summaries->facet_count; i++)
+        if (!facet_knows_totals(&summaries->facets[i]))
+            return false;
+    return summaries->stats_count == 0 && entry->deleted_rows <= entry->rows / 2;
+}
+
+/* When everything matches, it is quicker to begin with the totals, and visit the hidden rows. */
+static varve_status subtract_hidden(struct summaries *summaries, const struct plan *plan,
+                                    struct pass *pass, varve_error *err)
+{
+    for (size_t i = 0; i < summaries->facet_count; i++)
+        TRY(facet_add_totals(&summaries->facets[i], &plan->scratch->query_arena, err));
+    uint64_t total = summaries->total + pass->context.rows;
+    summaries->total = 0;
+    const uint64_t *allowed = pass->context.allowed;
+    for (uint32_t from = 0; allowed && from < pass->context.rows; from += WINDOW_ROWS) {
+        TRY(deadline_check(&plan->deadline, err));
+        uint64_t hidden[WINDOW_WORDS];
+        window_from_bitmap(hidden, NULL, from / WINDOW_ROWS, pass->context.rows);
+        struct span span = {from, LESSER(from + WINDOW_ROWS, pass->context.rows)};
+        for (size_t i = 0; i < span_words(span); i++)
+            hidden[i] &= ~allowed[from / 64 + i];
+        TRY(visit_span(summaries, span, hidden, err));
+    }
+    summaries->total = total - summaries->total;
+    return VARVE_OK;
+}
+
+static varve_status read_columns(struct summaries *summaries, const struct plan *plan,
+                                 struct pass *pass, varve_error *err)
+{
+    TRY(summaries_enter(summaries, pass, err));
+    if (plan->unscored->kind == QUERY_ALL && can_subtract(summaries, pass))
+        TRY(subtract_hidden(summaries, plan, pass, err));
+    else if (summaries->stats_count > 0)
+        TRY(scan_spans(pass, visit_span, summaries, err));
+    else
+        TRY(scan_lists(pass, false, summaries_visit, summaries, err));
+    return summaries_leave(summaries, err);
+}
+
+static varve_status add_segment(struct summaries *summaries, const struct plan *plan,
+                                uint32_t segment, varve_error *err)
 {
     struct pass pass;
     TRY(pass_start(&pass, plan, segment, err));
@@ -116,8 +169,18 @@ varve_status summaries_add_segment(struct summaries *summaries, const struct pla
         pass_choose_order(&pass, plan);
     pass_open_query(&pass, plan, false);
     if (pass.matcher && summaries_read_columns(summaries))
-        return read_columns(summaries, &pass, err);
+        return read_columns(summaries, plan, &pass, err);
     return scan_count(&pass, &summaries->total, err);
+}
+
+varve_status summaries_add_rest(struct summaries *summaries, const struct plan *plan,
+                                varve_error *err)
+{
+    for (uint32_t segment = 0; summaries->is_added && segment < plan->view->segment_count;
+         segment++)
+        if (plan->unscored && !summaries->is_added[segment])
+            TRY(add_segment(summaries, plan, segment, err));
+    return VARVE_OK;
 }
 
 /* Copies texts into the results' arena, and remembers a failure. */

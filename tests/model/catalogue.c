@@ -111,13 +111,13 @@ static void upsert_rows(uint32_t first, uint32_t end)
     MUST(try_commit(transaction));
 }
 
-static void change_rows(uint32_t count)
+static void change_rows(uint32_t count, bool only_deletes)
 {
     struct transaction *transaction = begin(&fixture);
     for (uint32_t i = 0; i < count; i++) {
         uint32_t key = below(ROWS);
         SCOPED(buffer) operation = {0};
-        enum column column = below(COLUMN_COUNT + 1);
+        enum column column = only_deletes ? COLUMN_COUNT : below(COLUMN_COUNT + 1);
         if (column == COLUMN_COUNT) {
             rows[key].is_live = false;
             buffer_printf(&operation, "{\"delete\":\"%u\"}%c", key, '\0');
@@ -243,22 +243,26 @@ static void check_facet(varve_snapshot *snapshot, const struct question *questio
     for (uint32_t i = 0; i < count; i++)
         if (rows[keys[i]].values[column] != MISSING)
             tallies[rows[keys[i]].values[column]]++;
-    varve_request request = request_for(question, 0);
+    varve_request request = request_for(question, below(2) * 10);
     request.facets = (const char *[]){column_names[column], NULL};
     request.stats = below(4) == 0 ? request.facets : NULL;
-    request.facet_limit = ROWS;
+    request.facet_limit = below(2) ? ROWS : 1 + below(40);
     request.count = true;
     varve_results *found = search_for_keys(snapshot, request);
     ck_assert_uint_eq(varve_results_total(found), count);
     const varve_facet_value *entry = NULL;
-    for (size_t i = 0; (entry = varve_results_facet(found, 0, i)); i++) {
+    uint64_t fewest = UINT64_MAX;
+    uint32_t listed = 0;
+    for (; (entry = varve_results_facet(found, 0, listed)); listed++) {
         uint32_t *tally = &tallies[strtoul(entry->value + (column >= TAG ? 2 : 0), NULL, 10)];
-        REQUIRE(*tally == entry->count, "%s | %s: %s", question->query, question->filter,
-                entry->value);
+        REQUIRE(*tally == entry->count && *tally > 0 && *tally <= fewest, "%s | %s: %s",
+                question->query, question->filter, entry->value);
+        fewest = *tally;
         *tally = 0;
     }
     for (uint32_t value = 0; value < ROWS; value++)
-        REQUIRE(tallies[value] == 0, "%s | %s: no %u", question->query, question->filter, value);
+        REQUIRE(tallies[value] <= (listed == request.facet_limit ? fewest : 0), "%s | %s: no %u",
+                question->query, question->filter, value);
     varve_results_free(found);
 }
 
@@ -354,11 +358,12 @@ START_TEST(searches_follow_the_arrays)
     MUST(try_merge(&fixture, false));
     expect_bitmaps();
     ck_assert_uint_eq(shared_groups(), ROWS / 3);
+    change_rows(ROWS / 10, true);
     check_searches();
 
     const uint32_t changes[] = {6000, 300, 7, 1};
     for (size_t i = 0; i < COUNT_OF(changes); i++)
-        change_rows(changes[i]);
+        change_rows(changes[i], false);
     check_searches();
 
     fixture.settings.budget_bytes = LEAST_BUDGET_MB * MIB;
