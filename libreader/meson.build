@@ -28,6 +28,7 @@ reader_objects = static_library(
   'match/conjunction.c',
   'match/constant.c',
   'match/disjunction.c',
+  'match/essentials.c',
   'match/marking.c',
   'match/matcher.c',
   'match/orders.c',

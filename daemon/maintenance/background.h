@@ -19,11 +19,3 @@ bool background_is_pending(struct writer *writer);
 /* If no step was due at `since_us`, the time at which one may be. Both are on the monotonic
  * clock. */
 uint64_t background_next_look_us(struct writer *writer, uint64_t since_us);
-
-/* Holds a commit back while the head is at its limit of segments or overlays and maintenance can
- * still bring it down. The caller's thread lends a hand. */
-varve_status background_make_room(struct writer *writer, bool adds_segments, varve_error *err);
-
-/* Slows a commit while rows die faster than the running rewrite drops them. It never waits for the
- * whole of a long one. */
-void background_throttle(struct writer *writer, uint64_t added_bytes);

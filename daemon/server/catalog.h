@@ -1,10 +1,8 @@
-/* The indexes that the daemon is serving: opened when first needed, closed when long idle. It also
- * orders each index's transactions, and runs its background lanes in the pool. */
+/* The list of the indexes that the daemon is serving, and what is done to them all. */
 #pragma once
 
 #include "daemon/commit/lifecycle.h"
-#include "daemon/commit/writer.h"
-#include "daemon/server/turns.h"
+#include "daemon/server/served_index.h"
 
 /* How far the visit at the start has come. */
 struct recovery_progress {
@@ -37,47 +35,9 @@ struct catalog {
     struct recovery_progress recovery;
 };
 
-struct served_index;
-
 /* Finds or makes the entry for a name, whether or not there is such an index. */
 varve_status index_get(struct catalog *catalog, struct bytes name, struct served_index **index,
                        varve_error *err);
-/* Adds a reference to an entry that the caller holds. */
-struct served_index *index_hold(struct served_index *index);
-void index_put(struct served_index *index);
-DEFINE_AUTO(served_index, index_put)
-
-const char *index_name(const struct served_index *index);
-
-struct turns *index_turns(struct served_index *index);
-
-/* They count from the daemon's start, or the index's. NULL if it measures nothing. */
-struct meters *index_meters(struct served_index *index);
-
-/* Opens the index if need be. The writer stays open until index_end_use, which also starts any
- * background work that has become due. With `inspects`, an open index whose files have been
- * changed from outside is opened afresh. */
-varve_status index_use(struct served_index *index, bool inspects, struct writer **writer,
-                       varve_error *err);
-/* The same, but NULL unless the index is open already. */
-struct writer *index_use_if_open(struct served_index *index);
-/* For a call that only reads. It opens an index that is closed, but never waits for one that is
- * being closed or repaired: its own connection's transaction may be what that is waiting for. */
-struct writer *index_use_to_read(struct served_index *index);
-void index_end_use(struct served_index *index);
-
-/* For one who is using it: fails if its directory has been removed or replaced since it was opened.
- */
-varve_status index_check_in_place(const struct served_index *index, varve_error *err);
-
-/* Cancels its work and closes it, keeps it closed while `work` runs, and opens it again if it can.
- * The caller has the turn.
- */
-varve_status index_while_closed(struct served_index *index,
-                                varve_status (*work)(void *context, varve_error *err),
-                                void *context, varve_error *err);
-/* The same, to drop it. */
-varve_status index_close_and_drop(struct served_index *index, varve_error *err);
 
 /* In the background, opens each index once, to recover it and finish what a crash left undone.
  * Any that has work pending stays open. */

@@ -1,6 +1,6 @@
 /* Turns what a transaction has staged into one edit of the head. All building comes first, outside
  * the publish lock. */
-#include "daemon/maintenance/background.h"
+#include "daemon/maintenance/backpressure.h"
 #include "daemon/maintenance/folds.h"
 #include "daemon/staging/operations.h"
 #include "daemon/staging/relocation.h"
@@ -68,9 +68,9 @@ static varve_status build(struct transaction *transaction, varve_error *err)
                             transaction->base->segments[i]->entry.rows, err));
     meters_record(meters, EVENT_BUILD, started_us, added_bytes(transaction));
     if (transaction->adds_segments)
-        background_throttle(transaction->writer, added_bytes(transaction));
+        backpressure_throttle(transaction->writer, added_bytes(transaction));
     return has_changes(transaction)
-               ? background_make_room(transaction->writer, transaction->adds_segments, err)
+               ? backpressure_make_room(transaction->writer, transaction->adds_segments, err)
                : VARVE_OK;
 }
 

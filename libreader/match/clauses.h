@@ -35,6 +35,17 @@ void clauses_refine(const struct clause *clauses, uint32_t count, struct candida
 void clauses_refine_matches(const struct clause *clauses, uint32_t count, struct matches *matches,
                             float floor);
 
+static inline uint32_t clauses_first_horizon(const struct clause *clauses, uint32_t count,
+                                             uint32_t from)
+{
+    uint32_t end = UINT32_MAX;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t horizon = clauses[i].matcher->ops->horizon(clauses[i].matcher, from);
+        end = LESSER(end, horizon);
+    }
+    return end;
+}
+
 /* What one clause must score above, for a row to pass `floor` with `others` added. */
 static inline float floor_beside(float floor, double others)
 {
