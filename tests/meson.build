@@ -75,6 +75,7 @@ subdir('cli')
 subdir('limits')
 subdir('protocol')
 if get_option('b_sanitize') == 'none'
+  subdir('compat')
   subdir('package')
 endif
 subdir('typescript')
