@@ -98,7 +98,7 @@ class Gcide(Dataset):
     name = "gcide"
 
     def __init__(self, cache: Cache) -> None:
-        super().__init__(cache, digest(*dictionary_files(), source_digest("corpus")))
+        super().__init__(cache, digest(*dictionary_files(), source_digest("corpus", "dataset")))
 
     def make_bodies(self) -> Iterator[str]:
         return read_bodies()

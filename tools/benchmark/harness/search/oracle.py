@@ -6,7 +6,7 @@
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +20,7 @@ K1 = 1.2
 B = 0.75
 CATEGORY_RANKS = {category_name(rank): rank for rank in range(CATEGORIES)}
 
-Rows = NDArray[Any]
+Rows: TypeAlias = NDArray[Any]
 
 
 class Oracle:
