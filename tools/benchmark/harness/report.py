@@ -33,6 +33,10 @@ def at_most(measure: str, times: float, most: float, baseline: str) -> Target:
     return Target(measure, goal, f"{times:.2f} times", times <= most)
 
 
+def faster_than(measure: str, share: float, baseline: str) -> Target:
+    return Target(measure, f"Faster than {baseline}", f"{share:.2f} of its time", share < 1)
+
+
 def progress(message: str) -> None:
     print(f"bench: {message}", file=sys.stderr, flush=True)
 

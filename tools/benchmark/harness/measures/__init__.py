@@ -44,6 +44,7 @@ from harness.measures import (
     vector_memory,
     vector_recall,
     vector_training,
+    visibility,
 )
 from harness.report import Target
 
@@ -55,6 +56,7 @@ MEASURES: dict[str, Callable[[Bench], list[Target]]] = {
     "inference": inference.measure,
     "memory": memory.measure,
     "upsert": upsert.measure,
+    "visibility": visibility.measure,
     "batch-upserts": batch_upserts.measure,
     "clients": clients.measure,
     "deletes": deletes.measure,

@@ -1,25 +1,38 @@
-"""One durable upsert, against the least that a durable write can cost on this filesystem."""
+"""One durable upsert, against FTS5 and the least that a durable write can cost here."""
 
 import os
-import random
 import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from itertools import islice
 from statistics import median
 from typing import BinaryIO
 
+from harness import figures
 from harness.bench import Bench
-from harness.corpus import SEED, Corpus, document_of
+from harness.driver import Driver
 from harness.engines.engine import Engine
+from harness.engines.fts5 import Fts5
 from harness.engines.varve import Varve
-from harness.report import Target, median_and_p99, print_section, print_table, ratio
+from harness.replacements import MARKER, Replacement, replacements
+from harness.report import (
+    Target,
+    at_most,
+    faster_than,
+    median_and_p99,
+    print_section,
+    print_table,
+    ratio,
+)
+from harness.rounds import in_turn
 
+TITLE = "One durable upsert"
 APPEND_BYTES = 4096
 TARGET_TIMES_THE_APPEND = 2
 UPSERTS_A_TURN = 20
 # Engines whose commits take milliseconds stop early.
 MOST_SECONDS_AN_ENGINE = 8
-# Added to each new body, so that a search can show that the upserts took effect.
-MARKER = "replacedbythebenchmark"
 
 
 @dataclass
@@ -36,40 +49,72 @@ def timed_append(file: BinaryIO) -> int:
     return time.perf_counter_ns() - start
 
 
-def replacements(corpus: Corpus, turns: int) -> list[list[str]]:
-    """For each turn, documents that give a live key the body of another entry."""
-    chance = random.Random(SEED)
-    rows = chance.sample(range(len(corpus)), turns * UPSERTS_A_TURN)
-    documents = [document_of(row, f"{chance.choice(corpus.bodies)} {MARKER}") for row in rows]
-    return [documents[turn::turns] for turn in range(turns)]
+@dataclass
+class Writer:
+    driver: Driver
+    file: BinaryIO
+    upcoming: Iterator[Replacement]
+    upserts: int = 0
+    samples: Samples = field(default_factory=Samples)
+
+    def upsert(self) -> list[int]:
+        self.upserts += UPSERTS_A_TURN
+        return self.driver.upsert(
+            [each.document() for each in islice(self.upcoming, UPSERTS_A_TURN)]
+        )
+
+    def take_turn(self) -> None:
+        self.samples.upsert_ns += self.upsert()
+        self.samples.append_ns += [timed_append(self.file) for _ in range(UPSERTS_A_TURN)]
 
 
-def sample(bench: Bench, engine: Engine) -> Samples:
-    """Each engine takes turns with the append alone, so that none pays for another's merges."""
-    warm_up_turns = bench.rounds(full=15, quick=3) if engine.needs_warm_up else 1
-    turns = replacements(bench.corpus, warm_up_turns + bench.rounds(full=100, quick=10))
-    samples = Samples()
+@contextmanager
+def warm_writer(bench: Bench, engine: Engine) -> Iterator[Writer]:
     with (
         bench.scratch_index(bench.merged_index(engine)) as index,
         engine.start() as driver,
         driver.opened(index),
         index.with_name("appended").open("ab", buffering=0) as file,
     ):
-        for documents in turns[:warm_up_turns]:
-            driver.upsert(documents)
-        deadline = time.monotonic() + MOST_SECONDS_AN_ENGINE
-        for documents in turns[warm_up_turns:]:
-            samples.upsert_ns += driver.upsert(documents)
-            samples.append_ns += [timed_append(file) for _ in documents]
+        writer = Writer(driver, file, replacements(bench.corpus))
+        for _ in range(bench.rounds(full=15, quick=3) if engine.needs_warm_up else 1):
+            writer.upsert()
+        yield writer
+        driver.expect_live_rows(len(bench.corpus))
+        driver.expect_counts({MARKER: writer.upserts})
+
+
+def sample(bench: Bench, engines: Sequence[Engine]) -> dict[str, Samples]:
+    with ExitStack() as stack:
+        writers = [stack.enter_context(warm_writer(bench, engine)) for engine in engines]
+        deadline = time.monotonic() + MOST_SECONDS_AN_ENGINE * len(writers)
+        for round_number in range(bench.rounds(full=100, quick=10)):
+            for writer in in_turn(writers, round_number):
+                writer.take_turn()
             if time.monotonic() > deadline:
                 break
-        driver.expect_live_rows(len(bench.corpus))
-        driver.expect_counts({MARKER: warm_up_turns * UPSERTS_A_TURN + len(samples.upsert_ns)})
-    return samples
+    return {writer.driver.name: writer.samples for writer in writers}
+
+
+def groups(bench: Bench) -> list[list[Engine]]:
+    """The slower engines go alone, so that no other pays for their long merges."""
+    rivals: list[Engine] = [each for each in bench.engines if isinstance(each, Varve | Fts5)]
+    return [rivals, *([engine] for engine in bench.engines if engine not in rivals)]
+
+
+def targets_of(by_engine: dict[str, Samples]) -> Iterator[Target]:
+    if varve := by_engine.get(Varve.name):
+        upsert_ns = median(varve.upsert_ns)
+        times = upsert_ns / median(varve.append_ns)
+        yield at_most(TITLE, times, TARGET_TIMES_THE_APPEND, "a synced append")
+        if fts5 := by_engine.get(Fts5.name):
+            yield faster_than(TITLE, upsert_ns / median(fts5.upsert_ns), Fts5.name)
 
 
 def measure(bench: Bench) -> list[Target]:
-    by_engine = {engine.name: sample(bench, engine) for engine in bench.engines}
+    by_engine = {
+        name: each for group in groups(bench) for name, each in sample(bench, group).items()
+    }
     rows = [
         [
             name,
@@ -81,15 +126,12 @@ def measure(bench: Bench) -> list[Target]:
         for name, samples in by_engine.items()
     ]
     print_section(
-        "One durable upsert",
+        TITLE,
         f"Replace a document and commit, in turns of {UPSERTS_A_TURN} with a 4 KiB append and"
-        " `fdatasync` on the same filesystem.",
+        " `fdatasync` on the same filesystem. Varve and FTS5 also take turns with each other."
+        " FTS5 has a write-ahead log, which it syncs at each commit.",
     )
     header = ["Engine", "Upserts", "Median, µs", "p99, µs", "Append, µs", "Its p99, µs", "Ratio"]
     print_table(header, rows)
-    if not (varve := by_engine.get(Varve.name)):
-        return []
-    times = median(varve.upsert_ns) / median(varve.append_ns)
-    goal = f"At most {TARGET_TIMES_THE_APPEND} times a synced append"
-    met = times <= TARGET_TIMES_THE_APPEND
-    return [Target("One durable upsert", goal, f"{times:.2f} times", met)]
+    figures.record("samples", by_engine)
+    return list(targets_of(by_engine))
