@@ -40,6 +40,13 @@ bench_programs = [
     build_by_default: false,
   ),
   executable(
+    'bench-apply',
+    bench_commands,
+    'drivers/varve/apply.c',
+    dependencies: [io_base, varve_client],
+    build_by_default: false,
+  ),
+  executable(
     'bench-clients',
     'drivers/varve/clients.c',
     dependencies: [io_base, varve_client, dependency('threads')],

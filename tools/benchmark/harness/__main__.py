@@ -23,6 +23,7 @@ from harness.search.kinds import KINDS
 
 SOAK_SECONDS = 600
 QUICK_SOAK_SECONDS = 5
+CHANGE_RATE = 1000
 CHOICES: dict[str, Collection[str]] = {
     "--only": MEASURES,
     "--engines": ENGINES,
@@ -31,19 +32,21 @@ CHOICES: dict[str, Collection[str]] = {
     "--arms": ARM_NAMES,
 }
 
+CACHE = "~/.cache/varve-bench"
 EPILOG = f"""examples: tools/bench --quick --only search,load --engines varve,tantivy
           tools/bench --only search --engines varve --corpus large --kinds top-10,count
           tools/bench --only column-updates --engines varve --arms overlay
           tools/bench --only sparse-search,sparse-reorder,sparse-deleted --engines varve,lucene
 
---corpus applies to search and load; --kinds to search.
+--corpus applies to search, load, size, after-commit, churn and readers; --kinds to search.
 The column parts run Varve and Lucene; --arms chooses how they change rows.
 The vector parts run Varve and FAISS; --quick leaves out the sets of a million.
 The sparse parts run Varve and Lucene on a million vectors, or with --quick on 50,000.
 text-reorder, hybrid and cranfield run Varve alone; cranfield needs $VARVE_TEST_DATA.
-Vectors and the peers' indexes of them are made once, in ~/.cache/varve-bench/vectors.
-Corpora, true answers and the peers' merged indexes are made once, in .../varve-bench/made.
-Each run leaves its figures as JSON in .../varve-bench/figures.
+Vectors and the peers' indexes of them are made once, in {CACHE}/vectors.
+Corpora, true answers and the peers' merged indexes are made once, in {CACHE}/made.
+Each run leaves its figures as JSON in {CACHE}/figures.
+With Varve and a peer, search draws {CACHE}/search.svg.
 Run only if --only names it: {", ".join(ONLY_ON_REQUEST)}.
 Exits 1 if an engine fails or gives a wrong answer; a missed target is only reported."""
 
@@ -59,9 +62,9 @@ def names_among(known: Collection[str]) -> Callable[[str], list[str]]:
     return parse
 
 
-def seconds(text: str) -> int:
+def whole_number(text: str) -> int:
     if not text.isdecimal() or int(text) == 0:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of seconds above 0")
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
     return int(text)
 
 
@@ -83,9 +86,16 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--quick", action="store_true", help="less work, for rough figures")
     parser.add_argument(
         "--soak-seconds",
-        type=seconds,
+        type=whole_number,
         metavar="N",
         help=f"how long the soak lasts: {SOAK_SECONDS}, or {QUICK_SOAK_SECONDS} with --quick",
+    )
+    parser.add_argument(
+        "--change-rate",
+        type=whole_number,
+        default=CHANGE_RATE,
+        metavar="N",
+        help=f"the writer's operations a second in churn: {CHANGE_RATE}",
     )
     parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--cache", type=Path, required=True, help=argparse.SUPPRESS)
@@ -119,6 +129,7 @@ def run(options: argparse.Namespace) -> None:
             soak_seconds=soak_seconds,
             corpus_names=options.corpus,
             kinds=[KINDS[name] for name in options.kinds],
+            change_rate=options.change_rate,
         )
         print_setup(bench)
         targets = []

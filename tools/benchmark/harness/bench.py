@@ -44,6 +44,8 @@ class Bench:
     soak_seconds: int
     corpus_names: list[str]
     kinds: list[Kind]
+    # Operations a second, for the searches under continuous change.
+    change_rate: int
     merged: dict[str, Path] = field(default_factory=dict)
 
     def rounds(self, full: int, quick: int) -> int:

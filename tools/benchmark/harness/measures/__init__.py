@@ -7,8 +7,10 @@ from collections.abc import Callable
 
 from harness.bench import Bench
 from harness.measures import (
+    after_commit,
     backup,
     batch_upserts,
+    churn,
     clients,
     column_commit,
     column_coverage,
@@ -63,6 +65,8 @@ MEASURES: dict[str, Callable[[Bench], list[Target]]] = {
     "unchanged": unchanged.measure,
     "snapshot": snapshot.measure,
     "first-answer": first_answer.measure,
+    "after-commit": after_commit.measure,
+    "churn": churn.measure,
     "from-python": from_python.measure,
     "compaction": compaction.measure,
     "compaction-io": compaction_io.measure,
