@@ -47,6 +47,13 @@ bench_programs = [
     build_by_default: false,
   ),
   executable(
+    'bench-reader',
+    bench_commands,
+    'drivers/varve/reader.c',
+    dependencies: [io_base, varve_reader],
+    build_by_default: false,
+  ),
+  executable(
     'bench-clients',
     'drivers/varve/clients.c',
     dependencies: [io_base, varve_client, dependency('threads')],
