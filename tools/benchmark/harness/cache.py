@@ -1,7 +1,7 @@
 """What is made once and kept, under a hash of all that went into it."""
 
+import fcntl
 import hashlib
-import os
 import pickle
 import shutil
 from collections.abc import Callable
@@ -33,6 +33,14 @@ def source_digest(*modules: str) -> str:
     return digest(*(HARNESS / f"{module}.py" for module in modules))
 
 
+def make_anew(folder: Path, fill: Callable[[Path], object]) -> None:
+    shutil.rmtree(folder.parent, ignore_errors=True)
+    partial = folder.with_name("partial")
+    partial.mkdir(parents=True)
+    fill(partial)
+    partial.rename(folder)
+
+
 @dataclass(frozen=True)
 class Cache:
     root: Path
@@ -40,13 +48,13 @@ class Cache:
     def folder(self, name: str, recipe: str, fill: Callable[[Path], object]) -> Path:
         """It appears whole or not at all, and replaces any that had another recipe."""
         folder = self.root / name / recipe
-        if not folder.exists():
-            progress(f"making {name}, once")
-            shutil.rmtree(folder.parent, ignore_errors=True)
-            partial = folder.with_name(f"partial-{os.getpid()}")
-            partial.mkdir(parents=True)
-            fill(partial)
-            partial.rename(folder)
+        self.root.mkdir(exist_ok=True)
+        # Another run may be making the same one.
+        with (self.root / f".{name}.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not folder.exists():
+                progress(f"making {name}, once")
+                make_anew(folder, fill)
         return folder
 
     def file(self, name: str, recipe: str, write: Callable[[Path], object]) -> Path:
