@@ -62,7 +62,8 @@ final class CategoryCounts extends SimpleCollector {
         var facets = new ArrayList<Found.Facet>(limit);
         for (int at = found - 1; at >= 0 && facets.size() < limit; at--) {
             int ordinal = (int) ranked[at];
-            facets.add(new Found.Facet(categories.lookupOrd(ordinal).utf8ToString(), counts[ordinal]));
+            String name = categories.lookupOrd(ordinal).utf8ToString();
+            facets.add(new Found.Facet(name, counts[ordinal]));
         }
         return facets;
     }

@@ -2,7 +2,12 @@ import java.util.Locale;
 
 /** A search request, as harness/request.py spells it. `prices` is null for any. */
 record Request(
-        Action action, int limit, boolean usesOtherPlan, String category, Range prices, String text) {
+        Action action,
+        int limit,
+        boolean usesOtherPlan,
+        String category,
+        Range prices,
+        String text) {
     enum Action {
         COUNT,
         RANK,

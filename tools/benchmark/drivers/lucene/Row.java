@@ -48,7 +48,7 @@ final class Row {
         fields.add(field);
     }
 
-    /** Points let sorts and ranges skip. A skip index would not, since the values are in no order. */
+    /** Points let sorts and ranges skip. A skip index would not: the values are in no order. */
     private void addNumber(String name, long number) {
         fields.add(new LongPoint(name, number));
         fields.add(new NumericDocValuesField(name, number));
