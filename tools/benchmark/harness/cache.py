@@ -34,8 +34,11 @@ def source_digest(*modules: str) -> str:
 
 
 def make_anew(folder: Path, fill: Callable[[Path], object]) -> None:
-    shutil.rmtree(folder.parent, ignore_errors=True)
+    """Of the other recipes the last used is kept, since two checkouts may share the cache."""
     partial = folder.with_name("partial")
+    shutil.rmtree(partial, ignore_errors=True)
+    for stale in sorted(folder.parent.glob("*"), key=lambda path: path.stat().st_mtime)[:-1]:
+        shutil.rmtree(stale)
     partial.mkdir(parents=True)
     fill(partial)
     partial.rename(folder)
@@ -46,7 +49,7 @@ class Cache:
     root: Path
 
     def folder(self, name: str, recipe: str, fill: Callable[[Path], object]) -> Path:
-        """It appears whole or not at all, and replaces any that had another recipe."""
+        """It appears whole or not at all."""
         folder = self.root / name / recipe
         self.root.mkdir(exist_ok=True)
         # Another run may be making the same one.
@@ -55,6 +58,7 @@ class Cache:
             if not folder.exists():
                 progress(f"making {name}, once")
                 make_anew(folder, fill)
+            folder.touch()
         return folder
 
     def file(self, name: str, recipe: str, write: Callable[[Path], object]) -> Path:
