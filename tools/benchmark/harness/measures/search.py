@@ -9,7 +9,9 @@ from harness.bench import Bench
 from harness.dataset import Dataset
 from harness.engines.engine import Engine
 from harness.engines.tantivy import Tantivy
+from harness.files import write_lines
 from harness.report import Target, at_least, print_section, progress
+from harness.search.chart import chart
 from harness.search.checking import check_answers
 from harness.search.kinds import TOP_10
 from harness.search.outcome import Outcome
@@ -103,4 +105,7 @@ def targets_of(outcome: Outcome) -> Iterator[Target]:
 def measure(bench: Bench) -> list[Target]:
     print_section("Search", METHOD)
     outcomes = [outcome for dataset in bench.datasets for outcome in run_dataset(bench, dataset)]
+    if compared := [outcome for outcome in outcomes if outcome.peers]:
+        picture = write_lines(bench.folders.cache / "search.svg", chart(compared))
+        progress(f"the chart is {picture}")
     return [target for outcome in outcomes for target in targets_of(outcome)]

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from html import escape
 from statistics import median
 
+from harness.svg import BOLD, COLOURS, dot, line, picture, text
 from harness.vectors.sweep import COMPARED_RECALL, Sweep
 
 PANEL_WIDTH = 460
@@ -16,8 +16,6 @@ PLOT_HEIGHT = 300
 LEGEND_TOP = TOP + PLOT_HEIGHT + 64
 LINE_HEIGHT = 20
 RECALLS = (0.8, 0.85, 0.9, 0.95, 1.0)
-# They stay apart for readers who are colour-blind.
-COLOURS = ("#0072b2", "#009e73", "#56b4e9", "#d55e00", "#e69f00", "#cc79a7", "#555555")
 
 # Recall, and queries a second.
 Curve = list[tuple[float, float]]
@@ -31,15 +29,6 @@ def best_curve(sweeps: Sequence[Sweep], family: str) -> Curve:
     """That of the family's index which is fastest at the compared recall."""
     best = max((sweep for sweep in sweeps if sweep.family == family), key=Sweep.speed)
     return [(each.recall, median(each.singly)) for each in best.points if each.recall >= RECALLS[0]]
-
-
-def text(x: float, y: float, words: str, anchor: str = "middle", more: str = "") -> str:
-    return f'<text x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}"{more}>{escape(words)}</text>'
-
-
-def line(points: Sequence[tuple[float, float]], stroke: str) -> str:
-    places = " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
-    return f'<polyline points="{places}" fill="none" {stroke}/>'
 
 
 def stroke_of(family: str, colour: str) -> str:
@@ -78,7 +67,7 @@ class Axes:
             shade = "#888888" if recall == COMPARED_RECALL else "#e4e4e4"
             yield line([(x, TOP), (x, bottom)], f'stroke="{shade}"')
             yield text(x, bottom + 16, f"{recall:.2f}")
-        yield text(middle, TOP - 14, title, more=' font-weight="bold"')
+        yield text(middle, TOP - 14, title, more=BOLD)
         yield text(middle, bottom + 34, "Recall@10")
         turned = ' transform="rotate(-90)"'
         yield text(-TOP - PLOT_HEIGHT / 2, self.left - 50, "Queries a second", more=turned)
@@ -95,7 +84,7 @@ def panel(
         points = [(axes.x(recall), axes.y(speed)) for recall, speed in curve]
         yield line(points, stroke_of(family, colours[family]))
         for x, y in points:
-            yield f'<circle cx="{x:.1f}" cy="{y:.1f}" r="2.5" fill="{colours[family]}"/>'
+            yield dot(x, y, 2.5, colours[family])
 
 
 def legend(colours: Mapping[str, str], columns: int) -> Iterator[str]:
@@ -112,13 +101,8 @@ def plot(panels: Mapping[str, Sequence[Sweep]]) -> Iterator[str]:
     columns = 2 * len(panels)
     width = PANEL_WIDTH * len(panels)
     height = LEGEND_TOP + LINE_HEIGHT * math.ceil(len(colours) / columns)
-    yield (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}"'
-        f' viewBox="0 0 {width} {height}" font-family="sans-serif" font-size="12">'
-    )
-    yield "<title>Recall against queries a second, one query at a time</title>"
-    yield '<rect width="100%" height="100%" fill="white"/>'
+    shapes: list[str] = []
     for at, (title, sweeps) in enumerate(panels.items()):
-        yield from panel(LEFT + at * PANEL_WIDTH, title, sweeps, colours)
-    yield from legend(colours, columns)
-    yield "</svg>"
+        shapes += panel(LEFT + at * PANEL_WIDTH, title, sweeps, colours)
+    shapes += legend(colours, columns)
+    return picture("Recall against queries a second, one query at a time", width, height, shapes)
