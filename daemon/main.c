@@ -1,11 +1,11 @@
 /* varved: reads its options, and runs the server. */
-#include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 
 #include "daemon/observe/log.h"
 #include "daemon/server/server.h"
+#include "io/base/flags.h"
 
 #define EXIT_USAGE 2
 
@@ -93,6 +93,7 @@ static varve_status read_flags(struct arguments *arguments, int count, char **wo
         if (found == '?' || found == ':')
             return fail(err, VARVE_INVALID, "%s %s", QUOTED(bytes_of(word)),
                         found == '?' ? "is not an option" : "needs a value");
+        TRY(flag_check_whole(words, &options[found], err));
         take_option(arguments, found);
     }
     if (optind < count)

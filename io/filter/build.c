@@ -16,32 +16,32 @@ enum value_kind {
  * everything through. It is shared, so it is never linked to another, changed or freed. */
 static varve_filter broken = {.kind = FILTER_BROKEN};
 
-varve_value varve_sized_string(const char *text, size_t size)
+varve_value varve_value_sized_string(const char *text, size_t size)
 {
     return (varve_value){VALUE_STRING, size, text};
 }
 
-varve_value varve_string(const char *text)
+varve_value varve_value_string(const char *text)
 {
-    return varve_sized_string(text, text ? strlen(text) : 0);
+    return varve_value_sized_string(text, text ? strlen(text) : 0);
 }
 
-varve_value varve_i64(int64_t number)
+varve_value varve_value_i64(int64_t number)
 {
     return (varve_value){VALUE_I64, (uint64_t)number, NULL};
 }
 
-varve_value varve_u64(uint64_t number)
+varve_value varve_value_u64(uint64_t number)
 {
     return (varve_value){VALUE_U64, number, NULL};
 }
 
-varve_value varve_f64(double number)
+varve_value varve_value_f64(double number)
 {
     return (varve_value){VALUE_F64, load_u64(&number), NULL};
 }
 
-varve_value varve_bool(bool truth)
+varve_value varve_value_bool(bool truth)
 {
     return (varve_value){VALUE_BOOL, truth, NULL};
 }

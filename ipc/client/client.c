@@ -127,11 +127,13 @@ varve_status varve_client_status(varve_client *client, const char **status_json,
     return finish_with(client, ONLY_READS, "status", status_json, err);
 }
 
-varve_status varve_client_merge(varve_client *client, bool compact, const char **status_json,
-                                varve_error *err)
+varve_status varve_client_merge(varve_client *client, const varve_merge_options *given,
+                                const char **status_json, varve_error *err)
 {
+    varve_merge_options options;
+    TRY(options_copy(&options, sizeof options, given, err));
     TRY(start(client, "Merge", client->link.options.progress != NULL, err));
-    json_write_bool_member(&client->call, "compact", compact);
+    json_write_bool_member(&client->call, "compact", options.compact);
     return finish_with_status(client, status_json, err);
 }
 
@@ -148,12 +150,14 @@ varve_status varve_client_compact(varve_client *client, const varve_compact_opti
     return finish_with_status(client, status_json, err);
 }
 
-varve_status varve_client_purge(varve_client *client, int64_t timeout_ms, const char **status_json,
-                                varve_error *err)
+varve_status varve_client_purge(varve_client *client, const varve_purge_options *given,
+                                const char **status_json, varve_error *err)
 {
+    varve_purge_options options;
+    TRY(options_copy(&options, sizeof options, given, err));
     TRY(start(client, "Purge", client->link.options.progress != NULL, err));
-    if (timeout_ms >= 0)
-        json_write_number_member(&client->call, "timeout_ms", (uint64_t)timeout_ms);
+    if (options.has_timeout)
+        json_write_number_member(&client->call, "timeout_ms", options.timeout_ms);
     return finish_with_status(client, status_json, err);
 }
 
@@ -174,15 +178,17 @@ varve_status varve_client_train(varve_client *client, const char *field, const c
     return finish_with_status(client, status_json, err);
 }
 
-varve_status varve_client_reorder(varve_client *client, const char *field, int64_t budget_ms,
+varve_status varve_client_reorder(varve_client *client, const varve_reorder_options *given,
                                   const char **status_json, varve_error *err)
 {
-    TRY(check_field_name(client, field, err));
+    varve_reorder_options options;
+    TRY(options_copy(&options, sizeof options, given, err));
+    TRY(check_field_name(client, options.field, err));
     TRY(start(client, "Reorder", client->link.options.progress != NULL, err));
-    if (field)
-        json_write_text_member(&client->call, "field", field);
-    if (budget_ms >= 0)
-        json_write_number_member(&client->call, "budget_ms", (uint64_t)budget_ms);
+    if (options.field)
+        json_write_text_member(&client->call, "field", options.field);
+    if (options.has_budget)
+        json_write_number_member(&client->call, "budget_ms", options.budget_ms);
     return finish_with_status(client, status_json, err);
 }
 

@@ -161,6 +161,7 @@ varve_status error_status_of(struct bytes name)
     for (size_t status = 0; status < COUNT_OF(error_names); status++)
         if (error_names[status] && bytes_are(name, error_names[status]))
             return (varve_status)status;
-    /* Such as an older daemon's MethodNotFound. */
-    return VARVE_INVALID;
+    /* The first is such as an older daemon's MethodNotFound. A later daemon's own error need not be
+     * the caller's fault. */
+    return bytes_start_with(name, bytes_of("org.varlink.service.")) ? VARVE_INVALID : VARVE_IO;
 }

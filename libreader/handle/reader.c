@@ -111,6 +111,8 @@ static varve_status find_generation(struct reader_state *state, const struct rin
 varve_status varve_reader_wait(varve_reader *reader, uint64_t generation, int timeout_ms,
                                varve_generation *found, varve_error *err)
 {
+    if (found)
+        TRY(options_check_size(found->size, err));
     struct reader_state *state = NULL;
     TRY(own_state(reader, &state, err));
     uint64_t deadline_us =

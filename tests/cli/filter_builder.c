@@ -28,8 +28,9 @@ int main(int argc, char **argv)
         varve_reader_snapshot(reader, &snapshot, NULL) != VARVE_OK)
         return 1;
 
-    varve_value year = varve_i64(1990);
-    varve_value keys[] = {varve_string("a"), varve_string("c"), varve_string("b OR *")};
+    varve_value year = varve_value_i64(1990);
+    varve_value keys[] = {varve_value_string("a"), varve_value_string("c"),
+                          varve_value_string("b OR *")};
     show(snapshot, varve_filter_equal("year", year));
     show(snapshot, varve_filter_range("year", &year, false, NULL, false));
     show(snapshot, varve_filter_in("id", keys, 3));
@@ -37,7 +38,7 @@ int main(int argc, char **argv)
     show(snapshot, varve_filter_not(varve_filter_and(both, 2)));
     varve_filter *either[] = {varve_filter_equal("id", keys[1]), varve_filter_exists("year")};
     show(snapshot, varve_filter_or(either, 2));
-    show(snapshot, varve_filter_equal("year", varve_bool(true)));
+    show(snapshot, varve_filter_equal("year", varve_value_bool(true)));
     show(snapshot, varve_filter_and(NULL, 0));
 
     varve_snapshot_release(snapshot);

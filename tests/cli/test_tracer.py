@@ -122,6 +122,7 @@ class Refusals(Case):
             ("root --interval 0", "0.01"),
             ("root --duration", "needs a value"),
             ("root --nonsense", "--nonsense"),
+            ("root --dur 1", "did you mean --duration"),
             ("root -zy", "-z"),
         ]:
             with self.subTest(line):

@@ -109,6 +109,8 @@ class Usage(Case):
             ("--root root --io-backend aio", "aio"),
             ("--root root --compaction-threshold 2", "--compaction-threshold"),
             ("--root root --nonsense", "--nonsense"),
+            ("--check-config --roo root", "did you mean --root"),
+            ("--check-config --roo=root", "did you mean --root"),
         ]:
             with self.subTest(line):
                 self.assertIn(named, self.run_program([VARVED, *line.split()], status=2).stderr)

@@ -63,7 +63,7 @@ class Mutations(Shop):
         self.writer.update_document({"id": "a", "stock": {"$inc": 4}, "tags": None})
         self.writer.delete_documents(["c"], soft=True)
         self.assertEqual(codes(self.writer.update_documents([{"id": "z"}]).errors)[0][0], 0)
-        self.assertEqual(self.writer.commit().matched, 1)
+        self.assertEqual(self.writer.commit().matched_count, 1)
         self.assertEqual(
             list(self.reader.documents()), [{"id": "a", "title": "red kettle", "stock": 7}]
         )
@@ -113,7 +113,7 @@ class Transactions(Shop):
                 transaction.upsert_document({"id": key, "stock": 99})
             return transaction.result
 
-        self.assertEqual(sync("a").pruned, 2)
+        self.assertEqual(sync("a").pruned_count, 2)
         self.assertTrue(sync("b").skipped)
         self.assertEqual(list(self.reader.documents()), [{"id": "a", "stock": 3}])
         self.assertRaisesRegex(TypeError, "index", self.writer.apply, [], index="other")

@@ -94,6 +94,8 @@ static void *wait_for_three(void *found)
 START_TEST(a_waiter_sees_each_generation_and_then_the_drop)
 {
     EXPECT(VARVE_TIMEOUT, varve_reader_wait(fixture.reader, 3, 1, NULL, &last_error));
+    EXPECT(VARVE_INVALID,
+           varve_reader_wait(fixture.reader, 2, 0, &(varve_generation){0}, &last_error));
     varve_snapshot *held = take_snapshot(&fixture);
     struct key_model held_model = model;
     varve_generation found[3] = {

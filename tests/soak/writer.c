@@ -199,19 +199,22 @@ static void withdraw(struct author *author)
 
 static varve_status send_job(struct author *author)
 {
+    static const varve_merge_options compacting = {.size = sizeof compacting, .compact = true};
+    static const varve_purge_options impatient = {.size = sizeof impatient, .has_timeout = true};
     varve_client *client = author->client;
     uint32_t choice = random_below(&author->random, 4 + COUNT_OF(ledger_trained_fields));
     varve_status status;
     switch (choice) {
     case 0:
-        return varve_client_merge(client, random_below(&author->random, 2), NULL, &last_error);
+        return varve_client_merge(client, random_below(&author->random, 2) ? &compacting : NULL,
+                                  NULL, &last_error);
     case 1:
         return varve_client_compact(client, NULL, NULL, &last_error);
     case 2:
-        return varve_client_reorder(client, NULL, -1, NULL, &last_error);
+        return varve_client_reorder(client, NULL, NULL, &last_error);
     case 3:
         /* Readers are in its way. */
-        status = varve_client_purge(client, 0, NULL, &last_error);
+        status = varve_client_purge(client, &impatient, NULL, &last_error);
         return status == VARVE_TIMEOUT ? VARVE_OK : status;
     default:
         /* At first there are too few vectors. */

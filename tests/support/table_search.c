@@ -12,15 +12,15 @@ static varve_value value_of(enum column_number column, uint32_t value, struct sp
     *storage = spell_value(column, value);
     switch (table_columns[column].type) {
     case FIELD_I64:
-        return varve_i64(value);
+        return varve_value_i64(value);
     case FIELD_U64:
-        return varve_u64(value);
+        return varve_value_u64(value);
     case FIELD_F64:
-        return varve_f64(value + 0.5);
+        return varve_value_f64(value + 0.5);
     case FIELD_BOOL:
-        return varve_bool(value);
+        return varve_value_bool(value);
     default:
-        return varve_sized_string(storage->text + 1, strlen(storage->text) - 2);
+        return varve_value_sized_string(storage->text + 1, strlen(storage->text) - 2);
     }
 }
 

@@ -29,6 +29,7 @@ unit_programs = {
   'values': [],
   'vector_kernels': [],
   'vectors': [],
+  'wire': ipc_wire,
 }
 
 # Without SIMDe, AVX-512 is tested only on a processor that has it.

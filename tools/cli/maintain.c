@@ -35,11 +35,13 @@ static varve_status print_outcome(const struct command *command, const char *don
 
 varve_status run_merge(struct command *command, varve_error *err)
 {
+    varve_merge_options options = {.size = sizeof options,
+                                   .compact = command_has(command, OPTION_COMPACT)};
     AUTO(varve_client) *client = NULL;
     const char *json = NULL;
     TRY(open_client(command, &client, err));
     meter_start("merging", METER_BYTES);
-    TRY(varve_client_merge(client, command_has(command, OPTION_COMPACT), &json, err));
+    TRY(varve_client_merge(client, &options, &json, err));
     return print_outcome(command, "merged", json, err);
 }
 
@@ -60,13 +62,16 @@ varve_status run_compact(struct command *command, varve_error *err)
 
 varve_status run_purge(struct command *command, varve_error *err)
 {
-    int64_t timeout_ms =
-        command_has(command, OPTION_TIMEOUT) ? (int64_t)command->numbers[OPTION_TIMEOUT] : -1;
+    varve_purge_options options = {
+        .size = sizeof options,
+        .has_timeout = command_has(command, OPTION_TIMEOUT),
+        .timeout_ms = command->numbers[OPTION_TIMEOUT],
+    };
     AUTO(varve_client) *client = NULL;
     const char *json = NULL;
     TRY(open_client(command, &client, err));
     meter_start("purging", METER_BYTES);
-    TRY(varve_client_purge(client, timeout_ms, &json, err));
+    TRY(varve_client_purge(client, &options, &json, err));
     return print_outcome(command, "purged", json, err);
 }
 
@@ -127,14 +132,17 @@ static varve_status print_reordering(const char *field, const char *json, varve_
 
 varve_status run_reorder(struct command *command, varve_error *err)
 {
-    const char *field = command->operand_count > 0 ? command->operands[0] : NULL;
-    int64_t budget_ms =
-        command_has(command, OPTION_BUDGET) ? (int64_t)command->numbers[OPTION_BUDGET] : -1;
+    varve_reorder_options options = {
+        .size = sizeof options,
+        .field = command->operand_count > 0 ? command->operands[0] : NULL,
+        .has_budget = command_has(command, OPTION_BUDGET),
+        .budget_ms = command->numbers[OPTION_BUDGET],
+    };
     AUTO(varve_client) *client = NULL;
     const char *json = NULL;
     TRY(open_client(command, &client, err));
     meter_start("reordering", METER_BYTES);
-    TRY(varve_client_reorder(client, field, budget_ms, &json, err));
+    TRY(varve_client_reorder(client, &options, &json, err));
     return command_has(command, OPTION_JSON) ? print_outcome(command, "reordered", json, err)
-                                             : print_reordering(field, json, err);
+                                             : print_reordering(options.field, json, err);
 }

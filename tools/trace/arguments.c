@@ -1,10 +1,10 @@
 #include "tools/trace/arguments.h"
 
-#include <getopt.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include "io/base/clock.h"
+#include "io/base/flags.h"
 
 #define DEFAULT_SLOW_US (100 * US_PER_MS)
 #define MOST_AMOUNT 1e8
@@ -111,8 +111,15 @@ varve_status arguments_parse(struct arguments *arguments, int count, char **word
 {
     *arguments =
         (struct arguments){.slow_us = DEFAULT_SLOW_US, .duration_us = NEVER, .interval_us = NEVER};
-    for (int letter; (letter = getopt_long(count, words, ":h", options, NULL)) != -1;)
+    for (;;) {
+        int index = -1;
+        int letter = getopt_long(count, words, ":h", options, &index);
+        if (letter == -1)
+            break;
+        if (index >= 0)
+            TRY(flag_check_whole(words, &options[index], err));
         TRY(take_option(arguments, letter, words[optind - 1], err));
+    }
     if (arguments->answer)
         return VARVE_OK;
     if (count - optind > 1)

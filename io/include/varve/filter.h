@@ -1,8 +1,8 @@
 /* Builds a filter as a tree. Its values are never parsed as query text, so they may come from
  * anyone. <varve/reader.h> includes this file.
  *
- *     varve_value groups[] = {varve_string("staff"), varve_string(user)};
- *     varve_value ten = varve_i64(10);
+ *     varve_value groups[] = {varve_value_string("staff"), varve_value_string(user)};
+ *     varve_value ten = varve_value_i64(10);
  *     varve_filter *parts[] = {varve_filter_in("acl", groups, 2),
  *                              varve_filter_range("price", &ten, true, NULL, false)};
  *     varve_filter *filter = varve_filter_and(parts, 2);
@@ -27,7 +27,8 @@ extern "C" {
 
 typedef struct varve_filter varve_filter;
 
-/* A value as a document would give it. Make one with the functions below. */
+/* A value as a document would give it. Make one with the functions below: its members are private.
+ */
 typedef struct varve_value {
     int kind;
     uint64_t bits;
@@ -35,12 +36,12 @@ typedef struct varve_value {
 } varve_value;
 
 /* A keyword, a date, or base64. The value borrows `text`. */
-varve_value varve_string(const char *text);
-varve_value varve_sized_string(const char *text, size_t size);
-varve_value varve_i64(int64_t number);
-varve_value varve_u64(uint64_t number);
-varve_value varve_f64(double number);
-varve_value varve_bool(bool truth);
+varve_value varve_value_string(const char *text);
+varve_value varve_value_sized_string(const char *text, size_t size);
+varve_value varve_value_i64(int64_t number);
+varve_value varve_value_u64(uint64_t number);
+varve_value varve_value_f64(double number);
+varve_value varve_value_bool(bool truth);
 
 /* On a multi field, each of these four matches if any one of the values does. */
 varve_filter *varve_filter_equal(const char *field, varve_value value);

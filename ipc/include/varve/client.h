@@ -22,8 +22,9 @@
  * VARVE_UNKNOWN_OUTCOME, commit again (an empty transaction will do), and once that succeeds, read
  * the index to learn whether the first commit happened.
  *
- * Structs that begin with `size` grow in later releases: zero them, and set it to their
- * sizeof. */
+ * Structs that begin with `size` grow in later releases: zero them, and set it to their sizeof.
+ * Those that the library hands out grow too, so use them only through its pointers. All that it
+ * hands out, strings included, belongs to the client. */
 #ifndef VARVE_CLIENT_H
 #define VARVE_CLIENT_H
 
@@ -187,9 +188,15 @@ varve_status varve_client_drop(varve_client *client, varve_error *err);
 /* Takes no lock on the index, so it never waits for a writer. It needs only `search.sock`. */
 varve_status varve_client_status(varve_client *client, const char **status_json, varve_error *err);
 
-/* Merges to one segment, keeping dead rows unless `compact`. */
-varve_status varve_client_merge(varve_client *client, bool compact, const char **status_json,
-                                varve_error *err);
+typedef struct varve_merge_options {
+    size_t size;
+    /* Drop the dead rows too. */
+    bool compact;
+} varve_merge_options;
+
+/* Merges to one segment. `options` may be NULL. */
+varve_status varve_client_merge(varve_client *client, const varve_merge_options *options,
+                                const char **status_json, varve_error *err);
 
 typedef struct varve_compact_options {
     size_t size;
@@ -203,21 +210,36 @@ typedef struct varve_compact_options {
 varve_status varve_client_compact(varve_client *client, const varve_compact_options *options,
                                   const char **status_json, varve_error *err);
 
+typedef struct varve_purge_options {
+    size_t size;
+    /* How long to wait for readers. Default: for ever. */
+    bool has_timeout;
+    uint32_t timeout_ms;
+} varve_purge_options;
+
 /* Returns once no file of the index holds a document that was deleted or replaced before the call.
- * Readers' snapshots may keep such files: after `timeout_ms`, unless that is negative, it gives
- * VARVE_TIMEOUT, naming them. The rewriting itself is never cut short. */
-varve_status varve_client_purge(varve_client *client, int64_t timeout_ms, const char **status_json,
-                                varve_error *err);
+ * Readers' snapshots may keep such files: after the timeout it gives VARVE_TIMEOUT, naming them.
+ * The rewriting itself is never cut short. `options` may be NULL. */
+varve_status varve_client_purge(varve_client *client, const varve_purge_options *options,
+                                const char **status_json, varve_error *err);
 
 /* Trains a vector field's model afresh, and publishes it with every segment's new codes. Searches
  * and writes go on. Too few vectors, or a method that has no model, is VARVE_INVALID. */
 varve_status varve_client_train(varve_client *client, const char *field, const char **status_json,
                                 varve_error *err);
 
-/* Reorders `field`, or with NULL each that has "reorder", in every segment where it has not
- * converged. Unless `budget_ms` is negative, a segment's pass ends after that time, and the next
- * call resumes it. Searches and writes go on. A field without "reorder" is VARVE_INVALID. */
-varve_status varve_client_reorder(varve_client *client, const char *field, int64_t budget_ms,
+typedef struct varve_reorder_options {
+    size_t size;
+    /* Default: each that has "reorder". Any other is VARVE_INVALID. */
+    const char *field;
+    /* A segment's pass ends after this time, and the next call resumes it. Default: no limit. */
+    bool has_budget;
+    uint32_t budget_ms;
+} varve_reorder_options;
+
+/* Reorders each segment where that has not converged. Searches and writes go on. `options` may be
+ * NULL. */
+varve_status varve_client_reorder(varve_client *client, const varve_reorder_options *options,
                                   const char **status_json, varve_error *err);
 
 /* Stops background merges, compactions, folds, training and reordering until varve_client_resume,

@@ -22,8 +22,9 @@
  * varve_reader_trim, or be opened with `follow`.
  *
  * Structs that begin with `size` grow in later releases: zero them, and set it to their sizeof.
- * Every function that frees accepts
- * NULL. */
+ * Those that the library hands out grow too, but for varve_range, so use them only through its
+ * pointers. A string given through a `char **` is yours, for varve_free. Every function that frees
+ * accepts NULL. */
 #ifndef VARVE_READER_H
 #define VARVE_READER_H
 

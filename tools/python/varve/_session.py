@@ -139,9 +139,9 @@ class Session:
         return CommitResult(
             generation=result["generation"],
             accepted_count=result["accepted"],
-            unchanged=result["unchanged"],
-            matched=result["matched"],
-            pruned=result["pruned"],
+            unchanged_count=result["unchanged"],
+            matched_count=result["matched"],
+            pruned_count=result["pruned"],
             skipped=result["skipped"],
             errors=self._rejections,
         )

@@ -26,12 +26,12 @@ class CommitResult:
 
     #: The generation that holds the changes; without any, the one that was newest.
     generation: int
-    #: Operations, not rows. The `unchanged` upserts are among them.
+    #: Operations, not rows. The unchanged upserts are among them.
     accepted_count: int
-    unchanged: int
+    unchanged_count: int
     #: Documents that were deleted by a filter, and by `prune`.
-    matched: int
-    pruned: int
+    matched_count: int
+    pruned_count: int
     #: Its checkpoint had been reached already, so it changed nothing.
     skipped: bool
     #: The operations that were left out, by their positions in the whole transaction.

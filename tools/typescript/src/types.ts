@@ -258,7 +258,7 @@ export interface Hit<D = Document> {
 
 export type ColumnValue = string | Numeric | boolean;
 
-export interface FacetCount {
+export interface FacetValue {
   value: ColumnValue;
   count: number;
 }
@@ -275,7 +275,7 @@ export interface SearchReply<D = Document> {
   tookUs: number;
   hits: Hit<D>[];
   total?: number;
-  facets?: Record<string, FacetCount[]>;
+  facets?: Record<string, FacetValue[]>;
   stats?: Record<string, Stats>;
   /** One for each sparse `near`. */
   pruning?: Pruning[];

@@ -96,7 +96,7 @@ uint64_t store_unchanged(void)
 void store_merge(void)
 {
     close_reader();
-    must(varve_client_merge(client, false, NULL, &error), &error);
+    must(varve_client_merge(client, NULL, NULL, &error), &error);
 }
 
 void store_compact(void)
@@ -128,11 +128,11 @@ static varve_results *search(const varve_request *request)
 static varve_filter *new_filter(const struct request *request)
 {
     if (request->category)
-        return varve_filter_equal("category", varve_string(request->category));
+        return varve_filter_equal("category", varve_value_string(request->category));
     if (!request->has_prices)
         return NULL;
-    varve_value least = varve_i64(request->least_price);
-    varve_value most = varve_i64(request->most_price);
+    varve_value least = varve_value_i64(request->least_price);
+    varve_value most = varve_value_i64(request->most_price);
     return varve_filter_range("price", &least, true, &most, true);
 }
 

@@ -53,7 +53,7 @@ static void run_load(char **arguments)
     SCOPED(buffer) lines = {0};
     changes_read(arguments[0], 0, number_of(arguments[1]), &lines);
     changes_apply(client, "upsert", &lines, SIZE_MAX);
-    must(varve_client_merge(client, false, NULL, &error), &error);
+    must(varve_client_merge(client, NULL, NULL, &error), &error);
 }
 
 static void run_prepare(char **arguments)

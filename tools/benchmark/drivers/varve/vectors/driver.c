@@ -48,7 +48,7 @@ static void run_delete(char **arguments)
 static void run_merge(char **arguments)
 {
     (void)arguments;
-    must(varve_client_merge(client, false, NULL, &error), &error);
+    must(varve_client_merge(client, NULL, NULL, &error), &error);
 }
 
 static void run_train(char **arguments)
