@@ -89,7 +89,7 @@ bool date_parse(struct bytes text, int64_t *microseconds)
 void date_write(struct buffer *out, int64_t microseconds)
 {
     int64_t fraction = (microseconds % MILLION + MILLION) % MILLION;
-    time_t seconds = (time_t)((microseconds - fraction) / MILLION);
+    time_t seconds = (time_t)(microseconds / MILLION - (microseconds % MILLION < 0));
     struct tm time;
     gmtime_r(&seconds, &time);
     buffer_printf(out, "%04d-%02d-%02dT%02d:%02d:%02d", time.tm_year + 1900, time.tm_mon + 1,

@@ -1,5 +1,6 @@
 /* Each type's validation, canonical spelling and order. */
 #include "io/base/limits.h"
+#include "io/schema/date.h"
 #include "io/schema/value.h"
 #include "tests/unit/support.h"
 
@@ -81,6 +82,17 @@ START_TEST(misfits_are_refused)
     struct typed_value typed;
     for (const struct example *at = examples; at < examples + COUNT_OF(examples); at++)
         EXPECT_FAILURE(convert(at->type, at->json, &arena, &typed), VARVE_INVALID, at->expected);
+}
+END_TEST
+
+/* A damaged column may hold any number. */
+START_TEST(any_number_is_written_as_a_date)
+{
+    SCOPED(buffer) out = {0};
+    date_write(&out, INT64_MIN);
+    date_write(&out, INT64_MAX);
+    ck_assert(bytes_are(buffer_contents(&out),
+                        "-290308-12-21T19:59:05.224192Z294247-01-10T04:00:54.775807Z"));
 }
 END_TEST
 
@@ -191,6 +203,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, spellings_are_canonical);
     tcase_add_test(tests, misfits_are_refused);
+    tcase_add_test(tests, any_number_is_written_as_a_date);
     tcase_add_test(tests, unreal_dates_are_refused);
     tcase_add_test(tests, base64_is_decoded);
     tcase_add_test(tests, indexed_numbers_sort_as_their_values_do);
