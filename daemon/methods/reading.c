@@ -69,7 +69,9 @@ varve_status reading_open_long(struct reading *reading, struct connection *conne
         varve_status status = head_find(directory, &reading->ring, &head, err);
         if (status == VARVE_OK)
             reading->pin = pin_without_mapping(directory, name, head.generation, &head.manifest);
-        if (ring_marks_equal(mark, ring_mark_of(&reading->ring))) {
+        bool has_moved = false;
+        TRY(ring_check_moved(&reading->ring, mark, directory, &has_moved, err));
+        if (!has_moved) {
             TRY(status);
             return reading->pin < 0 ? head_open_unpinned(directory, &reading->view, err)
                                     : view_open(directory, head.generation, &head.manifest, NULL,

@@ -81,6 +81,17 @@ varve_status ring_open(struct ring *ring, const struct directory *directory, var
     return fd < 0 ? VARVE_OK : ring_map(ring, fd, PROT_READ, directory, err);
 }
 
+varve_status ring_check_moved(struct ring *ring, struct ring_mark mark,
+                              const struct directory *directory, bool *has_moved, varve_error *err)
+{
+    *has_moved = !ring_marks_equal(mark, ring_mark_of(ring));
+    if (ring->file)
+        return VARVE_OK;
+    TRY(ring_open(ring, directory, err));
+    *has_moved = ring->file != NULL;
+    return VARVE_OK;
+}
+
 void ring_clear(struct ring *ring)
 {
     if (ring->file && ring_watcher)

@@ -122,6 +122,11 @@ static inline bool ring_marks_equal(struct ring_mark a, struct ring_mark b)
     return a.head == b.head && a.tick == b.tick;
 }
 
+/* Whether a daemon may have written since `mark`. Where there was no ring, it shows by having made
+ * one, which this maps. `err` is left alone unless that fails. */
+varve_status ring_check_moved(struct ring *ring, struct ring_mark mark,
+                              const struct directory *directory, bool *has_moved, varve_error *err);
+
 /* Sleeps until the ring moves past `mark`, or the monotonic deadline. It may return early. */
 void ring_sleep(const struct ring *ring, struct ring_mark mark, uint64_t deadline_us);
 /* Wakes every sleeper, in every process. A read-only mapping is enough. */

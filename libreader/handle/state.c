@@ -84,7 +84,7 @@ static varve_snapshot *take_unchanged(struct reader_state *state)
     return NULL;
 }
 
-/* One try. `*stale` says that the ring moved, and that another try is due. */
+/* One try. `*stale` says that the ring moved, and that another try is due. It may leave a pin. */
 static varve_status try_head(struct reader_state *state, const struct view *previous,
                              varve_snapshot *snapshot, bool *stale, varve_error *err)
 {
@@ -96,17 +96,15 @@ static varve_status try_head(struct reader_state *state, const struct view *prev
         snapshot->pin =
             pin_holder_add(&state->pins, &state->directory, head.generation, &head.manifest);
     }
-    *stale = !ring_marks_equal(snapshot->mark, ring_mark_of(&state->ring));
-    if (status == VARVE_OK && !*stale) {
-        pause_at(PAUSE_READER_PINNED);
-        status = view_open(&state->directory, head.generation, &head.manifest, previous,
-                           &snapshot->view, err);
-        /* Without a pin, or after a drop, a file may be gone for a good reason. */
-        *stale = status == VARVE_CORRUPT &&
-                 !ring_marks_equal(snapshot->mark, ring_mark_of(&state->ring));
-    }
+    TRY(ring_check_moved(&state->ring, snapshot->mark, &state->directory, stale, err));
     if (status != VARVE_OK || *stale)
-        pin_remove(TAKE(snapshot->pin));
+        return status;
+    pause_at(PAUSE_READER_PINNED);
+    status = view_open(&state->directory, head.generation, &head.manifest, previous,
+                       &snapshot->view, err);
+    /* Without a pin, or after a drop, a file may be gone for a good reason. */
+    if (status == VARVE_CORRUPT)
+        TRY(ring_check_moved(&state->ring, snapshot->mark, &state->directory, stale, err));
     return status;
 }
 
@@ -119,8 +117,11 @@ static varve_status fill_spare(struct reader_state *state, const struct view *pr
     if (!state->spares)
         return fail_memory(err);
     varve_status status = VARVE_OK;
-    for (bool stale = true; stale;)
+    for (bool stale = true; stale;) {
         status = try_head(state, previous, state->spares, &stale, err);
+        if (status != VARVE_OK || stale)
+            pin_remove(TAKE(state->spares->pin));
+    }
     return status;
 }
 
@@ -136,8 +137,8 @@ static varve_status refresh(struct reader_state *state, varve_snapshot **out,
         *out = snapshot_ref(latest);
         return VARVE_OK;
     }
-    atomic_store(&state->has_ring, state->ring.file != NULL);
     varve_status status = fill_spare(state, latest ? latest->view : NULL, err);
+    atomic_store(&state->has_ring, state->ring.file != NULL);
     if (status == VARVE_DROPPED)
         *replaced = atomic_exchange(&state->latest, NULL);
     TRY(status);

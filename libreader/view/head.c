@@ -54,7 +54,10 @@ varve_status head_open_unpinned(struct directory *directory, struct view **view,
         varve_status status = head_find(directory, &ring, &head, err);
         if (status == VARVE_OK)
             status = view_open(directory, head.generation, &head.manifest, NULL, view, err);
-        if (status != VARVE_CORRUPT || ring_marks_equal(mark, ring_mark_of(&ring)))
+        bool has_moved = false;
+        if (status == VARVE_CORRUPT)
+            TRY(ring_check_moved(&ring, mark, directory, &has_moved, err));
+        if (!has_moved)
             return status;
     }
 }

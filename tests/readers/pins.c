@@ -277,6 +277,28 @@ START_TEST(a_reader_that_is_overtaken_tries_again)
 }
 END_TEST
 
+static void start_daemon_and_overtake(enum pause_point point)
+{
+    if (point != chosen_point)
+        return;
+    pause_hook = NULL;
+    MUST(fixture_try_open(&fixture));
+    overtake_reader(point);
+}
+
+/* A power cut may lose the ring, and the daemon may start while a reader opens. */
+START_TEST(a_reader_with_no_ring_is_overtaken_too)
+{
+    chosen_point = PAUSE_READER_SAW_HEAD;
+    fixture_close_writer(&fixture);
+    ck_assert(unlinkat(fixture.root.directory.fd, INDEX_NAME "/" RING_FILE, 0) == 0);
+    pause_hook = start_daemon_and_overtake;
+    MUST(varve_reader_open(fixture.path, NULL, &fixture.reader, &last_error));
+    ck_assert(!pause_hook);
+    model_check_index(&model, &fixture);
+}
+END_TEST
+
 START_TEST(a_pin_that_cannot_be_resolved_suspends_retirement)
 {
     varve_snapshot *snapshot = take_snapshot(&fixture);
@@ -332,6 +354,7 @@ static void add_tests(TCase *tests)
     tcase_add_test(tests, a_child_reads_on_after_its_parent_closes_the_handle);
     tcase_add_test(tests, a_reader_past_the_last_slot_reads_without_a_pin);
     tcase_add_loop_test(tests, a_reader_that_is_overtaken_tries_again, 0, 2);
+    tcase_add_test(tests, a_reader_with_no_ring_is_overtaken_too);
     tcase_add_test(tests, a_pin_that_cannot_be_resolved_suspends_retirement);
     tcase_add_test(tests, garbage_in_the_shared_files_harms_nobody);
 }
