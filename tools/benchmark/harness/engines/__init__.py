@@ -5,6 +5,7 @@ from collections.abc import Callable
 from harness.engines.engine import Engine, Folders
 from harness.engines.fts5 import Fts5
 from harness.engines.lucene import Lucene
+from harness.engines.summa import Summa
 from harness.engines.tantivy import Tantivy
 from harness.engines.varve import Varve
 
@@ -12,5 +13,6 @@ ENGINES: dict[str, Callable[[Folders], Engine]] = {
     "varve": Varve,
     "tantivy": Tantivy,
     "lucene": Lucene,
+    "summa": Summa,
     "fts5": Fts5,
 }

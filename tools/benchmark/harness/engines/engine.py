@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from harness.driver import Driver
@@ -59,3 +59,7 @@ class Engine(ABC):
     def plans(self, request: Request) -> int:
         """How many ways its driver has to answer the request."""
         return 1
+
+    def planned(self, request: Request, plan: int) -> Request:
+        """With its last plan, if it has too few."""
+        return replace(request, plan=min(plan, self.plans(request) - 1))

@@ -80,7 +80,7 @@ class Judge:
         if shortfall > self.tolerance + ROUNDING:
             raise BenchError(
                 f"{what}: a hit's exact score is {shortfall:.3%} below the true one of its rank,"
-                f" where {self.tolerance:.0%} is allowed"
+                f" where {self.tolerance:.1%} is allowed"
             )
         self.agreement.hits += len(scores)
         self.agreement.true_hits += sum(score >= best[-1] * (1 - ROUNDING) for score in scores)

@@ -63,7 +63,7 @@ def print_times(outcome: Outcome) -> None:
 
 def ranking_cells(engine: Engine, agreement: Agreement) -> list[str]:
     overlap = agreement.true_hits / agreement.hits
-    allowed = f"{engine.ranking_tolerance:.0%}"
+    allowed = f"{engine.ranking_tolerance:.1%}"
     return [f"{overlap:.1%}", f"{agreement.worst_shortfall:.1%}", allowed]
 
 

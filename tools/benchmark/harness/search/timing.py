@@ -1,7 +1,7 @@
 """Times a workload: a trial to size each class's turns, and then rounds of those turns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from statistics import median
 
 from harness.driver import Driver
@@ -79,12 +79,12 @@ def try_plans(workload: Workload, engine: Engine, driver: Driver, requests: list
     """Each request gets the plan that was fastest for it."""
     tally = workload.tally(requests)
     by_plan = [
-        least_times(driver, [replace(request, plan=plan) for request in requests], tally)
-        for plan in range(engine.plans(requests[0]))
+        least_times(driver, [engine.planned(request, plan) for request in requests], tally)
+        for plan in range(max(map(engine.plans, requests)))
     ]
     by_request = list(zip(*by_plan, strict=True))
     planned = [
-        replace(request, plan=times.index(min(times)))
+        engine.planned(request, times.index(min(times)))
         for request, times in zip(requests, by_request, strict=True)
     ]
     return Turn(engine, driver, planned, tally, [min(times) for times in by_request])

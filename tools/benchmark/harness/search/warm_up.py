@@ -2,7 +2,6 @@
 
 import random
 import time
-from dataclasses import replace
 
 from harness.corpus import SEED
 from harness.driver import Driver
@@ -27,7 +26,7 @@ def run_spell(workload: Workload, engine: Engine, driver: Driver, chance: random
             while time.monotonic() < turn_deadline:
                 drawn = chance.choices(requests, k=REQUESTS_A_CALL)
                 plan = chance.randrange(engine.plans(drawn[0]))
-                driver.search([replace(request, plan=plan) for request in drawn], passes=1)
+                driver.search([engine.planned(request, plan) for request in drawn], passes=1)
 
 
 def warm_up(workload: Workload, engine: Engine, driver: Driver) -> None:
