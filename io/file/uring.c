@@ -7,6 +7,18 @@
 #include "io/base/limits.h"
 #include "io/file/ops.h"
 
+/* liburing maps its rings by bare system calls, so ThreadSanitizer would take two that have one
+ * address in turn for the same memory. */
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+static char address_space;
+#define BEFORE_UNMAPPING() __tsan_release(&address_space)
+#define AFTER_MAPPING() __tsan_acquire(&address_space)
+#else
+#define BEFORE_UNMAPPING()
+#define AFTER_MAPPING()
+#endif
+
 /* A submission's length has 32 bits; the rest goes the way of any short transfer. */
 #define LONGEST_TRANSFER_BYTES GIB
 #define BUSY_PAUSE_US 1000
@@ -23,6 +35,7 @@ static struct io_uring *ring_of(struct file_queue *queue)
 
 static void uring_close_queue(struct file_queue *queue)
 {
+    BEFORE_UNMAPPING();
     io_uring_queue_exit(ring_of(queue));
     free(queue);
 }
@@ -37,6 +50,7 @@ static int uring_open_queue(const struct file_ops *ops, struct file_queue **out)
         free(queue);
         return result;
     }
+    AFTER_MAPPING();
     queue->base.ops = ops;
     *out = &queue->base;
     return 0;
