@@ -296,7 +296,7 @@ static void measure_step(struct meters *meters, const struct step *step, varve_s
 
 varve_status background_step(struct writer *writer, enum lane lane, bool *worked, varve_error *err)
 {
-    struct step step;
+    struct step step = {0};
     *worked = begin_step(writer, lane, &step);
     if (!*worked)
         return VARVE_OK;

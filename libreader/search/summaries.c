@@ -44,12 +44,12 @@ varve_status summaries_open(struct summaries *summaries, const struct plan *plan
     if (!facets || !stats || !is_added)
         return fail_memory(err);
     *summaries = (struct summaries){0, facets, facet_count, stats, stats_count, is_added};
-    for (size_t i = 0; i < facet_count; i++) {
+    for (size_t i = 0; request->facets && i < facet_count; i++) {
         /* Nobody who chooses values can know it. */
         facets[i].seed = plan->view->manifest.ref.checksum;
         TRY(find_field(plan, request->facets[i], "facets", &facets[i].field, err));
     }
-    for (size_t i = 0; i < stats_count; i++)
+    for (size_t i = 0; request->stats && i < stats_count; i++)
         TRY(find_field(plan, request->stats[i], "stats", &stats[i].field, err));
     return VARVE_OK;
 }

@@ -40,7 +40,7 @@ static void check_strings(const struct recipe *recipe, const struct column_block
     ck_assert_uint_eq(block->strings.count, has_codes ? recipe->distinct : block->rows);
     ck_assert_int_eq(block->has_codes, has_codes);
     ck_assert_int_eq(block->strings.ends.data != NULL,
- block->shares_strings || recipe->least_size < recipe->greatest_size);
+                     block->shares_strings || recipe->least_size < recipe->greatest_size);
 }
 
 START_TEST(the_encoding_suits_the_values)
