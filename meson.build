@@ -2,7 +2,7 @@ project(
   'varve',
   'c',
   'cpp',
-  version: '0.1.0',
+  version: '1.0.0',
   meson_version: '>= 1.0',
   default_options: [
     'buildtype=release',

@@ -6,6 +6,11 @@
 #include "io/base/options.h"
 #include "io/json/write.h"
 
+const char *varve_client_version(void)
+{
+    return VARVE_VERSION;
+}
+
 varve_status varve_client_open(const char *path, const varve_client_options *options,
                                varve_client **out, varve_error *err)
 {
@@ -195,13 +200,13 @@ varve_status varve_client_reorder(varve_client *client, const varve_reorder_opti
 varve_status varve_client_pause(varve_client *client, const char **status_json, varve_error *err)
 {
     TRY(start(client, "Pause", false, err));
-    return finish_with_status(client, status_json, err);
+    return finish_with(client, MAY_COMMIT, "status", status_json, err);
 }
 
 varve_status varve_client_resume(varve_client *client, const char **status_json, varve_error *err)
 {
     TRY(start(client, "Resume", false, err));
-    return finish_with_status(client, status_json, err);
+    return finish_with(client, MAY_COMMIT, "status", status_json, err);
 }
 
 varve_status varve_client_cancel(varve_client *client, uint64_t job, const char **ids_json,

@@ -14,6 +14,11 @@ struct varve_reader {
 
 DEFINE_AUTO(varve_reader, varve_reader_close)
 
+const char *varve_reader_version(void)
+{
+    return VARVE_VERSION;
+}
+
 void varve_free(void *string)
 {
     free(string);

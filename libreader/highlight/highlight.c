@@ -125,7 +125,7 @@ static varve_status add_highlight(struct highlighter *highlighter, const struct 
         .snippet = (const char *)arena_copy(highlighter->arena, text_in(text, snippet)).data,
         .snippet_size = snippet.end - snippet.start,
         .snippet_start = snippet.start,
-        .value_size = text.size,
+        .value_bytes = text.size,
     };
     if (!kept || !highlight.field || !highlight.snippet)
         return fail_memory(err);

@@ -173,7 +173,7 @@ static void write_highlight(const varve_highlight *highlight, struct buffer *out
     buffer_text(out, "],\"snippet\":");
     json_write_string(out, bytes_at(highlight->snippet, highlight->snippet_size));
     json_write_number_member(out, "snippet_start", highlight->snippet_start);
-    json_write_number_member(out, "value_bytes", highlight->value_size);
+    json_write_number_member(out, "value_bytes", highlight->value_bytes);
     buffer_u8(out, '}');
 }
 

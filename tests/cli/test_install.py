@@ -61,6 +61,18 @@ class Installed(Staged):
                 )
                 self.run_program(["c++", "-std=c++11", *WARNINGS, source, *self.flags(library)])
 
+    def test_one_program_asks_both_libraries_for_their_versions(self):
+        source = self.file(
+            "main.c",
+            "#include <stdio.h>\n#include <varve/client.h>\n#include <varve/reader.h>\n"
+            'int main(void) { printf("%s %s", varve_reader_version(), varve_client_version()); }\n',
+        )
+        flags = [*self.flags("reader"), *self.flags("client")]
+        self.run_program(["cc", *WARNINGS, source, "-o", "versions", *flags])
+        staged = {"LD_LIBRARY_PATH": str(self.installed("libvarve-reader.so").parent)}
+        _, version = self.run_program([self.installed("bin/varve"), "--version"]).stdout.split()
+        self.assertEqual(self.run_program(["./versions"], env=staged).stdout.split(), [version] * 2)
+
     def test_the_libraries_export_what_their_headers_declare_and_no_more(self):
         for library in LIBRARIES:
             with self.subTest(library):

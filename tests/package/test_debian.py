@@ -11,7 +11,7 @@ from pathlib import Path
 from support import BOOKS, SCHEMA, Case, from_lines, keys_of, main, to_lines
 
 CHECKOUT = Path(__file__).resolve().parents[2]
-PACKAGES = ["libvarve-client0", "libvarve-dev", "libvarve-reader0", "varve", "varve-trace"]
+PACKAGES = ["libvarve-client1", "libvarve-dev", "libvarve-reader1", "varve", "varve-trace"]
 # Optimising would take most of the time, and the other suites test optimised code.
 QUICKLY = {
     "DEB_BUILD_OPTIONS": "noopt noautodbgsym",
@@ -79,7 +79,7 @@ class Packages(Case):
 
     def test_the_example_searches_what_the_packaged_command_wrote(self):
         self.do_the_main_job(self.unpack("varve") / "bin/varve")
-        usr = self.unpack("libvarve-reader0", "libvarve-dev")
+        usr = self.unpack("libvarve-reader1", "libvarve-dev")
         (libraries,) = (path.parent for path in usr.glob("lib/*/pkgconfig"))
         there = {"PKG_CONFIG_LIBDIR": libraries / "pkgconfig", "PKG_CONFIG_SYSROOT_DIR": usr.parent}
         flags = run("pkg-config", "--cflags", "--libs", "varve-reader", env=os.environ | there)

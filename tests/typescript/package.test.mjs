@@ -16,6 +16,12 @@ test("it brings no other package, and import and require share its classes", () 
   assert.equal(createRequire(import.meta.url)("varve").VarveError, VarveError);
 });
 
+test("its version is the project's", () => {
+  const project = readFileSync(join(VARVE_SOURCE, "meson.build"), "utf8");
+  const { version } = JSON.parse(readFileSync("node_modules/varve/package.json", "utf8"));
+  assert.equal(version, /^ {2}version: '(.*)',$/m.exec(project)[1]);
+});
+
 test("the lock file names no registry", () => {
   const lock = readFileSync(join(VARVE_SOURCE, "tools/typescript/package-lock.json"), "utf8");
   assert.doesNotMatch(lock, /"resolved"/);

@@ -70,5 +70,5 @@ void write_snippet(struct buffer *out, const varve_highlight *highlight, size_t 
     struct bytes written = buffer_contents(out);
     bool is_marked_cut = written.size >= strlen(ELLIPSIS) &&
                          bytes_are(bytes_from(written, written.size - strlen(ELLIPSIS)), ELLIPSIS);
-    buffer_text(out, line.at < highlight->value_size && !is_marked_cut ? ELLIPSIS : "");
+    buffer_text(out, line.at < highlight->value_bytes && !is_marked_cut ? ELLIPSIS : "");
 }

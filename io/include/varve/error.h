@@ -17,7 +17,7 @@ typedef enum varve_status {
     VARVE_BAD_QUERY = 2,        /* a mistake in the query language, with its position */
     VARVE_REJECTED = 3,         /* some records were refused, so nothing was committed */
     VARVE_LIMIT = 4,            /* past a stated limit */
-    VARVE_NOT_FOUND = 5,        /* no such index, key or segment */
+    VARVE_NOT_FOUND = 5,        /* no such index, key, segment or job */
     VARVE_EXISTS = 6,           /* the index exists already */
     VARVE_CORRUPT = 7,          /* a file of the index is missing or damaged */
     VARVE_TOO_NEW = 8,          /* written by a later release */
@@ -27,7 +27,7 @@ typedef enum varve_status {
     VARVE_DENIED = 12,          /* no permission */
     VARVE_BUSY = 13,            /* another daemon holds the index */
     VARVE_TIMEOUT = 14,         /* the time allowed has passed */
-    VARVE_CANCELLED = 15,       /* the daemon is stopping; nothing was changed */
+    VARVE_CANCELLED = 15,       /* by request, or because the daemon is stopping */
     VARVE_UNAVAILABLE = 16,     /* no daemon answers; nothing was committed */
     VARVE_UNKNOWN_OUTCOME = 17, /* the commit either happened wholly or not at all */
     VARVE_DROPPED = 18,         /* the index has been dropped */

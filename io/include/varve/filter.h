@@ -27,8 +27,7 @@ extern "C" {
 
 typedef struct varve_filter varve_filter;
 
-/* A value as a document would give it. Make one with the functions below: its members are private.
- */
+/* A value as a document would give it. Its members are private: use the functions below. */
 typedef struct varve_value {
     int kind;
     uint64_t bits;

@@ -40,6 +40,10 @@ extern "C" {
 
 typedef struct varve_client varve_client;
 
+/* The release of the library that is loaded, such as "1.0.0". The string is static. The daemon's
+ * own is in the status. */
+const char *varve_client_version(void);
+
 typedef struct varve_client_options {
     size_t size;
     /* The program to run as the private daemon. Default: the `varved` beside this program's own

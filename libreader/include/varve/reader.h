@@ -44,6 +44,9 @@ typedef struct varve_snapshot varve_snapshot;
 typedef struct varve_results varve_results;
 typedef struct varve_iterator varve_iterator;
 
+/* The release of the library that is loaded, such as "1.0.0". The string is static. */
+const char *varve_reader_version(void);
+
 /* Frees a string that this library returned through a `char **`. */
 void varve_free(void *string);
 
@@ -220,6 +223,7 @@ varve_status varve_snapshot_search(varve_snapshot *snapshot, const varve_request
 size_t varve_results_count(const varve_results *results);
 /* Best first, or as sorted; NULL past the end. */
 const varve_hit *varve_results_hit(const varve_results *results, size_t index);
+
 typedef struct varve_chunk {
     const char *field;
     /* Its place in the field's array, from zero. */
@@ -273,9 +277,9 @@ typedef struct varve_highlight {
     /* The best part of the value, or all of a short one, with no markup. It ends with a NUL. */
     const char *snippet;
     size_t snippet_size;
-    /* Where it lies in the value. */
+    /* Where it lies in the value, and how long the whole value is. */
     size_t snippet_start;
-    size_t value_size;
+    size_t value_bytes;
 } varve_highlight;
 
 /* In the order of the document, if the request asked for them; NULL past the end of either. */
@@ -288,6 +292,7 @@ const char *varve_results_note(const varve_results *results, size_t index);
 
 /* The exact number of matches, if the request asked to count them; otherwise 0. */
 uint64_t varve_results_total(const varve_results *results);
+
 /* A column's values are given as JSON, so that every type is exact. They last as long as the
  * results. */
 typedef struct varve_facet_value {
