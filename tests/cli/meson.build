@@ -26,6 +26,7 @@ foreach name : [
   'damage',
   'disk_use',
   'disturbed',
+  'error_codes',
   'filters',
   'formats',
   'full_disk',

@@ -27,7 +27,7 @@ static varve_status run(struct command *command, varve_error *err)
 static void report(const struct command *command, const varve_error *err)
 {
     if (command_has(command, OPTION_JSON) && !command->failure_shown)
-        print_json_error(err->message, NULL);
+        print_json_error(err, NULL);
     print_flush(NULL);
     print_message("varve: %s", err->message);
 }

@@ -7,6 +7,7 @@
 
 #include "io/base/printable.h"
 #include "io/json/write.h"
+#include "ipc/varlink/wire.h"
 #include "tools/cli/meter.h"
 
 /* A path, and a library's message about it. */
@@ -45,11 +46,32 @@ varve_status print_flush(varve_error *err)
     return VARVE_OK;
 }
 
-varve_status print_json_error(const char *message, varve_error *err)
+/* The name of the socket's error, for a status that has one of its own. */
+static const char *code_of(varve_status status)
+{
+    switch (status) {
+    case VARVE_REJECTED:
+        return "Rejected";
+    case VARVE_UNAVAILABLE:
+        return "Unavailable";
+    case VARVE_DROPPED:
+        return "Dropped";
+    default:
+        return error_name_of(status) + strlen("io.varve.");
+    }
+}
+
+void write_error_members(struct buffer *out, const varve_error *failure)
+{
+    json_write_text_member(out, "error", failure->message);
+    json_write_text_member(out, "code", code_of(failure->status));
+}
+
+varve_status print_json_error(const varve_error *failure, varve_error *err)
 {
     SCOPED(buffer) out = {0};
     buffer_text(&out, "{");
-    json_write_text_member(&out, "error", message);
+    write_error_members(&out, failure);
     buffer_text(&out, "}\n");
     return print_buffer(&out, err);
 }

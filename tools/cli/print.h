@@ -11,8 +11,10 @@ varve_status print_buffer(const struct buffer *out, varve_error *err);
 varve_status print_line(struct bytes line, varve_error *err);
 varve_status print_flush(varve_error *err);
 
-/* {"error":"..."} */
-varve_status print_json_error(const char *message, varve_error *err);
+/* "error", the message for people, and "code", the status for programs. */
+void write_error_members(struct buffer *out, const varve_error *failure);
+/* A line with only those two. */
+varve_status print_json_error(const varve_error *failure, varve_error *err);
 
 /* A JSON member for a file's name, which need not be UTF-8 as JSON must. */
 void write_path_member(struct buffer *out, const char *name, const char *path);

@@ -59,7 +59,7 @@ static varve_status answer_line(struct answerer *answerer, struct bytes line, va
     AUTO(varve_results) *results = NULL;
     varve_error refusal;
     if (search_line(answerer, line, &results, &refusal) != VARVE_OK)
-        return print_json_error(refusal.message, err);
+        return print_json_error(&refusal, err);
     return print_reply(results, err);
 }
 

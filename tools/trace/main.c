@@ -133,7 +133,7 @@ int main(int argc, char **argv)
     if (is_understood && run(&arguments, &err) == VARVE_OK)
         return EXIT_SUCCESS;
     if (arguments.json)
-        print_json_error(err.message, NULL);
+        print_json_error(&err, NULL);
     print_message("varve-trace: %s", err.message);
     if (is_understood)
         return EXIT_FAILURE;

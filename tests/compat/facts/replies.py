@@ -14,7 +14,7 @@ NAMED_BY_USERS = {"checkpoints", "facets", "fields", "labels", "order", "overlay
 # Users fill the first. What the others hold depends on the instant of the look.
 UNOPENED = {"reply.hits[].doc", "top.indexes[].events", "top.indexes[].maintenance"}
 # Members whose values are words that programs compare.
-WORDS = {"reply.hits[].branches[].kind"}
+WORDS = {"failure.code", "reply.code", "reply.hits[].branches[].kind"}
 TYPES = {bool: "boolean", int: "number", float: "number", str: "string", type(None): "null"}
 DOCUMENTS = 300
 SPARSE = {"field": "impacts", "vector": every_field.SOUGHT["impacts"]}

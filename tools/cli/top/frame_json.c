@@ -49,7 +49,7 @@ static void write_index(struct buffer *out, const struct sighting *sighting,
     if (sighting->status.root)
         write_levels(out, sighting->status.root);
     else
-        json_write_text_member(out, "error", sighting->error.message);
+        write_error_members(out, &sighting->error);
     if (interval->is_timed)
         write_events(out, &interval->timings);
     buffer_text(out, "}");
@@ -63,7 +63,7 @@ void write_frame_json(struct buffer *out, const struct history *history)
     json_write_number_member(out, "interval_us", track_last_interval(history->total)->span_us);
     json_write_bool_member(out, "daemon_up", survey->daemon_is_up);
     if (survey->error.status != VARVE_OK)
-        json_write_text_member(out, "error", survey->error.message);
+        write_error_members(out, &survey->error);
     buffer_text(out, ",\"indexes\":[");
     EACH_SIGHTING (sighting, survey)
         write_index(out, sighting, track_last_interval(history_track(history, sighting)));
