@@ -55,6 +55,14 @@ function describeShapes(owner, node, isInput, hasSiblings) {
   }
 }
 
+/** `string & {}` is an intersection too, but stands for any word. */
+function isShape(node) {
+  if (ts.isIntersectionTypeNode(node)) {
+    return node.types.every((part) => part.kind !== ts.SyntaxKind.StringKeyword);
+  }
+  return ts.isTypeLiteralNode(node);
+}
+
 /** `claim` begins each fact, and `owner` names the members of a type that has no name. */
 function describeType(claim, owner, node, isInput) {
   const choices = alternatives(node);
@@ -62,7 +70,7 @@ function describeType(claim, owner, node, isInput) {
     const isArray = ts.isArrayTypeNode(choice);
     const [inner] = isArray ? alternatives(choice.elementType) : [choice];
     const suffix = isArray ? "[]" : "";
-    if (ts.isTypeLiteralNode(inner) || ts.isIntersectionTypeNode(inner)) {
+    if (isShape(inner)) {
       facts.add(`${claim}: object${suffix}`);
       describeShapes(owner + suffix, inner, isInput, choices.length > 1);
     } else {

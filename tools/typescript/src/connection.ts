@@ -4,7 +4,7 @@ import type { Socket } from "node:net";
 
 import { decode } from "./decode";
 import { encode } from "./encode";
-import { type ErrorCode, UnavailableError, UnknownOutcomeError, VarveError } from "./errors";
+import { UnavailableError, UnknownOutcomeError, VarveError } from "./errors";
 import { MAX_MESSAGE_BYTES, MIB } from "./limits";
 import { inCamelCase } from "./names";
 
@@ -56,7 +56,7 @@ export function makeCall(
 function errorOf(name: string, parameters: { message?: string }): VarveError {
   const message = parameters.message ?? `${name}: ${JSON.stringify(parameters)}`;
   // Such as an older daemon's MethodNotFound.
-  const code = name.startsWith(INTERFACE) ? (name.slice(INTERFACE.length) as ErrorCode) : "Invalid";
+  const code = name.startsWith(INTERFACE) ? name.slice(INTERFACE.length) : "Invalid";
   return code === "UnknownOutcome"
     ? new UnknownOutcomeError(message)
     : new VarveError(code, message);

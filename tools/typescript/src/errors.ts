@@ -1,6 +1,6 @@
 // Every failure is a VarveError, which says whether the call may have taken effect all the same.
 
-/** The errors of the socket, and three that the client finds itself. */
+/** The errors of the socket, and three that the client finds itself. More may come. */
 export type ErrorCode =
   | "Invalid"
   | "BadQuery"
@@ -19,8 +19,11 @@ export type ErrorCode =
   | "UnknownOutcome"
   | "Unavailable"
   | "Rejected"
-  | "Closed";
+  | "Closed"
+  // Any other word too; spelt so, editors still offer the known ones.
+  | (string & {});
 
+/** More may come. */
 export type RejectionCode =
   | "malformed"
   | "wrong_type"
@@ -30,7 +33,8 @@ export type RejectionCode =
   | "too_large"
   | "overflow"
   | "not_updatable"
-  | "bad_filter";
+  | "bad_filter"
+  | (string & {});
 
 /** Why one operation was refused. `index` is its position, from zero. */
 export interface Rejection {

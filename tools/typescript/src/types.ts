@@ -354,7 +354,7 @@ export interface VectorModel {
 /** Its counts include the vectors of dead rows. */
 export interface VectorStatus {
   field: string;
-  method: NonNullable<(DenseField | BinaryField | SparseField)["method"]>;
+  method: NonNullable<(DenseField | BinaryField | SparseField)["method"]> | (string & {});
   vectors: number;
   encoded: number;
   model: VectorModel | null;
@@ -403,7 +403,7 @@ export interface Status {
     number
   >;
   checkpoints: Record<string, Numeric>;
-  ioBackend: "uring" | "posix";
+  ioBackend: "uring" | "posix" | (string & {});
   pins: Pin[];
   retirementSuspended: boolean;
   maintenancePaused: boolean;
