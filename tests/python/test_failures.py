@@ -125,7 +125,7 @@ class FindingADaemon(Case):
     def test_a_second_private_daemon_waits_for_the_first(self):
         self.create_with()
         first = self.enterContext(varve.Writer(self.index))
-        second = self.enterContext(varve.Writer(self.index, lock_timeout=0.02))
+        second = self.enterContext(varve.Writer(self.index, lock_timeout_ms=20))
         first.commit()
         self.assertRaises(varve.BusyError, second.upsert_document, {"id": "a"})
         first.close()

@@ -128,7 +128,7 @@ class Snapshots(Shop):
 class Waiting(Shop):
     def test_a_wait_ends_with_the_commit_or_the_time(self):
         wanted = self.reader.generation + 1
-        self.assertRaises(varve.TimedOutError, self.reader.wait, wanted, timeout=0.01)
+        self.assertRaises(varve.TimedOutError, self.reader.wait, wanted, timeout_ms=10)
         self.assertRaises(varve.InvalidError, self.reader.wait, -1)
         outcome = self.beside(lambda: self.reader.wait(wanted), until_in="wait")
         self.writer.apply([{"delete": "a"}])

@@ -3,9 +3,10 @@
 import os
 from pathlib import Path
 
+import harms
 import varve
 from shop import PRODUCTS, SCHEMA, Shop, keys
-from support import main
+from support import main, prose, wait_until
 
 BAD = {"id": "bad", "stock": "many"}
 
@@ -142,6 +143,45 @@ class Administration(Shop):
         self.assertRaises(varve.NotFoundError, self.writer.compact, segment="f" * 16)
         self.reader.trim()
         self.assertEqual(dead_rows_after(self.writer.purge, 4, timeout_ms=60_000)[0], 0)
+
+    def test_pause_and_resume(self):
+        self.assertIs(self.writer.pause()["maintenance_paused"], True)
+        self.assertIs(self.writer.resume()["maintenance_paused"], False)
+
+    def test_cancel_stops_a_call_of_the_same_writer(self):
+        self.assertRaises(varve.UnavailableError, self.writer.cancel)
+        self.writer.close()
+        self.start_daemon()
+        writer = self.open_writer()
+        self.enterContext(self.reader.snapshot())
+        writer.apply([{"delete": "a"}])
+        purge = self.beside(writer.purge)
+
+        def jobs():
+            running = self.status()["maintenance"]["running"]
+            return [job["id"] for job in running if job["kind"] == "purge"]
+
+        (job,) = wait_until(jobs, "the purge runs")
+        self.assertEqual(writer.cancel(job), [job])
+        self.assertRaises(varve.CancelledError, purge)
+        self.assertRaises(varve.NotFoundError, writer.cancel, job)
+        self.assertNotIn(job, writer.cancel())
+        writer.close()
+        self.assertRaises(varve.ClosedError, writer.cancel)
+
+    def test_repair_reports_what_it_sets_aside(self):
+        self.assertEqual(self.writer.repair().problems, [])
+        self.writer.add_fields({"body": {"type": "text"}})
+        self.writer.apply({"upsert": document} for document in prose(range(1000)))
+        self.writer.close()
+        segment = self.index / max(self.artifacts())
+        harms.write_at(segment, segment.stat().st_size // 2, b"damage")
+        report = self.open_writer().repair()
+        (loss,) = report.lost
+        self.assertIn(segment.name, loss.error)
+        self.assertEqual((loss.documents, report.generation), (1000, self.reader.generation))
+        self.assertTrue(all((self.index / name).exists() for name in report.set_aside))
+        self.assertEqual(self.live(), ["a", "b", "c"])
 
     def test_schemas_backups_and_drops(self):
         self.assertRaises(varve.ExistsError, self.writer.create, SCHEMA)

@@ -35,7 +35,7 @@ from varve.errors import (
     UnknownOutcomeError,
     VarveError,
 )
-from varve.outcomes import CommitResult, DocumentMutationResult, Rejection
+from varve.outcomes import CommitResult, DocumentMutationResult, Loss, Rejection, RepairReport
 from varve.reader import Reader, Request, Selection, Snapshot
 from varve.results import Branch, Chunk, FacetValue, Highlight, Hit, Pruning, Results, Stats
 from varve.writer import Transaction, TransactionOptions, Writer
@@ -62,6 +62,7 @@ __all__ = [
     "InvalidError",
     "Key",
     "LimitError",
+    "Loss",
     "Near",
     "NoMemoryError",
     "NoSpaceError",
@@ -70,6 +71,7 @@ __all__ = [
     "Reader",
     "RejectedError",
     "Rejection",
+    "RepairReport",
     "Request",
     "Results",
     "Selection",

@@ -71,7 +71,11 @@ def _has_ended(connection: socket.socket) -> bool:
 
 class Link:
     def __init__(
-        self, path: Path, private_daemon: bool, daemon_path: Path | None, lock_timeout: float | None
+        self,
+        path: Path,
+        private_daemon: bool,
+        daemon_path: Path | None,
+        lock_timeout_ms: int | None,
     ) -> None:
         self.path = checked_path(path)
         # An index behind a symbolic link is served by the daemon of the root that it lies in.
@@ -80,7 +84,7 @@ class Link:
             raise errors.InvalidError(f"{self.path!r}: an index's name has no leading dot")
         self._may_spawn = private_daemon
         self._program = checked_path(daemon_path or _BUNDLED_DAEMON)
-        self._lock_timeout = lock_timeout
+        self._lock_timeout_ms = lock_timeout_ms
         self._socket: socket.socket | None = None
         self._daemon: subprocess.Popen[bytes] | None = None
         self.is_closed = False
@@ -242,7 +246,7 @@ class Link:
                 return self._call_once(method, parameters, stakes)
             except errors.BusyError:
                 waited = time.monotonic() - started
-                if self._lock_timeout is not None and waited >= self._lock_timeout:
+                if self._lock_timeout_ms is not None and waited * 1000 >= self._lock_timeout_ms:
                     raise
             if waited >= _QUIET_WAIT_SECONDS and not has_said:
                 _log.warning("%r: waiting for another writer's daemon to let go of it", self.path)
@@ -254,3 +258,14 @@ class Link:
                 self.disconnect()
                 self._socket = public
                 self.await_private_daemon()
+
+    def call_aside(self, method: str, parameters: bytes) -> Reply:
+        """A call to the public daemon on a connection of its own. Any thread may call."""
+        if self.is_closed:
+            raise errors.closed_error("writer")
+        path = os.path.join(self._root, self.name)
+        aside = Link(path, private_daemon=False, daemon_path=None, lock_timeout_ms=0)
+        try:
+            return aside.call(method, parameters, Stakes.CHANGES_NOTHING)
+        finally:
+            aside.disconnect()

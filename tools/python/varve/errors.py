@@ -73,7 +73,7 @@ class DeniedError(VarveError):
 
 
 class BusyError(VarveError):
-    """Another daemon held the index for longer than `lock_timeout`."""
+    """Another daemon held the index for longer than `lock_timeout_ms`."""
 
 
 class TimedOutError(VarveError, TimeoutError):

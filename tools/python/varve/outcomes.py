@@ -36,3 +36,26 @@ class CommitResult:
     skipped: bool
     #: The operations that were left out, by their positions in the whole transaction.
     errors: list[Rejection]
+
+
+@dataclass(frozen=True, slots=True)
+class Loss:
+    """A segment that a repair has set aside."""
+
+    segment: str
+    #: How many live documents went with it.
+    documents: int
+    error: str
+    #: A file in the index's directory with their keys, as one JSON string a line, if any were read.
+    keys_file: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class RepairReport:
+    """With no `problems`, nothing was changed."""
+
+    generation: int
+    problems: list[str]
+    lost: list[Loss]
+    #: Files in the index's directory.
+    set_aside: list[str]

@@ -159,23 +159,23 @@ class Reader(_Source):
         with self.snapshot() as snapshot:
             return snapshot.schema()
 
-    def wait(self, generation: int, timeout: float | None = None) -> int:
+    def wait(self, generation: int, *, timeout_ms: int | None = None) -> int:
         """Sleeps until `generation` or a later one is published, and returns the newest.
 
-        After `timeout` seconds it raises TimedOutError.
+        After `timeout_ms` it raises TimedOutError.
         """
         if not 0 <= generation < 2**64:
             raise InvalidError(f"generation: {generation} is not from 0 to 2**64 - 1")
-        if timeout is not None and math.isnan(timeout):
-            raise InvalidError("timeout: NaN is not a number of seconds")
-        deadline = math.inf if timeout is None else time.monotonic() + timeout
+        if timeout_ms is not None and math.isnan(timeout_ms):
+            raise InvalidError("timeout_ms: NaN is not a number of milliseconds")
+        deadline = math.inf if timeout_ms is None else time.monotonic() + timeout_ms / 1000
         while True:
             left_ms = max(deadline - time.monotonic(), 0) * 1000
             if _native.wait(self._handle, generation, math.ceil(min(left_ms, _WAIT_SLICE_MS))):
                 return self.generation
             if left_ms == 0:
                 raise TimedOutError(
-                    f"{self.path}: generation {generation} has not come within {timeout} s"
+                    f"{self.path}: generation {generation} has not come within {timeout_ms} ms"
                 )
 
     def trim(self) -> None:

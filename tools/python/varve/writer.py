@@ -13,7 +13,7 @@ from varve import _native, errors
 from varve._link import Link, Reply, Stakes
 from varve._session import OPERANDS, Operation, Session
 from varve._values import Filter, Key, Path, checked_path
-from varve.outcomes import CommitResult, DocumentMutationResult
+from varve.outcomes import CommitResult, DocumentMutationResult, Loss, RepairReport
 
 Status = dict[str, Any]
 
@@ -139,7 +139,7 @@ class Writer(_Mutations):
 
     It uses `varve.sock` beside the index. If no daemon answers there it starts a private one,
     which holds the index from the first write until the writer is closed, unless `private_daemon`
-    is false. `lock_timeout` is how many seconds to wait for another daemon to let go of the index.
+    is false. `lock_timeout_ms` bounds the wait for another daemon to let go of the index.
     """
 
     def __init__(
@@ -148,9 +148,9 @@ class Writer(_Mutations):
         *,
         private_daemon: bool = True,
         daemon_path: Path | None = None,
-        lock_timeout: float | None = None,
+        lock_timeout_ms: int | None = None,
     ) -> None:
-        self._link = Link(path, private_daemon, daemon_path, lock_timeout)
+        self._link = Link(path, private_daemon, daemon_path, lock_timeout_ms)
         self.path = self._link.path
         self._session: Session | None = None
         # The thread whose `with` block has the open transaction.
@@ -290,6 +290,21 @@ class Writer(_Mutations):
         """
         return self._maintain("Reorder", field=field, budget_ms=budget_ms)
 
+    def pause(self) -> Status:
+        """Stops background work until resume(), across restarts too."""
+        return dict(self._call("Pause", Stakes.MAY_COMMIT)["status"])
+
+    def resume(self) -> Status:
+        return dict(self._call("Resume", Stakes.MAY_COMMIT)["status"])
+
+    def cancel(self, job: int | None = None) -> list[int]:
+        """Cancels the job that has this `id` in the status, or all, and returns their IDs.
+
+        It takes no turn, so it can stop another thread's call. It needs a public daemon.
+        """
+        encoded = _native.encode({"index": self._link.name, "job": job}, "cancel")
+        return list(self._link.call_aside("Cancel", encoded)["cancelled"])
+
     def backup(self, destination: Path) -> int:
         """Has the daemon copy the newest generation to a new index, and returns its number."""
         absolute = os.path.abspath(checked_path(destination))
@@ -298,6 +313,15 @@ class Writer(_Mutations):
     def verify(self) -> list[str]:
         """Checks every checksum and invariant. Each problem names a damaged file."""
         return list(self._call("Verify", Stakes.CHANGES_NOTHING)["problems"])
+
+    def repair(self) -> RepairReport:
+        """Sets damaged segments aside, with the documents in them."""
+        report = self._call("Repair", Stakes.MAY_COMMIT)["repair"]
+        lost = [
+            Loss(each["segment"], each["documents"], each["error"], each.get("keys_file"))
+            for each in report["lost"]
+        ]
+        return RepairReport(report["generation"], report["problems"], lost, report["set_aside"])
 
     def close(self) -> None:
         """Aborts any open transaction, and waits for a private daemon to finish its maintenance.
