@@ -6,6 +6,7 @@ import struct
 import layout
 
 VERSION_OFFSET = 8
+RING_TICK_OFFSET = 48
 PAGE_BYTES = 65_536
 MANIFEST_CHECKSUM_OFFSET = 96
 
@@ -45,6 +46,11 @@ def newest_records(files):
 
 def mark_ring(files, version):
     set_version(files["ring"], version)
+
+
+def tick_ring(files):
+    (tick,) = struct.unpack_from("<I", files["ring"], RING_TICK_OFFSET)
+    struct.pack_into("<I", files["ring"], RING_TICK_OFFSET, tick + 1)
 
 
 def mark_records(records, version):

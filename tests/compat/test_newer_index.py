@@ -4,6 +4,7 @@ import census
 import fixtures
 import forgery
 
+import harms
 import layout
 from specimen import read_files
 from support import BOOKS, Case, main, to_lines
@@ -91,6 +92,22 @@ class NewerLastRecord(Upgraded):
 
 class NewerManifest(Upgraded):
     marks = (forgery.mark_ring, forgery.mark_manifest)
+
+
+class UpgradedUnderReaders(Case):
+    def test_a_held_snapshot_stays_and_a_new_one_is_refused(self):
+        self.create(BOOKS)
+        holder, follower = self.start_searcher("--same-snapshot"), self.start_searcher()
+        hits = holder.ask(text="fox")["hits"]
+        self.assertEqual(follower.ask(text="fox")["hits"], hits)
+        files = read_files(self)
+        own = census.version_of(files, layout.journals(files)[-1])
+        files = forgery.forged(files, NewerLastRecord.marks, own + 1)
+        forgery.tick_ring(files)
+        for name in [layout.journals(files)[-1], "ring"]:
+            harms.write_at(self.index / name, 0, files[name])
+        self.assertEqual(holder.ask(text="fox")["hits"], hits)
+        self.assertEqual(follower.ask(text="fox").get("code"), "TooNew")
 
 
 if __name__ == "__main__":
