@@ -164,6 +164,7 @@ io_write = declare_dependency(
     'format/values/writer.c',
     'format/vectors/writer.c',
     'schema/parse.c',
+    'schema/parse_field.c',
     dependencies: [io_read, io_json, zstd, dependency('liburing')],
   ),
   dependencies: [io_read, io_json],
