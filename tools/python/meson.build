@@ -13,6 +13,7 @@ if python_headers.found()
     'native/handle.c',
     'native/module.c',
     'native/near.c',
+    'native/search.c',
     'native/values.c',
   )
   native_symbols = meson.current_source_dir() / 'native/native.sym'

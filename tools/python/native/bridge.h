@@ -25,6 +25,13 @@ static inline void relock_cleanup(PyThreadState **thread)
 /* Lets other threads run Python until the end of the scope. */
 #define WITHOUT_GIL() CLEANUP(relock_cleanup) PyThreadState *paused_thread = PyEval_SaveThread()
 
+/* Runs one call of the library without the GIL. */
+#define UNLOCKED(call) \
+    __extension__({    \
+        WITHOUT_GIL(); \
+        (call);        \
+    })
+
 /* For a call of Python's that has set an exception, which raise_error will leave as it is. */
 #define fail_python(err) fail(err, VARVE_CANCELLED, "an exception is pending")
 

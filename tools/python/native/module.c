@@ -1,25 +1,13 @@
 /* varve._native: the reader library's calls, for the package's own modules. _native.pyi describes
  * them. Each lets go of the GIL while the library works. */
 #include "tools/python/native/handle.h"
-#include "tools/python/native/near.h"
+#include "tools/python/native/search.h"
 #include "tools/python/native/values.h"
 
+#include <varve/reader.h>
+
 #include "io/base/limits.h"
-#include "libreader/request/from_json.h"
-
-/* Enough that taking the GIL back costs little beside them. */
-#define DOCUMENTS_A_STEP 64
-
-/* Runs one call of the library without the GIL. */
-#define UNLOCKED(call) \
-    __extension__({    \
-        WITHOUT_GIL(); \
-        (call);        \
-    })
-
-/* The slots of a Hit, in the order that make_hit fills them. */
-static const char *const hit_slots[] = {"key", "score", "_answer", "_place", "_doc"};
-static PyObject *hit_slot_names[COUNT_OF(hit_slots)];
+#include "io/json/write.h"
 
 static PyObject *encode(PyObject *module, PyObject *arguments)
 {
@@ -165,187 +153,6 @@ static PyObject *get(PyObject *module, PyObject *arguments)
     return found == VARVE_OK ? take_string(json) : raise_error(&error);
 }
 
-static varve_status read_request(PyObject *members, struct request_memory *memory,
-                                 varve_request *request, varve_error *err)
-{
-    struct json tree;
-    TRY(tree_from_python(members, "request", &memory->strings, &tree, err));
-    *request = (varve_request){.size = sizeof *request, .limit = DEFAULT_HIT_LIMIT};
-    return request_apply_json(&tree, memory, request, err);
-}
-
-DEFINE_AUTO(varve_snapshot, varve_snapshot_release)
-
-struct question {
-    varve_request request;
-    struct request_memory memory;
-    struct near_arrays arrays;
-};
-
-static void question_clear(struct question *question)
-{
-    request_memory_clear(&question->memory);
-}
-
-/* A reader's newest snapshot is taken here, so that a search lets go of the GIL only once. */
-static varve_status run_search(const struct handle *source, struct question *question,
-                               varve_results **results, uint64_t *generation, varve_error *err)
-{
-    WITHOUT_GIL();
-    AUTO(varve_snapshot) *newest = NULL;
-    if (source->kind == HANDLE_READER)
-        TRY(varve_reader_snapshot(source->pointer, &newest, err));
-    varve_snapshot *snapshot = newest ? newest : source->pointer;
-    TRY(near_arrays_attach(&question->arrays, snapshot, &question->request,
-                           &question->memory.strings, err));
-    TRY(varve_snapshot_search(snapshot, &question->request, results, err));
-    *generation = varve_snapshot_generation(snapshot);
-    return VARVE_OK;
-}
-
-/* Filling the slots from here costs a fraction of a call of __init__. */
-static PyObject *make_hit(PyTypeObject *type, PyObject *answer, const varve_hit *found,
-                          size_t index)
-{
-    OWNED *hit = PyType_GenericAlloc(type, 0);
-    OWNED *key = hit ? PyUnicode_DecodeUTF8(found->key, (Py_ssize_t)found->key_size, NULL) : NULL;
-    OWNED *score = key ? PyFloat_FromDouble(found->score) : NULL;
-    OWNED *place = score ? PyLong_FromSize_t(index) : NULL;
-    if (!place)
-        return NULL;
-    PyObject *values[COUNT_OF(hit_slots)] = {key, score, answer, place, Py_None};
-    for (size_t i = 0; i < COUNT_OF(values); i++)
-        if (PyObject_SetAttr(hit, hit_slot_names[i], values[i]) < 0)
-            return NULL;
-    return TAKE(hit);
-}
-
-static PyObject *make_hits(PyTypeObject *type, PyObject *answer, const varve_results *results)
-{
-    size_t count = varve_results_count(results);
-    OWNED *hits = PyList_New((Py_ssize_t)count);
-    for (size_t i = 0; hits && i < count; i++) {
-        PyObject *hit = make_hit(type, answer, varve_results_hit(results, i), i);
-        if (!hit || PyList_SetItem(hits, (Py_ssize_t)i, hit) < 0)
-            return NULL;
-    }
-    return TAKE(hits);
-}
-
-static PyObject *search(PyObject *module, PyObject *arguments)
-{
-    (void)module;
-    PyObject *object = NULL;
-    PyObject *members = NULL;
-    PyObject *views = NULL;
-    PyTypeObject *hit_type = NULL;
-    PyObject *answer = NULL;
-    if (!PyArg_ParseTuple(arguments, "OOO!O!O", &object, &members, &PyTuple_Type, &views,
-                          &PyType_Type, &hit_type, &answer))
-        return NULL;
-    AUTO(handle) *source =
-        handle_borrow(object, handle_is(object, HANDLE_READER) ? HANDLE_READER : HANDLE_SNAPSHOT);
-    if (!source)
-        return NULL;
-    SCOPED(question) question = {0};
-    varve_results *results = NULL;
-    uint64_t generation = 0;
-    varve_error error;
-    if (read_request(members, &question.memory, &question.request, &error) ||
-        near_arrays_open(&question.arrays, views, &question.memory.strings, &error) ||
-        run_search(source, &question, &results, &generation, &error))
-        return raise_error(&error);
-    OWNED *handle = handle_new(HANDLE_RESULTS, results);
-    OWNED *hits = handle ? make_hits(hit_type, answer, results) : NULL;
-    if (!hits)
-        return NULL;
-    OWNED *total = question.request.count
-                       ? PyLong_FromUnsignedLongLong(varve_results_total(results))
-                       : Py_NewRef(Py_None);
-    return Py_BuildValue("(OOKO)", handle, hits, (unsigned long long)generation, total);
-}
-
-static PyObject *document_of(const varve_hit *hit)
-{
-    return PyUnicode_DecodeUTF8(hit->document, (Py_ssize_t)hit->document_size, NULL);
-}
-
-static PyObject *document(PyObject *module, PyObject *arguments)
-{
-    (void)module;
-    PyObject *object = NULL;
-    Py_ssize_t place = 0;
-    if (!PyArg_ParseTuple(arguments, "On", &object, &place))
-        return NULL;
-    AUTO(handle) *results = handle_borrow(object, HANDLE_RESULTS);
-    if (!results)
-        return NULL;
-    const varve_hit *hit = varve_results_hit(results->pointer, (size_t)place);
-    return hit ? document_of(hit) : PyErr_Format(PyExc_IndexError, "there is no hit %zd", place);
-}
-
-static PyObject *reply(PyObject *module, PyObject *object)
-{
-    (void)module;
-    AUTO(handle) *results = handle_borrow(object, HANDLE_RESULTS);
-    if (!results)
-        return NULL;
-    char *json = NULL;
-    varve_error error;
-    if (varve_results_json(results->pointer, &json, &error))
-        return raise_error(&error);
-    return take_string(json);
-}
-
-static PyObject *select_documents(PyObject *module, PyObject *arguments)
-{
-    (void)module;
-    PyObject *object = NULL;
-    PyObject *members = NULL;
-    if (!PyArg_ParseTuple(arguments, "OO", &object, &members))
-        return NULL;
-    AUTO(handle) *snapshot = handle_borrow(object, HANDLE_SNAPSHOT);
-    if (!snapshot)
-        return NULL;
-    SCOPED(request_memory) memory = {0};
-    varve_request request;
-    varve_iterator *iterator = NULL;
-    varve_error error;
-    if (read_request(members, &memory, &request, &error) ||
-        UNLOCKED(varve_snapshot_select(snapshot->pointer, &request, &iterator, &error)))
-        return raise_error(&error);
-    return handle_new(HANDLE_ITERATOR, iterator);
-}
-
-static varve_status gather(varve_iterator *iterator, struct buffer *array, varve_error *err)
-{
-    WITHOUT_GIL();
-    buffer_u8(array, '[');
-    for (size_t count = 0; count < DOCUMENTS_A_STEP && array->size < MIB; count++) {
-        const varve_hit *hit = NULL;
-        TRY(varve_iterator_next(iterator, &hit, err));
-        if (!hit)
-            break;
-        buffer_text(array, count > 0 ? "," : "");
-        buffer_append(array, hit->document, hit->document_size);
-    }
-    buffer_u8(array, ']');
-    return buffer_check(array, err);
-}
-
-static PyObject *next_documents(PyObject *module, PyObject *object)
-{
-    (void)module;
-    AUTO(handle) *iterator = handle_borrow(object, HANDLE_ITERATOR);
-    if (!iterator)
-        return NULL;
-    SCOPED(buffer) array = {0};
-    varve_error error;
-    if (gather(iterator->pointer, &array, &error))
-        return raise_error(&error);
-    return PyUnicode_DecodeUTF8((const char *)array.data, (Py_ssize_t)array.size, NULL);
-}
-
 /* The exception that a handler raises stays pending until the backup has given up. */
 static bool is_interrupted(void *context)
 {
@@ -375,15 +182,15 @@ static PyObject *backup(PyObject *module, PyObject *arguments)
 
 static PyMethodDef functions[] = {
     {"backup", backup, METH_VARARGS, NULL},
-    {"document", document, METH_VARARGS, NULL},
+    {"document", search_document, METH_VARARGS, NULL},
     {"encode", encode, METH_VARARGS, NULL},
     {"get", get, METH_VARARGS, NULL},
-    {"next_documents", next_documents, METH_O, NULL},
+    {"next_documents", search_next_documents, METH_O, NULL},
     {"open_reader", open_reader, METH_VARARGS, NULL},
-    {"reply", reply, METH_O, NULL},
+    {"reply", search_reply, METH_O, NULL},
     {"schema", schema, METH_O, NULL},
-    {"search", search, METH_VARARGS, NULL},
-    {"select", select_documents, METH_VARARGS, NULL},
+    {"search", search_run, METH_VARARGS, NULL},
+    {"select", search_select, METH_VARARGS, NULL},
     {"snapshot", take_snapshot, METH_O, NULL},
     {"status", status, METH_O, NULL},
     {"trim", trim, METH_O, NULL},
@@ -397,11 +204,8 @@ PyMODINIT_FUNC PyInit__native(void)
 {
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "varve._native", .m_size = -1,
                                      .m_methods = functions};
-    for (size_t i = 0; i < COUNT_OF(hit_slots); i++) {
-        hit_slot_names[i] = PyUnicode_InternFromString(hit_slots[i]);
-        if (!hit_slot_names[i])
-            return NULL;
-    }
+    if (!search_intern_names())
+        return NULL;
     OWNED *module = PyModule_Create(&definition);
     if (!module || !handle_register(module) ||
         PyModule_AddStringConstant(module, "VERSION", VARVE_VERSION) < 0)

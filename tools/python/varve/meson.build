@@ -1,6 +1,7 @@
 modules = [
   '__init__.py',
   '_link.py',
+  '_mutations.py',
   '_native.pyi',
   '_near.py',
   '_session.py',

@@ -1,6 +1,5 @@
 """Writing to an index, and administering it, through its daemon."""
 
-import abc
 import contextlib
 import os
 import threading
@@ -11,8 +10,9 @@ from typing import Any, Self, TypedDict, Unpack
 
 from varve import _native, errors
 from varve._link import Link, Reply, Stakes
+from varve._mutations import Mutations, items_of
 from varve._session import OPERANDS, Operation, Session
-from varve._values import Filter, Key, Path, checked_path
+from varve._values import Path, checked_path
 from varve.outcomes import CommitResult, DocumentMutationResult, Loss, RepairReport
 
 Status = dict[str, Any]
@@ -40,75 +40,13 @@ def _parameters(options: TransactionOptions) -> dict[str, Any]:
     raise errors.InvalidError('checkpoint: expected a name and a number, as in ("orders", 7)')
 
 
-def _items(batch: Iterable[object]) -> Iterator[object]:
-    """Iterating over one key or one document would stage its characters or its names."""
-    if isinstance(batch, str | bytes | bytearray | Mapping):
-        raise errors.InvalidError(f"expected a batch, such as a list, not a {type(batch).__name__}")
-    return iter(batch)
-
-
 def _operation(item: object) -> Operation:
     if isinstance(item, Mapping) and len(item) == 1 and item.keys() <= OPERANDS.keys():
         return next(iter(item.items()))
     raise errors.InvalidError(f"an operation is a dict with one of {', '.join(OPERANDS)}")
 
 
-class _Mutations(abc.ABC):
-    """Each stages operations, which show only after a commit. A call for one item raises
-    RejectedError if that is refused; a call for a batch lists what was refused."""
-
-    @abc.abstractmethod
-    def _stage(self, operations: Iterable[Operation]) -> DocumentMutationResult: ...
-
-    def _batch(self, name: str, batch: Iterable[object]) -> DocumentMutationResult:
-        return self._stage((name, item) for item in _items(batch))
-
-    def _one(self, name: str, item: object) -> None:
-        if refused := self._stage([(name, item)]).errors:
-            raise errors.RejectedError(refused[0].error, refused)
-
-    def upsert_document(self, document: object) -> None:
-        """Inserts a document, or wholly replaces the one with its key."""
-        self._one("upsert", document)
-
-    def upsert_documents(self, documents: Iterable[object]) -> DocumentMutationResult:
-        return self._batch("upsert", documents)
-
-    def add_document(self, document: object) -> None:
-        """Inserts a document; a key that is live is rejected."""
-        self._one("add", document)
-
-    def add_documents(self, documents: Iterable[object]) -> DocumentMutationResult:
-        return self._batch("add", documents)
-
-    def update_document(self, changes: Mapping[str, Any]) -> None:
-        """Changes the members beside the key: a value sets, None unsets, and {"$inc": n} adds."""
-        self._one("update", changes)
-
-    def update_documents(self, changes: Iterable[Mapping[str, Any]]) -> DocumentMutationResult:
-        return self._batch("update", changes)
-
-    def delete_document(self, key: Key, *, soft: bool = False) -> None:
-        """A missing key is accepted. A soft delete can be undone."""
-        self._one("soft_delete" if soft else "delete", key)
-
-    def delete_documents(
-        self, keys: Iterable[Key], *, soft: bool = False
-    ) -> DocumentMutationResult:
-        return self._batch("soft_delete" if soft else "delete", keys)
-
-    def undelete_document(self, key: Key) -> None:
-        self._one("undelete", key)
-
-    def undelete_documents(self, keys: Iterable[Key]) -> DocumentMutationResult:
-        return self._batch("undelete", keys)
-
-    def delete_where(self, filter: Filter, *, soft: bool = False) -> None:
-        """Deletes whatever matches. It must come before the transaction's other changes."""
-        self._one("soft_delete_where" if soft else "delete_where", filter)
-
-
-class Transaction(_Mutations):
+class Transaction(Mutations):
     """What `with writer.transaction()` gives. After the block, `result` describes the commit."""
 
     result: CommitResult
@@ -134,7 +72,7 @@ class Transaction(_Mutations):
             session.prepare()
 
 
-class Writer(_Mutations):
+class Writer(Mutations):
     """Writes to one index, which need not exist yet.
 
     It uses `varve.sock` beside the index. If no daemon answers there it starts a private one,
@@ -237,7 +175,7 @@ class Writer(_Mutations):
         session = Session(self._link, _parameters(options))
         with self._turn():
             self._refuse_transaction()
-            return session.apply(map(_operation, _items(operations)))
+            return session.apply(map(_operation, items_of(operations)))
 
     def _call(self, method: str, stakes: Stakes, **parameters: object) -> Reply:
         encoded = _native.encode({"index": self._link.name, **parameters}, method.lower())
