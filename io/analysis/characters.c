@@ -68,6 +68,8 @@ static bool is_of_unspaced_alphabet(ucs4_t character)
            (character >= 0x1780 && character <= 0x17FF);
 }
 
+static enum character_class class_beyond_ascii(ucs4_t character);
+
 /* A circled letter, a unit in a square, full-width punctuation. A trade mark sign is not a word. */
 static enum character_class class_by_plain_form(ucs4_t character)
 {
@@ -79,7 +81,7 @@ static enum character_class class_by_plain_form(ucs4_t character)
     return parts[0] < 0x80 ? ascii_classes[parts[0]] : class_beyond_ascii(parts[0]);
 }
 
-enum character_class class_beyond_ascii(ucs4_t character)
+static enum character_class class_beyond_ascii(ucs4_t character)
 {
     const struct class_range *range =
         bsearch(&character, exceptions, COUNT_OF(exceptions), sizeof *exceptions, compare_to_range);

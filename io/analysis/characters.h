@@ -29,8 +29,6 @@ enum character_class {
 /* For bytes below 0x80; the others are CLASS_OTHER. */
 extern const uint8_t ascii_classes[256];
 
-enum character_class class_beyond_ascii(ucs4_t character);
-
 struct character {
     enum character_class class;
     /* 0 at the end of the text. */

@@ -1,3 +1,4 @@
+/* The builder of <varve/filter.h>. A failure is kept in the filter, for a search to report. */
 #include <inttypes.h>
 #include <math.h>
 

@@ -49,11 +49,6 @@ bool take_suffix(struct bytes *text, const char *suffix)
     return true;
 }
 
-static bool is_space(uint8_t byte)
-{
-    return byte == ' ' || (byte >= '\t' && byte <= '\r');
-}
-
 struct bytes trim(struct bytes text)
 {
     do

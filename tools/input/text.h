@@ -45,6 +45,11 @@ bool is_among(struct bytes word, const char *list);
 void fold_name(struct buffer *out, struct bytes name);
 bool names_match(struct bytes a, struct bytes b);
 
+static inline bool is_space(uint8_t byte)
+{
+    return byte == ' ' || (byte >= '\t' && byte <= '\r');
+}
+
 static inline bool is_digit(uint8_t byte)
 {
     return byte >= '0' && byte <= '9';

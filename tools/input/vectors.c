@@ -28,14 +28,9 @@ static uint8_t peek(struct bytes text)
     return text.size > 0 ? text.data[0] : 0;
 }
 
-static bool is_blank(uint8_t byte)
-{
-    return byte == ' ' || (byte >= '\t' && byte <= '\r');
-}
-
 static void pass_blanks(struct scan *scan)
 {
-    while (is_blank(peek(scan->rest)))
+    while (is_space(peek(scan->rest)))
         scan->rest = bytes_from(scan->rest, 1);
 }
 
@@ -55,7 +50,7 @@ static struct bytes take_word(struct scan *scan)
     struct bytes word = bytes_at(scan->rest.data, 0);
     for (; word.size < scan->rest.size; word.size++) {
         uint8_t byte = word.data[word.size];
-        if (is_blank(byte) || byte == delimiter_of(scan) || byte == '(' || byte == ')' ||
+        if (is_space(byte) || byte == delimiter_of(scan) || byte == '(' || byte == ')' ||
             byte == ']' || byte == '}')
             break;
     }
