@@ -48,15 +48,13 @@ export async function hybrid(notes: varve.Client<{ id: string; terms: Map<number
   return (await notes.reorder({ budgetMs: 5 })).segments[0].order.terms.unconvergedPasses;
 }
 
-export function laterWords(error: varve.VarveError, rejection: varve.Rejection, now: varve.Status) {
-  const words: [
-    typeof error.code,
-    typeof rejection.code,
-    typeof now.ioBackend,
-    (typeof now.vectors)[0]["method"],
-  ] = ["Later", "later", "later", "later"];
-  return words;
-}
+// A later release may answer with words that this one does not know.
+export const laterWords: [
+  varve.ErrorCode,
+  varve.RejectionCode,
+  varve.Status["ioBackend"],
+  varve.VectorStatus["method"],
+] = ["Later", "later", "later", "later"];
 
 async function main(): Promise<void> {
   const counters = new varve.Client<Counter>("indexes/counters");
