@@ -159,6 +159,7 @@ io_write = declare_dependency(
     'format/store/writer.c',
     'format/text/build.c',
     'format/text/postings_writer.c',
+    'format/text/term_filter.c',
     'format/text/word_table.c',
     'format/text/writer.c',
     'format/values/writer.c',

@@ -186,9 +186,10 @@ static bool block_has_postings(const struct section *section, uint32_t index)
 bool facet_knows_totals(const struct facet *facet)
 {
     const struct column_source *source = &facet->cursor->source;
-    if (!source->postings || !source->base || source->overlay_count > 0 ||
-        text_section_of(source->postings)->footer.run_count >
-            source->rows / (TERMS_PER_RUN * FEWEST_ROWS_PER_TOTAL))
+    if (!source->postings || !source->base || source->overlay_count > 0)
+        return false;
+    const struct text_footer *footer = &text_section_of(source->postings)->footer;
+    if ((uint64_t)footer->run_count * footer->run_terms > source->rows / FEWEST_ROWS_PER_TOTAL)
         return false;
     for (uint32_t index = 0; index < row_blocks_of(source->base)->count; index++)
         if (!block_has_postings(source->base, index))

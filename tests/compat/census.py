@@ -32,7 +32,7 @@ EVERYTHING = {
     *(f"lengths of {size} bytes" for size in [1, 2, 4]),
     *["a segment in a file", "a segment in a journal", "an unsealed tail"],
     *["shared strings", "unshared strings", "a skip table", "a term's bitmap", "gaps in groups"],
-    *["a content hash", "a stemmer", "checkpoints", "soft deletes"],
+    *["a content hash", "a stemmer", "checkpoints", "soft deletes", "a filter of terms"],
 }
 
 
@@ -128,10 +128,13 @@ def in_run(runs, start):
 
 
 def in_text(section, rows):
-    count, length_width, chunks = struct.unpack("<3I", section[-12:])
+    count, length_width, chunks, _, filter_words = struct.unpack("<5I", section[-20:])
+    if filter_words:
+        yield "a filter of terms"
+    offsets_end = -32 - 8 * filter_words
     yield f"lengths of {1 << length_width} bytes"
     lengths_end = 4 * rows + (chunks << length_width) if chunks else rows << length_width
-    for (start,) in struct.iter_unpack("<Q", section[-24 - 8 * count : -24]):
+    for (start,) in struct.iter_unpack("<Q", section[offsets_end - 8 * count : offsets_end]):
         yield from in_run(section[lengths_end:], start)
 
 

@@ -78,8 +78,7 @@ varve_status keys_get_checked(const struct section *section, uint32_t row, struc
 
 static bool bloom_passes(const struct key_table *table, uint64_t hash)
 {
-    uint64_t bits = key_bloom_bits(hash);
-    return (u64_at(table->bloom, key_bloom_word(&table->shape, hash)) & bits) == bits;
+    return bloom_may_have(table->bloom, table->shape.bloom_words, hash);
 }
 
 varve_status keys_find(const struct section *section, struct bytes key, uint64_t hash,
@@ -89,7 +88,8 @@ varve_status keys_find(const struct section *section, struct bytes key, uint64_t
     const struct key_table_shape *shape = &table->shape;
     match->found = false;
     TRY(check_footer(section, err));
-    TRY(check_item(section, table->bloom, sizeof(uint64_t), key_bloom_word(shape, hash), err));
+    TRY(check_item(section, table->bloom, sizeof(uint64_t), bloom_word(shape->bloom_words, hash),
+                   err));
     if (!bloom_passes(table, hash))
         return VARVE_OK;
     for (uint32_t slot = key_first_slot(shape, hash); slot < table->slot_count; slot++) {
@@ -126,7 +126,7 @@ void keys_prefetch(const struct section *section, const uint64_t *hashes, size_t
     const struct key_table *table = section->decoded;
     for (size_t i = 0; i < count; i++)
         __builtin_prefetch(table->bloom +
-                           key_bloom_word(&table->shape, hashes[i]) * sizeof(uint64_t));
+                           bloom_word(table->shape.bloom_words, hashes[i]) * sizeof(uint64_t));
 
     uint64_t passed[KEY_PREFETCH_GROUP];
     size_t passed_count = 0;

@@ -2,6 +2,7 @@
  * filter. A key finds at most one row of a segment. docs/format/keys.md. */
 #pragma once
 
+#include "io/base/bloom.h"
 #include "io/base/hash.h"
 #include "io/format/segment/segment.h"
 
@@ -58,19 +59,6 @@ struct key_table_shape {
 static inline uint32_t key_row_mask(uint32_t rows)
 {
     return (UINT32_C(1) << bit_width(rows)) - 1;
-}
-
-static inline size_t key_bloom_word(const struct key_table_shape *shape, uint64_t hash)
-{
-    return (hash >> 32) * shape->bloom_words >> 32;
-}
-
-static inline uint64_t key_bloom_bits(uint64_t hash)
-{
-    uint64_t bits = 0;
-    for (unsigned shift = 0; shift < 30; shift += 6)
-        bits |= UINT64_C(1) << (hash >> shift & 63);
-    return bits;
 }
 
 static inline uint32_t key_first_slot(const struct key_table_shape *shape, uint64_t hash)

@@ -97,8 +97,9 @@ varve_status keys_writer_add(struct keys_writer *writer, const struct key_entry 
 {
     const struct key_table_shape *shape = &writer->shape;
     struct waiting_key key = {
-        in_window(writer, writer->bloom_start + key_bloom_word(shape, hash) * sizeof(uint64_t)),
-        key_bloom_bits(hash),
+        in_window(writer,
+                  writer->bloom_start + bloom_word(shape->bloom_words, hash) * sizeof(uint64_t)),
+        bloom_bits(hash),
         in_window(writer, writer->slots_start + key_first_slot(shape, hash) * sizeof(uint32_t)),
         key_fingerprint(shape, hash) | (writer->next_row + 1),
     };

@@ -24,6 +24,7 @@ bool text_open(const struct section *section)
         return false;
     if (is_chunked)
         text->chunk_ends = cursor_bytes(&in, section->rows * sizeof(uint32_t)).data;
+    text->filter = cursor_tail(&in, text->footer.filter_words * sizeof(uint64_t)).data;
     text->run_offsets = cursor_tail(&in, text->footer.run_count * sizeof(uint64_t)).data;
     text->run_prefixes = cursor_tail(&in, text->footer.run_count * sizeof(uint64_t)).data;
     text->lengths.shift = text->footer.length_shift;
@@ -46,7 +47,7 @@ static void enter_run(struct term_cursor *cursor, uint32_t run)
     struct bytes runs = cursor->text->runs;
     uint64_t offset = u64_at(cursor->text->run_offsets, run);
     cursor->terms = cursor_between(runs, offset, runs.size);
-    cursor->terms_left = cursor_count(&cursor->terms, TERMS_PER_RUN - 1) + 1;
+    cursor->terms_left = cursor_count(&cursor->terms, MOST_RUN_TERMS - 1) + 1;
     cursor->postings = cursor_between(runs, offset - cursor_varint(&cursor->terms), offset);
     cursor->next_run = run + 1;
     cursor->term_size = 0;
@@ -242,7 +243,8 @@ varve_status text_find_term(const struct section *section, struct bytes term,
                             struct term_info *info, varve_error *err)
 {
     *info = (struct term_info){0};
-    if (text_section_of(section)->footer.run_count == 0)
+    const struct text_section *text = text_section_of(section);
+    if (text->footer.run_count == 0 || !text_may_have(text, term))
         return VARVE_OK;
     struct term_cursor cursor;
     start_cursor(&cursor, section, term);

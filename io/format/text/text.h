@@ -2,10 +2,12 @@
  * Each run of terms lies right behind its postings. docs/format/text.md. */
 #pragma once
 
+#include "io/base/bloom.h"
+#include "io/base/hash.h"
 #include "io/format/segment/segment.h"
 #include "io/format/text/postings.h"
 
-#define TERMS_PER_RUN 32
+#define MOST_RUN_TERMS 32
 
 struct text_footer {
     uint64_t tokens;
@@ -15,9 +17,13 @@ struct text_footer {
     uint32_t length_shift;
     /* Zero unless the field is chunked. */
     uint32_t chunk_count;
+    /* The most terms that a run has. */
+    uint32_t run_terms;
+    /* Zero if there is no filter. */
+    uint32_t filter_words;
 };
 
-_Static_assert(sizeof(struct text_footer) == 24, "stored layout");
+_Static_assert(sizeof(struct text_footer) == 32, "stored layout");
 
 struct text_section {
     struct text_footer footer;
@@ -32,6 +38,8 @@ struct text_section {
     /* For each run: its first term's sort prefix, and the offset of its terms within `runs`. */
     const uint8_t *run_prefixes;
     const uint8_t *run_offsets;
+    /* A Bloom filter of the terms. */
+    const uint8_t *filter;
 };
 
 extern const struct representation_ops text_representation;
@@ -39,6 +47,17 @@ extern const struct representation_ops text_representation;
 static inline const struct text_section *text_section_of(const struct section *section)
 {
     return section->decoded;
+}
+
+static inline uint64_t term_hash(struct bytes term)
+{
+    return hash_bytes(term, 0);
+}
+
+static inline bool text_may_have(const struct text_section *text, struct bytes term)
+{
+    return text->footer.filter_words == 0 ||
+           bloom_may_have(text->filter, text->footer.filter_words, term_hash(term));
 }
 
 #define TERM_COPY_BYTES 16

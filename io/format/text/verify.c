@@ -73,7 +73,8 @@ static bool terms_are_sound(struct audit *audit)
         if (cursor.next_run > runs_seen &&
             u64_at(audit->text->run_prefixes, runs_seen++) != bytes_sort_prefix(term))
             return false;
-        if (!term_is_sound(audit, &cursor.info))
+        if (cursor.terms_left >= audit->text->footer.run_terms ||
+            !text_may_have(audit->text, term) || !term_is_sound(audit, &cursor.info))
             return false;
         previous_size = term.size;
         memcpy(previous, term.data, term.size);

@@ -2,6 +2,12 @@
 
 #include <inttypes.h>
 
+/* A search looks its terms up in every segment, and in a small one does little else. So a small
+ * section spends some bytes on shorter runs and on a filter. */
+#define MOST_SMALL_ROWS 32768
+#define MOST_SMALL_TOKENS 2000000
+#define SMALL_RUN_TERMS 8
+
 void text_writer_start(struct text_writer *writer, const struct field *field,
                        uint32_t greatest_entry, struct sink *sink)
 {
@@ -33,6 +39,10 @@ void text_writer_end_lengths(struct text_writer *writer)
 {
     writer->runs_start = sink_size(writer->postings.sink);
     writer->postings.slope = bm25_slope(writer->footer.tokens, writer->footer.present_rows);
+    bool is_small = writer->postings.section_rows <= MOST_SMALL_ROWS &&
+                    writer->footer.tokens <= MOST_SMALL_TOKENS;
+    writer->footer.run_terms = is_small ? SMALL_RUN_TERMS : MOST_RUN_TERMS;
+    term_filter_start(&writer->filter, is_small ? writer->footer.tokens : 0);
 }
 
 static varve_status end_run(struct text_writer *writer, varve_error *err)
@@ -58,6 +68,7 @@ varve_status text_writer_end_term(struct text_writer *writer, struct bytes term,
     TRY(postings_writer_end_term(&writer->postings, &written, err));
     if (written.rows == 0)
         return VARVE_OK;
+    term_filter_add(&writer->filter, term);
     if (writer->term_count == 0)
         buffer_u64(&writer->run_prefixes, bytes_sort_prefix(term));
     size_t shared = shared_prefix(term, bytes_at(writer->previous, writer->previous_size));
@@ -68,7 +79,7 @@ varve_status text_writer_end_term(struct text_writer *writer, struct bytes term,
     memcpy(writer->previous, term.data, term.size);
     writer->previous_size = (uint32_t)term.size;
     writer->postings_bytes += written.size;
-    return ++writer->term_count == TERMS_PER_RUN ? end_run(writer, err) : VARVE_OK;
+    return ++writer->term_count == writer->footer.run_terms ? end_run(writer, err) : VARVE_OK;
 }
 
 void text_writer_start_part(struct text_writer *part, const struct text_writer *whole,
@@ -79,6 +90,8 @@ void text_writer_start_part(struct text_writer *part, const struct text_writer *
                                               .may_group = whole->postings.may_group,
                                               .slope = whole->postings.slope,
                                               .section_rows = whole->postings.section_rows}};
+    part->footer.run_terms = whole->footer.run_terms;
+    term_filter_start(&part->filter, whole->filter.most_terms);
 }
 
 varve_status text_writer_add_part(struct text_writer *writer, struct text_writer *part,
@@ -91,6 +104,7 @@ varve_status text_writer_add_part(struct text_writer *writer, struct text_writer
     for (uint32_t run = 0; run < part->footer.run_count; run++)
         buffer_u64(&writer->run_offsets, start + u64_at(part->run_offsets.data, run));
     buffer_concat(&writer->run_prefixes, &part->run_prefixes);
+    term_filter_join(&writer->filter, &part->filter);
     writer->footer.run_count += part->footer.run_count;
     return sink_write_buffer(writer->postings.sink, &part->postings.sink->buffer, err);
 }
@@ -101,6 +115,8 @@ varve_status text_writer_finish(struct text_writer *writer, varve_error *err)
     TRY(end_run(writer, err));
     TRY(sink_write_buffer(sink, &writer->run_prefixes, err));
     TRY(sink_write_buffer(sink, &writer->run_offsets, err));
+    writer->footer.filter_words = term_filter_finish(&writer->filter);
+    TRY(sink_write_buffer(sink, &writer->filter.words, err));
     BUFFER_PUSH(&sink->buffer, writer->footer);
     return sink_settle(sink, err);
 }
@@ -110,5 +126,6 @@ void text_writer_clear(struct text_writer *writer)
     postings_writer_clear(&writer->postings);
     buffer_clear(&writer->run_prefixes);
     buffer_clear(&writer->run_offsets);
+    buffer_clear(&writer->filter.words);
     buffer_clear(&writer->terms);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "io/format/text/postings_writer.h"
+#include "io/format/text/term_filter.h"
 #include "io/format/text/text.h"
 
 struct text_writer {
@@ -11,6 +12,7 @@ struct text_writer {
     uint64_t runs_start;
     struct buffer run_prefixes;
     struct buffer run_offsets;
+    struct term_filter filter;
 
     /* The run that is being filled. */
     struct buffer terms;
@@ -43,6 +45,7 @@ static inline uint64_t text_writer_bytes(const struct text_writer *writer)
 {
     const struct postings_writer *postings = &writer->postings;
     return writer->run_prefixes.capacity + writer->run_offsets.capacity +
-           postings->last_rows.capacity + postings->block_ends.capacity +
-           postings->bounds.capacity + postings->bitmap.capacity + postings->gaps.capacity;
+           writer->filter.words.capacity + postings->last_rows.capacity +
+           postings->block_ends.capacity + postings->bounds.capacity + postings->bitmap.capacity +
+           postings->gaps.capacity;
 }
