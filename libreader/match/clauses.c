@@ -17,13 +17,20 @@ static void apply_clause(const struct clause *clause, struct candidates *candida
     clause->matcher->ops->probe(clause->matcher, candidates->rows, candidates->count, scores);
     bool keeps_match = clause->occur != OCCUR_MUST_NOT;
     bool keeps_miss = clause->occur != OCCUR_MUST;
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < candidates->count; i++) {
+    uint32_t count = candidates->count;
+    /* In two loops, for the reason given at matches_keep. */
+    bool keeps[PROBE_ROWS];
+    for (uint32_t i = 0; i < count; i++) {
         bool matches = scores[i] >= 0;
         double sum = candidates->sums[i] + (double)(scores[i] * (float)matches);
+        candidates->sums[i] = sum;
+        keeps[i] = ((matches & keeps_match) | (!matches & keeps_miss)) & (sum > needed);
+    }
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < count; i++) {
         candidates->rows[kept] = candidates->rows[i];
-        candidates->sums[kept] = sum;
-        kept += ((matches & keeps_match) | (!matches & keeps_miss)) & (sum > needed);
+        candidates->sums[kept] = candidates->sums[i];
+        kept += keeps[i];
     }
     candidates->count = kept;
 }

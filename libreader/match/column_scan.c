@@ -267,12 +267,6 @@ static float column_bound(struct matcher *matcher, uint32_t from, uint32_t until
     return ((struct column_matcher *)matcher)->score;
 }
 
-static uint32_t column_horizon(struct matcher *matcher, uint32_t from)
-{
-    (void)from;
-    return matcher->context->rows;
-}
-
 static uint32_t column_mark(struct matcher *matcher, struct span span, uint64_t *bits)
 {
     struct column_matcher *column = (struct column_matcher *)matcher;
@@ -288,7 +282,7 @@ static const struct matcher_ops column_ops = {
     .fill = column_fill,
     .probe = column_probe,
     .bound = column_bound,
-    .horizon = column_horizon,
+    .horizon = horizon_at_end,
     .mark = column_mark,
     .marks_per_probe = 16,
 };

@@ -41,6 +41,12 @@ struct matcher *chunk_matcher_new(struct match_context *context, const struct qu
     return matcher_makers[query->kind](within, query, scored);
 }
 
+uint32_t horizon_at_end(struct matcher *matcher, uint32_t from)
+{
+    (void)from;
+    return matcher->context->rows;
+}
+
 void *match_allocate(struct match_context *context, size_t size)
 {
     void *memory = arena_alloc(context->arena, size);

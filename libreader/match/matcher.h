@@ -117,6 +117,9 @@ matcher_maker phrase_matcher_new;
 matcher_maker column_matcher_new;
 matcher_maker boolean_matcher_new;
 
+/* The `horizon` of a matcher whose bound is the same everywhere. */
+uint32_t horizon_at_end(struct matcher *matcher, uint32_t from);
+
 /* Sets the bit of each match, counting from the start of the span. Returns the row to go on from,
  * as `fill` does, and never one within the span. */
 uint32_t matcher_mark(struct matcher *matcher, struct span span, uint64_t *bits);
@@ -151,16 +154,33 @@ static inline void scores_fill(float *scores, uint32_t count, float value)
         scores[i] = value;
 }
 
+/* Moves those of `count` matches from `first` on that `keeps` marks to `kept`, and returns where
+ * they end. The marks are made in a loop of their own: if each came from a row that was just read,
+ * the processor would make every read wait for the last write's address. */
+static inline uint32_t matches_keep(const struct matches *matches, uint32_t first, uint32_t count,
+                                    const bool *keeps, uint32_t kept)
+{
+    uint32_t *rows = matches->rows;
+    float *scores = matches->scores;
+    for (uint32_t i = 0; i < count; i++) {
+        rows[kept] = rows[first + i];
+        scores[kept] = scores[first + i];
+        kept += keeps[i];
+    }
+    return kept;
+}
+
 static inline void matches_drop_hidden(struct matches *matches, const struct match_context *context)
 {
     if (!context->allowed)
         return;
     uint32_t kept = 0;
-    for (uint32_t i = 0; i < matches->count; i++) {
-        uint32_t row = matches->rows[i];
-        matches->rows[kept] = row;
-        matches->scores[kept] = matches->scores[i];
-        kept += bitmap_get(context->allowed, row);
+    for (uint32_t done = 0; done < matches->count; done += PROBE_ROWS) {
+        uint32_t count = LESSER(matches->count - done, PROBE_ROWS);
+        bool keeps[PROBE_ROWS];
+        for (uint32_t i = 0; i < count; i++)
+            keeps[i] = bitmap_get(context->allowed, matches->rows[done + i]);
+        kept = matches_keep(matches, done, count, keeps, kept);
     }
     matches->count = kept;
 }

@@ -186,17 +186,11 @@ static float translator_bound(struct matcher *matcher, uint32_t from, uint32_t u
     return translator->bound;
 }
 
-static uint32_t translator_horizon(struct matcher *matcher, uint32_t from)
-{
-    (void)from;
-    return matcher->context->rows;
-}
-
 static const struct matcher_ops translator_ops = {
     .fill = translator_fill,
     .probe = translator_probe,
     .bound = translator_bound,
-    .horizon = translator_horizon,
+    .horizon = horizon_at_end,
 };
 
 struct matcher *translator_new(struct match_context *context, const struct order *order,

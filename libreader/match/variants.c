@@ -113,17 +113,11 @@ static float variants_bound(struct matcher *matcher, uint32_t from, uint32_t unt
     return may_match ? variants->best_score : NO_SCORE;
 }
 
-static uint32_t variants_horizon(struct matcher *matcher, uint32_t from)
-{
-    (void)from;
-    return matcher->context->rows;
-}
-
 static const struct matcher_ops variants_ops = {
     .fill = variants_fill,
     .probe = variants_probe,
     .bound = variants_bound,
-    .horizon = variants_horizon,
+    .horizon = horizon_at_end,
 };
 
 struct matcher *variants_matcher_new(struct match_context *context, const struct query *query,

@@ -77,12 +77,17 @@ static void refine(struct maxscore_matcher *any, uint32_t optional, struct windo
         float scores[PROBE_ROWS];
         dimension_probe(&any->dimensions[number], found->rows, found->count, scores);
         window.needed += any->bounds[number];
-        uint32_t kept = 0;
+        /* In two loops, for the reason given at matches_keep. */
+        bool keeps[PROBE_ROWS];
         for (uint32_t i = 0; i < found->count; i++) {
             double *sum = &window.sums[found->rows[i] - window.from];
             *sum += GREATER(scores[i], 0);
+            keeps[i] = *sum > window.needed;
+        }
+        uint32_t kept = 0;
+        for (uint32_t i = 0; i < found->count; i++) {
             found->rows[kept] = found->rows[i];
-            kept += *sum > window.needed;
+            kept += keeps[i];
         }
         found->count = kept;
     }

@@ -156,8 +156,9 @@ struct picked {
     uint16_t others[MOST_PICKED_ROWS];
 };
 
-/* The quick way to read some ascending rows. It serves those that lie in flat blocks, and in no
- * overlay; the others are for column_cursor_get. Codes are not checked. */
+/* The quick way to read some ascending rows. It serves those that lie in flat blocks, unless an
+ * overlay gives them anything but one number; the others are for column_cursor_get. Codes are not
+ * checked. */
 void column_cursor_pick(struct column_cursor *cursor, const uint32_t *rows, uint32_t count,
                         struct picked *out);
 

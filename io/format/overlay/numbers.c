@@ -109,6 +109,16 @@ static void patch_numbers(struct column_cursor *cursor, struct overlay_reader *o
     }
 }
 
+/* Patching keeps the processor busy and memory idle. So each overlay fetches a part of the next
+ * block, which is likely to be as large as the present one. */
+static void prefetch_part(const struct column_block *block, uint32_t part, uint32_t parts)
+{
+    size_t size = packed_bytes(block->value_count, block->codes.width);
+    size_t part_size = round_up(divide_up(size, parts), CACHE_LINE_BYTES);
+    for (size_t at = 0; at < part_size; at += CACHE_LINE_BYTES)
+        prefetch_past(block->codes.data, size + PREFETCH_BYTES + part * part_size + at);
+}
+
 void column_cursor_numbers(struct column_cursor *cursor, uint32_t window, const uint64_t *wanted,
                            struct number_window *out)
 {
@@ -119,9 +129,12 @@ void column_cursor_numbers(struct column_cursor *cursor, uint32_t window, const 
             read_piece(piece, wanted, is_dense, out);
 
     bool are_all_present = memcmp(out->present, wanted, sizeof out->present) == 0;
-    for (uint32_t i = 0; i < cursor->source.overlay_count; i++)
+    for (uint32_t i = 0; i < cursor->source.overlay_count; i++) {
+        if (is_dense)
+            prefetch_part(&cursor->base.block, i, cursor->source.overlay_count);
         patch_numbers(cursor, &cursor->overlays[i], (window + 1) * WINDOW_ROWS, &are_all_present,
                       out);
+    }
     for (size_t i = 0; i < WINDOW_WORDS; i++)
         out->present[i] &= wanted[i];
 }

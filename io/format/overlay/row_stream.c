@@ -29,14 +29,12 @@ void row_stream_jump(struct row_stream *stream, uint32_t row)
 static uint32_t read_ones(struct row_list_cursor *cursor, uint32_t words, uint32_t *places)
 {
     const struct row_list *list = cursor->list;
-    uint32_t last = LESSER(cursor->word_index + words, list->high_words) - 1;
-    uint32_t count = 0;
-    for (uint32_t index = cursor->word_index; index <= last; index++) {
-        uint64_t word = index == cursor->word_index ? cursor->word : u64_at(list->high, index);
-        while (word != 0)
-            places[count++] = index * 64 + take_lowest_bit(&word);
-    }
-    cursor->word_index = last;
+    words = LESSER(words, list->high_words - cursor->word_index);
+    uint64_t bits[MOST_BATCH_WORDS] = {cursor->word};
+    for (uint32_t i = 1; i < words; i++)
+        bits[i] = u64_at(list->high, cursor->word_index + i);
+    uint32_t count = kernels->list_bits(bits, words, cursor->word_index * 64, places);
+    cursor->word_index += words - 1;
     cursor->word = 0;
     return LESSER(count, list->count - cursor->index);
 }

@@ -16,7 +16,7 @@ struct row_stream {
     uint32_t next;
     uint32_t count;
     /* NO_MORE_ROWS follows the batch. */
-    uint32_t rows[MOST_STREAM_ROWS + 1];
+    uint32_t rows[MOST_STREAM_ROWS + KERNEL_WRITE_SLACK];
 };
 
 void row_stream_start(struct row_stream *stream, const struct row_list *list);
