@@ -1,3 +1,4 @@
+/* Chooses which of a mask's overlays to fold, and folds them. */
 #include "compaction/fold.h"
 
 #include "io/format/journal/record.h"

@@ -193,8 +193,8 @@ static void work_second(void *argument)
 
 static uint64_t effort_of(const struct section_work *work)
 {
-    return work->kind == REPRESENTATION_VECTORS ? work->input_bytes / COPYING_SPEED
-                                                : work->input_bytes;
+    return representations[work->kind]->is_plain ? work->input_bytes / COPYING_SPEED
+                                                 : work->input_bytes;
 }
 
 /* Chooses about half of the effort, and returns whether there is any. */

@@ -13,11 +13,6 @@ struct changes {
 
 void changes_clear(struct changes *changes);
 
-static inline bool changes_exist(const struct changes *changes)
-{
-    return changes->fields != NULL;
-}
-
 /* With no values the field is unset. Adds the memory that it takes to `*bytes`. */
 varve_status changes_add(struct changes *changes, const struct schema *schema,
                          const struct field *field, uint32_t row, const struct column_value *values,

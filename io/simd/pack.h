@@ -53,11 +53,3 @@ static inline void pack_values(struct buffer *out, const uint32_t *values, size_
     }
     out->size += size;
 }
-
-/* The width in a byte, then the values. */
-static inline void pack_with_width(struct buffer *out, const uint32_t *values, size_t count)
-{
-    unsigned width = pack_width(values, count);
-    buffer_u8(out, (uint8_t)width);
-    pack_values(out, values, count, width);
-}

@@ -1,3 +1,4 @@
+/* Makes the nodes of a query, and keeps their number within the limits. */
 #include <unictype.h>
 #include <unistr.h>
 

@@ -18,9 +18,10 @@ static struct bytes find_vectors(const void *context, const struct field *field)
                    : bytes_of("");
 }
 
-varve_status fetch_document(struct document_reader *reader, const struct segment_state *state,
-                            uint32_t row, struct projection projection, struct buffer *out,
-                            varve_error *err)
+static varve_status fetch_document(struct document_reader *reader,
+                                   const struct segment_state *state, uint32_t row,
+                                   struct projection projection, struct buffer *out,
+                                   varve_error *err)
 {
     if (projection_is_empty(projection)) {
         buffer_text(out, "{}");

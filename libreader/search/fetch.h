@@ -19,16 +19,11 @@ static inline bool projection_is_empty(struct projection projection)
     return projection.wanted && !*projection.wanted;
 }
 
-/* Appends the document as JSON. */
-varve_status fetch_document(struct document_reader *reader, const struct segment_state *state,
-                            uint32_t row, struct projection projection, struct buffer *out,
-                            varve_error *err);
-
 /* Visits the values of the document, once it is known to be sound. */
 varve_status fetch_scalars(struct document_reader *reader, const struct segment_state *state,
                            uint32_t row, scalar_visitor *visit, void *context, varve_error *err);
 
-/* As fetch_document, by key. VARVE_NOT_FOUND if it is absent or soft-deleted. */
+/* Appends the document as JSON. VARVE_NOT_FOUND if it is absent or soft-deleted. */
 varve_status fetch_by_key(struct document_reader *reader, const struct directory *directory,
                           const struct view *view, struct bytes key, struct buffer *out,
                           varve_error *err);

@@ -2,14 +2,11 @@
 
 #define DENSE_FROM_ONE_IN 128
 
-bool pass_is_dense(const struct pass *pass)
-{
-    return pass->matcher && (uint64_t)pass->matcher->cost * DENSE_FROM_ONE_IN >= pass->context.rows;
-}
-
+/* Whether so many rows match that bits are quicker than lists. */
 static bool prefers_marks(const struct pass *pass)
 {
-    return pass_is_dense(pass) && pass->matcher->ops->mark;
+    return pass->matcher && pass->matcher->ops->mark &&
+           (uint64_t)pass->matcher->cost * DENSE_FROM_ONE_IN >= pass->context.rows;
 }
 
 /* Whether any match is left. */

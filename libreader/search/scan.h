@@ -4,9 +4,6 @@
 
 #include "libreader/search/pass.h"
 
-/* Whether so many rows match that bits are quicker than lists. */
-bool pass_is_dense(const struct pass *pass);
-
 /* Each visitor is given at least one match. */
 typedef varve_status span_visitor(void *context, struct span span, const uint64_t *bits,
                                   varve_error *err);

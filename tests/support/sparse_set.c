@@ -124,7 +124,7 @@ static void end_and_stage(struct transaction *transaction, struct buffer *operat
     MUST(try_stage(transaction, (const char *)operation->data));
 }
 
-void sparse_set_upsert(struct sparse_set *set, struct transaction *transaction, uint32_t key)
+static void sparse_set_upsert(struct sparse_set *set, struct transaction *transaction, uint32_t key)
 {
     struct sparse_row *row = &set->rows[key];
     row->exists = true;
@@ -176,7 +176,8 @@ static void stage_verb(struct sparse_set *set, struct transaction *transaction, 
     row->is_soft_deleted = row->exists && strcmp(verb, "soft_delete") == 0;
 }
 
-void sparse_set_change(struct sparse_set *set, struct transaction *transaction, uint32_t key)
+/* Any upsert, update, delete, soft delete or undelete that the row allows. */
+static void sparse_set_change(struct sparse_set *set, struct transaction *transaction, uint32_t key)
 {
     const struct sparse_row *row = &set->rows[key];
     uint32_t choice = sparse_set_below(set, 10);

@@ -62,11 +62,6 @@ static inline uint32_t sparse_dimension_of(uint32_t term)
     return term < SPARSE_FIRST_RARE_TERM ? term * 401 : UINT32_MAX - (SPARSE_TERMS - 1 - term);
 }
 
-/* Each stages the operation, and changes the set to match. */
-void sparse_set_upsert(struct sparse_set *set, struct transaction *transaction, uint32_t key);
-/* Any upsert, update, delete, soft delete or undelete that the row allows. */
-void sparse_set_change(struct sparse_set *set, struct transaction *transaction, uint32_t key);
-
 /* Each is one transaction. The last changes so many random keys. */
 void sparse_set_commit_upserts(struct sparse_set *set, uint32_t first, uint32_t end);
 void sparse_set_commit_deletes(struct sparse_set *set, uint32_t first, uint32_t end);

@@ -100,6 +100,7 @@ const struct representation_ops bmp_representation = {
     .name = "bmp",
     .applies = bmp_applies,
     .decoded_size = sizeof(struct bmp),
+    .is_aligned = true,
     .open = bmp_open,
     .verify = bmp_verify,
     .agrees = bmp_agrees,

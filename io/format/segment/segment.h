@@ -41,6 +41,10 @@ struct representation_ops {
     const char *name;
     bool (*applies)(const struct schema *schema, const struct field *field);
     size_t decoded_size;
+    /* It begins on a cache line of the file, so that an item spans as few as it can. */
+    bool is_aligned;
+    /* A rewrite does little more than copy its bytes. */
+    bool is_plain;
     /* Fills in `decoded`, at a cost that does not grow with the section. False if malformed. */
     bool (*open)(const struct section *section);
     /* Decodes everything, and checks every invariant. `live` is NULL when every row is. */

@@ -14,12 +14,10 @@ void segment_writer_start_column(struct segment_writer *writer, struct volume *v
     artifact_output_start(&writer->output, volume, ARTIFACT_COLUMN);
 }
 
-/* These begin on a cache line of the file, so that a vector or a group of keys spans as few as it
- * can. */
 void segment_writer_begin_section(struct segment_writer *writer, enum representation representation)
 {
     struct sink *sink = &writer->output.sink;
-    if (representation != REPRESENTATION_VECTORS && representation != REPRESENTATION_BMP)
+    if (!representations[representation]->is_aligned)
         return;
     size_t padding = round_up(sink_size(sink), CACHE_LINE_BYTES) - sink_size(sink);
     buffer_zeros(&sink->buffer, padding);

@@ -75,6 +75,8 @@ const struct representation_ops vectors_representation = {
     .name = "vectors",
     .applies = vectors_apply,
     .decoded_size = sizeof(struct vectors),
+    .is_aligned = true,
+    .is_plain = true,
     .open = vectors_open,
     .verify = vectors_verify,
 };
