@@ -1,3 +1,4 @@
+/* Chooses which of a column's overlays to fold, and folds them. */
 #include "compaction/fold.h"
 
 #include <math.h>
@@ -44,6 +45,26 @@ static uint32_t best_count(const struct column_stack *stack, uint64_t total_rows
     return best;
 }
 
+struct fold column_fold_of_newest(const struct column_stack *stack, uint32_t count)
+{
+    return (struct fold){
+        .first = (stack->folded != NULL) + stack->overlay_count - count,
+        .count = count,
+        .layer = {.kind = ARTIFACT_COLUMN_OVERLAY, .field = stack->field->number},
+    };
+}
+
+struct fold column_fold_to_dense(const struct segment_state *state,
+                                 const struct column_stack *stack)
+{
+    return (struct fold){
+        .count = (stack->folded != NULL) + stack->overlay_count,
+        .layer = {.kind = ARTIFACT_COLUMN,
+                  .rows = state->entry.rows,
+                  .field = stack->field->number},
+    };
+}
+
 bool column_fold_plan(const struct segment_state *state, const struct column_stack *stack,
                       struct fold *fold)
 {
@@ -56,16 +77,9 @@ bool column_fold_plan(const struct segment_state *state, const struct column_sta
     if (!has_too_many && !(covers_much && rows >= FEWEST_ROWS_TO_HURRY))
         return false;
 
-    uint32_t layers = (stack->folded != NULL) + stack->overlay_count;
     bool is_dense = covers_much || stack->field->max_overlays == 0;
-    uint32_t count = is_dense ? layers : best_count(stack, rows);
-    *fold = (struct fold){
-        .first = layers - count,
-        .count = count,
-        .layer = {.kind = is_dense ? ARTIFACT_COLUMN : ARTIFACT_COLUMN_OVERLAY,
-                  .rows = state->entry.rows,
-                  .field = stack->field->number},
-    };
+    *fold = is_dense ? column_fold_to_dense(state, stack)
+                     : column_fold_of_newest(stack, best_count(stack, rows));
     return true;
 }
 

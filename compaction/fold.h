@@ -14,6 +14,10 @@ struct fold {
     struct draft draft;
 };
 
+struct fold column_fold_of_newest(const struct column_stack *stack, uint32_t count);
+struct fold column_fold_to_dense(const struct segment_state *state,
+                                 const struct column_stack *stack);
+
 /* Both are false if no fold is due. */
 bool mask_fold_plan(const struct segment_state *state, struct fold *fold);
 bool column_fold_plan(const struct segment_state *state, const struct column_stack *stack,

@@ -35,6 +35,7 @@ compaction = declare_dependency(
     'row_map.c',
     'sections.c',
     'setbacks.c',
+    'tidying.c',
     'training/calibrate.c',
     'training/codebooks.c',
     'training/kmeans.c',

@@ -7,7 +7,7 @@
 /* Segments fall into tiers of size, each this many times the last; so many of one tier merge. */
 #define TIER_FACTOR 8
 #define FIRST_TIER_BYTES (32 * KIB)
-/* Segments of the tiers below this, those under 2 MiB, merge in the light lane. */
+/* The first whose segments have LIGHT_SEGMENT_BYTES or more. */
 #define FIRST_HEAVY_TIER 3
 /* Segments of 1 GiB and more are left as they are. */
 #define TIER_COUNT 6
@@ -46,10 +46,15 @@ static unsigned tier_of(const struct policy *policy, const struct segment_state 
     return whole > FIRST_HEAVY_TIER ? GREATER(left, FIRST_HEAVY_TIER) : left;
 }
 
-static bool is_free(const struct policy *policy, const struct manifest_segment *entry)
+bool policy_may_rewrite(const struct policy *policy, const struct manifest_segment *entry)
 {
     return !ids_contain(policy->claimed, entry->id) &&
            setbacks_rewrite_at(policy->setbacks, entry->id) <= policy->now_us;
+}
+
+bool policy_can_merge(const struct policy *policy, uint64_t rows)
+{
+    return rows <= MAX_SEGMENT_ROWS && budget_least_for(rows) <= policy->budget_bytes;
 }
 
 /* Adds the segment to a merge that has `*rows` so far, if it is free and fits. */
@@ -57,8 +62,8 @@ static void offer(const struct policy *policy, const struct manifest_segment *en
                   struct rewrite_plan *plan, uint64_t *rows)
 {
     uint64_t total = *rows + entry->rows;
-    if (plan->count == MOST_REWRITE_INPUTS || !is_free(policy, entry) || total > MAX_SEGMENT_ROWS ||
-        budget_least_for(total) > policy->budget_bytes)
+    if (plan->count == MOST_REWRITE_INPUTS || !policy_may_rewrite(policy, entry) ||
+        !policy_can_merge(policy, total))
         return;
     plan->segments[plan->count++] = entry->id;
     *rows = total;
@@ -115,7 +120,8 @@ static bool choose_compaction(const struct policy *policy, const struct view *vi
     for (uint32_t i = 0; i < view->segment_count; i++) {
         const struct segment_state *state = view->segments[i];
         if (state->entry.deleted_rows < state->entry.rows &&
-            passes_threshold(policy->threshold, &state->entry) && is_free(policy, &state->entry) &&
+            passes_threshold(policy->threshold, &state->entry) &&
+            policy_may_rewrite(policy, &state->entry) &&
             (!best || dead_bytes(state) > dead_bytes(best)))
             best = state;
     }
@@ -139,7 +145,7 @@ static bool choose_reordering(const struct policy *policy, const struct view *vi
     for (uint32_t i = 0; i < view->segment_count; i++) {
         const struct segment_state *state = view->segments[i];
         if (!policy_wants_reordering(state) || passes_threshold(policy->threshold, &state->entry) ||
-            !is_free(policy, &state->entry) ||
+            !policy_may_rewrite(policy, &state->entry) ||
             setbacks_retry_at(policy->setbacks, state->entry.id) > policy->now_us)
             continue;
         struct reorder_work work = reorder_work_in(state->segment, NO_FIELD);

@@ -13,6 +13,8 @@ enum lane {
     LANE_COUNT,
 };
 
+#define LIGHT_SEGMENT_BYTES (2 * MIB)
+
 struct policy {
     /* The share of dead rows at which a segment is compacted; 0 never drops any. */
     double threshold;
@@ -48,6 +50,11 @@ static inline bool passes_threshold(double threshold, const struct manifest_segm
 {
     return threshold > 0 && (double)entry->deleted_rows / (double)entry->rows >= threshold;
 }
+
+/* Whether no other work owns the segment, and no failure holds it back. */
+bool policy_may_rewrite(const struct policy *policy, const struct manifest_segment *entry);
+/* Whether so many rows fit one segment, and their maps the budget. */
+bool policy_can_merge(const struct policy *policy, uint64_t rows);
 
 /* Whether the segment is large enough for a pass that nobody asked for, and has not had too many.
  */

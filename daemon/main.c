@@ -27,6 +27,8 @@ static const char usage[] =
     "  --compaction-memory-budget-mb N  the working memory of one rewrite (default 256)\n"
     "  --compaction-rate-mb N           the most MiB a second that large background rewrites\n"
     "                                   read; 0 for no limit (default 256)\n"
+    "  --tidying-share RATIO            the share of the time for each kind of extra merging\n"
+    "                                   and folding under readers; 0 for none (default 0.1)\n"
     "  --reorder-budget SECONDS         the time for one pass of reordering, in the background\n"
     "                                   or after a merge; 0 for none of those (default 30)\n"
     "  --reorder-memory-budget-mb N     the working memory of one pass (default 1024)\n"

@@ -20,6 +20,7 @@ daemon = declare_dependency(
     'commit/writer.c',
     'maintenance/background.c',
     'maintenance/backpressure.c',
+    'maintenance/demand.c',
     'maintenance/encoding.c',
     'maintenance/evacuate.c',
     'maintenance/expiry.c',

@@ -36,6 +36,7 @@ engine_tests = {
   'maintenance/rewrites': [],
   'maintenance/steering': [],
   'maintenance/threads': [],
+  'maintenance/tidying': [],
   'maintenance/training': [],
   'maintenance/vector_chores': [],
   'maintenance/vector_damage': [],

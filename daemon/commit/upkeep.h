@@ -21,8 +21,18 @@ static inline bool chore_has_ticket(enum chore chore)
     return chore >= CHORE_REWRITE;
 }
 
+/* Each kind of tidying has its own share of the time, so that none starves another. */
+enum tidying_kind {
+    TIDYING_NONE,
+    TIDYING_FOLDS,
+    TIDYING_LIGHT_MERGE,
+    TIDYING_HEAVY_MERGE,
+    TIDYING_KIND_COUNT,
+};
+
 struct step {
     enum chore chore;
+    enum tidying_kind tidying;
     /* Only for a rewrite. */
     struct rewrite_plan plan;
     uint64_t started_us;
@@ -73,11 +83,23 @@ struct lane_state {
     uint64_t retry_at_us;
 };
 
+/* Whether readers would gain from tidying, as of the last look. */
+struct demand {
+    bool is_searched;
+    uint32_t commits;
+    uint64_t look_at_us;
+    uint64_t looked_generation;
+    /* The newest that a client of the socket has read. */
+    uint64_t served_generation;
+    uint64_t tidy_at_us[TIDYING_KIND_COUNT];
+};
+
 struct upkeep {
     /* Of uint64_t: the segments that a rewrite owns. */
     struct buffer claimed;
     struct buffer setbacks;
     struct lane_state lanes[LANE_COUNT];
+    struct demand demand;
     /* A job that a user asked for has its turn. */
     bool request_runs;
     /* Oldest first. */

@@ -21,6 +21,8 @@ struct writer_settings {
     _Atomic uint64_t budget_bytes;
     /* The most input that the heavy lane reads in a second; 0 for no limit. */
     _Atomic uint64_t rate_bytes;
+    /* Of the time, for each kind of tidying. */
+    _Atomic double tidying_share;
     /* For one pass of reordering. With no time, there are none but those that users ask for. */
     _Atomic uint64_t reorder_budget_us;
     _Atomic uint64_t reorder_budget_bytes;

@@ -1,5 +1,7 @@
 #include "daemon/maintenance/background.h"
 
+#include "compaction/tidying.h"
+#include "daemon/maintenance/demand.h"
 #include "daemon/maintenance/evacuate.h"
 #include "daemon/maintenance/expiry.h"
 #include "daemon/maintenance/folds.h"
@@ -48,11 +50,10 @@ static bool is_taken_by_training(const struct lane_state *heavy)
            (chore == CHORE_NONE && heavy->is_held_back);
 }
 
-static bool choose_rewrite(const struct writer *writer, enum lane lane, uint64_t now_us,
-                           struct rewrite_plan *plan)
+static struct policy policy_of(const struct writer *writer, uint64_t now_us)
 {
     const struct upkeep *upkeep = &writer->upkeep;
-    struct policy policy = {
+    return (struct policy){
         .threshold = writer->settings.compaction_threshold,
         .budget_bytes = writer->settings.budget_bytes,
         .now_us = now_us,
@@ -63,13 +64,41 @@ static bool choose_rewrite(const struct writer *writer, enum lane lane, uint64_t
         .claimed = &upkeep->claimed,
         .setbacks = &upkeep->setbacks,
     };
+}
+
+static bool may_rewrite(const struct upkeep *upkeep, enum lane lane, uint64_t now_us)
+{
     bool rests = now_us < upkeep->lanes[lane].rests_until_us && upkeep->waiting_commits == 0;
-    if (upkeep->lanes[lane].is_held_back || rests)
+    return !upkeep->lanes[lane].is_held_back && !rests;
+}
+
+static bool choose_rewrite(const struct writer *writer, enum lane lane, uint64_t now_us,
+                           struct rewrite_plan *plan)
+{
+    const struct upkeep *upkeep = &writer->upkeep;
+    if (!may_rewrite(upkeep, lane, now_us))
         return false;
+    struct policy policy = policy_of(writer, now_us);
     /* Commits must not come to wait for a training, so the light lane stands in. */
     bool stands_in = lane == LANE_LIGHT && is_taken_by_training(&upkeep->lanes[LANE_HEAVY]);
     return policy_choose(&policy, writer->head, lane, plan) ||
            (stands_in && policy_choose_relief(&policy, writer->head, plan));
+}
+
+static void choose_tidying(const struct writer *writer, enum lane lane, uint64_t now_us,
+                           struct step *step)
+{
+    enum tidying_kind merge = lane == LANE_LIGHT ? TIDYING_LIGHT_MERGE : TIDYING_HEAVY_MERGE;
+    struct policy policy = policy_of(writer, now_us);
+    if (demand_allows(writer, merge, now_us) && may_rewrite(&writer->upkeep, lane, now_us) &&
+        tidying_plan_merge(&policy, writer->head, lane, &step->plan)) {
+        step->chore = CHORE_REWRITE;
+        step->tidying = merge;
+    } else if (lane == LANE_LIGHT && demand_allows(writer, TIDYING_FOLDS, now_us) &&
+               folds_are_due(writer, FOLD_TO_TIDY)) {
+        step->chore = CHORE_FOLD;
+        step->tidying = TIDYING_FOLDS;
+    }
 }
 
 /* Only what brings the head down from a limit at which a commit waits. */
@@ -78,7 +107,7 @@ static enum chore choose_while_paused(const struct writer *writer, enum lane lan
 {
     if (writer->upkeep.waiting_commits == 0)
         return CHORE_NONE;
-    if (lane == LANE_LIGHT && folds_are_due(writer))
+    if (lane == LANE_LIGHT && folds_are_due(writer, FOLD_AT_LIMITS))
         return CHORE_FOLD;
     bool is_crowded = writer->head->segment_count >= MAX_SEGMENTS_BEFORE_WAIT;
     return is_crowded && choose_rewrite(writer, lane, now_us, plan) ? CHORE_REWRITE : CHORE_NONE;
@@ -92,7 +121,7 @@ static enum chore choose(const struct writer *writer, enum lane lane, uint64_t n
         return CHORE_RETIRE;
     if (writer->upkeep.is_paused)
         return choose_while_paused(writer, lane, now_us, plan);
-    if (is_light && folds_are_due(writer))
+    if (is_light && folds_are_due(writer, FOLD_AT_LIMITS))
         return CHORE_FOLD;
     if (is_light && expiry_is_due(writer))
         return CHORE_EXPIRE;
@@ -112,6 +141,9 @@ bool background_next_step(const struct writer *writer, enum lane lane, struct st
         return false;
     step->started_us = monotonic_us();
     step->chore = choose(writer, lane, step->started_us, &step->plan);
+    step->tidying = TIDYING_NONE;
+    if (step->chore == CHORE_NONE && !writer->upkeep.is_paused)
+        choose_tidying(writer, lane, step->started_us, step);
     if (step->chore != CHORE_REWRITE)
         step->plan = (struct rewrite_plan){0};
     /* Retirement keeps its own time: it may be what makes room for the step that failed. */
@@ -150,6 +182,8 @@ uint64_t background_next_look_us(struct writer *writer, uint64_t since_us)
     look_at(upkeep->deepen_at_us, since_us, &soonest_us);
     look_at(upkeep->train_at_us, since_us, &soonest_us);
     look_at(upkeep->encode_at_us, since_us, &soonest_us);
+    for (enum tidying_kind kind = 0; kind < TIDYING_KIND_COUNT; kind++)
+        look_at(upkeep->demand.tidy_at_us[kind], since_us, &soonest_us);
     for (enum lane lane = 0; lane < LANE_COUNT; lane++) {
         look_at(upkeep->lanes[lane].retry_at_us, since_us, &soonest_us);
         look_at(upkeep->lanes[lane].rests_until_us, since_us, &soonest_us);
@@ -236,6 +270,8 @@ static void end_step(struct writer *writer, enum lane lane, const varve_error *o
         ids_remove(&writer->upkeep.claimed, step->plan.segments[i]);
     if (is_gated(step->plan.kind))
         open_gate(writer, step->plan.kind, outcome->status);
+    if (step->tidying != TIDYING_NONE)
+        demand_rest(writer, step);
     if (chore_has_ticket(step->chore))
         ticket_remove(writer, &state->ticket);
     if (outcome->status == VARVE_CANCELLED) {
@@ -257,7 +293,8 @@ static varve_status run_step(struct writer *writer, enum lane lane, const struct
     case CHORE_RETIRE:
         return writer_retire(writer, err);
     case CHORE_FOLD:
-        return run_folds(writer, err);
+        return run_folds(writer, step->tidying == TIDYING_NONE ? FOLD_AT_LIMITS : FOLD_TO_TIDY,
+                         err);
     case CHORE_EXPIRE:
         return run_expiry(writer, err);
     case CHORE_EVACUATE:
@@ -270,13 +307,16 @@ static varve_status run_step(struct writer *writer, enum lane lane, const struct
             writer,
             &(struct job){
                 .plan = step->plan,
+                .drops_dead_rows =
+                    step->tidying != TIDYING_NONE && writer->settings.compaction_threshold > 0,
                 .threshold = writer->settings.compaction_threshold,
                 .budget_bytes = writer->settings.budget_bytes,
                 .ticket = &writer->upkeep.lanes[lane].ticket,
                 .reordering = {NO_FIELD, writer->settings.reorder_budget_us, true},
                 .reorders_output = lane == LANE_HEAVY && step->plan.kind == REWRITE_MERGE,
                 .is_paced = lane == LANE_HEAVY,
-                .is_logged = lane == LANE_HEAVY || step->plan.kind == REWRITE_REMOVAL,
+                .is_logged = (lane == LANE_HEAVY && step->tidying == TIDYING_NONE) ||
+                             step->plan.kind == REWRITE_REMOVAL,
             },
             err);
     }

@@ -1,6 +1,6 @@
 #include "daemon/maintenance/folds.h"
 
-#include "compaction/fold.h"
+#include "compaction/tidying.h"
 #include "io/base/pause.h"
 
 #define MOST_FOLDS_AT_ONCE 32
@@ -27,30 +27,36 @@ static void add_fold(struct folds *folds, struct segment_state *state, const str
     folds->folds[folds->count++] = *fold;
 }
 
+static bool plan_column(const struct segment_state *state, const struct column_stack *stack,
+                        enum fold_cause cause, struct fold *fold)
+{
+    if (cause == FOLD_TO_TIDY)
+        return tidying_plan_fold(state, stack, fold);
+    return (cause == FOLD_AT_LIMITS || stack->field->max_overlays == 0) &&
+           column_fold_plan(state, stack, fold);
+}
+
 /* The caller holds `state_lock`. */
-static void plan_folds(const struct writer *writer, bool dense_only, struct folds *folds)
+static void plan_folds(const struct writer *writer, enum fold_cause cause, struct folds *folds)
 {
     for (uint32_t i = 0; i < writer->head->segment_count; i++) {
         struct segment_state *state = writer->head->segments[i];
         struct fold fold;
-        if (!dense_only && mask_fold_plan(state, &fold))
+        if (cause == FOLD_AT_LIMITS && mask_fold_plan(state, &fold))
             add_fold(folds, state, &fold);
         if (setbacks_retry_at(&writer->upkeep.setbacks, state->entry.id) == NEVER)
             continue;
-        for (uint32_t number = 0; number < state->column_count; number++) {
-            const struct column_stack *stack = &state->columns[number];
-            if ((!dense_only || stack->field->max_overlays == 0) &&
-                column_fold_plan(state, stack, &fold))
+        for (uint32_t number = 0; number < state->column_count; number++)
+            if (plan_column(state, &state->columns[number], cause, &fold))
                 add_fold(folds, state, &fold);
-        }
     }
 }
 
-bool folds_are_due(const struct writer *writer)
+bool folds_are_due(const struct writer *writer, enum fold_cause cause)
 {
     SCOPED(folds) folds;
     folds.count = 0;
-    plan_folds(writer, false, &folds);
+    plan_folds(writer, cause, &folds);
     return folds.count > 0;
 }
 
@@ -89,13 +95,13 @@ static varve_status publish_folds(struct writer *writer, struct folds *folds, va
     return changes ? writer_publish(writer, &edit, err) : VARVE_OK;
 }
 
-static varve_status fold_some(struct writer *writer, bool dense_only, bool *may_be_more,
+static varve_status fold_some(struct writer *writer, enum fold_cause cause, bool *may_be_more,
                               varve_error *err)
 {
     LOCKED(&writer->fold_lock);
     SCOPED(folds) folds = {0};
     pthread_mutex_lock(&writer->state_lock);
-    plan_folds(writer, dense_only, &folds);
+    plan_folds(writer, cause, &folds);
     pthread_mutex_unlock(&writer->state_lock);
     *may_be_more = folds.count == MOST_FOLDS_AT_ONCE;
     if (folds.count == 0)
@@ -105,15 +111,15 @@ static varve_status fold_some(struct writer *writer, bool dense_only, bool *may_
     return publish_folds(writer, &folds, err);
 }
 
-varve_status run_folds(struct writer *writer, varve_error *err)
+varve_status run_folds(struct writer *writer, enum fold_cause cause, varve_error *err)
 {
     bool may_be_more = false;
-    return fold_some(writer, false, &may_be_more, err);
+    return fold_some(writer, cause, &may_be_more, err);
 }
 
 varve_status fold_dense_columns(struct writer *writer, varve_error *err)
 {
     for (bool may_be_more = true; may_be_more;)
-        TRY(fold_some(writer, true, &may_be_more, err));
+        TRY(fold_some(writer, FOLD_DENSE_COLUMNS, &may_be_more, err));
     return VARVE_OK;
 }

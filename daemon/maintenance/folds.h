@@ -4,10 +4,17 @@
 
 #include "daemon/commit/writer.h"
 
-/* The caller holds `state_lock`. */
-bool folds_are_due(const struct writer *writer);
+enum fold_cause {
+    FOLD_AT_LIMITS,
+    /* Only columns whose `max_overlays` is 0. */
+    FOLD_DENSE_COLUMNS,
+    FOLD_TO_TIDY,
+};
 
-varve_status run_folds(struct writer *writer, varve_error *err);
+/* The caller holds `state_lock`. */
+bool folds_are_due(const struct writer *writer, enum fold_cause cause);
+
+varve_status run_folds(struct writer *writer, enum fold_cause cause, varve_error *err);
 
 /* Rewrites the columns that have overlays though their `max_overlays` is 0. */
 varve_status fold_dense_columns(struct writer *writer, varve_error *err);

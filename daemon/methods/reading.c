@@ -24,6 +24,7 @@ static struct view *newest_announced(struct writer *writer)
     /* A ring that is further ahead has been overwritten from outside, and nothing will follow. */
     while (writer->head->generation + 1 == generation && !writer->stopping)
         pthread_cond_wait(&writer->state_changed, &writer->state_lock);
+    writer->upkeep.demand.served_generation = writer->head->generation;
     return view_ref(writer->head);
 }
 

@@ -87,6 +87,7 @@ void index_pass_on_settings(struct served_index *index)
     writer->settings.reorder_budget_us = settings->reorder_budget_us;
     writer->settings.reorder_budget_bytes = settings->reorder_budget_bytes;
     writer->settings.rate_bytes = settings->rate_bytes;
+    writer->settings.tidying_share = settings->tidying_share;
     writer->upkeep.compact_at_us =
         LESSER(writer->upkeep.compact_at_us, monotonic_us() + settings->compaction_cooldown_us);
     writer->upkeep.deepen_at_us =

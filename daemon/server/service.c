@@ -28,6 +28,7 @@ static void apply_settings(struct service *service)
         (uint64_t)(numbers[SETTING_REORDER_BUDGET] * US_PER_SECOND);
     catalog->settings.reorder_budget_bytes =
         (uint64_t)(numbers[SETTING_REORDER_MEMORY_BUDGET_MB] * MIB);
+    catalog->settings.tidying_share = numbers[SETTING_TIDYING_SHARE];
     /* A private daemon's client waits for its maintenance. */
     catalog->settings.rate_bytes =
         catalog->only_name ? 0 : (uint64_t)(numbers[SETTING_COMPACTION_RATE_MB] * MIB);

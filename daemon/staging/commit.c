@@ -1,6 +1,7 @@
 /* Turns what a transaction has staged into one edit of the head. All building comes first, outside
  * the publish lock. */
 #include "daemon/maintenance/backpressure.h"
+#include "daemon/maintenance/demand.h"
 #include "daemon/maintenance/folds.h"
 #include "daemon/staging/operations.h"
 #include "daemon/staging/relocation.h"
@@ -189,6 +190,7 @@ varve_status transaction_commit(struct transaction *transaction, uint64_t *gener
         return writer_settle(writer, err);
     TRY(publish(transaction, generation, err));
 
+    demand_note_commit(writer);
     if (transaction->soft_deleted_us > 0)
         writer_expect_expiry(writer,
                              transaction->soft_deleted_us +

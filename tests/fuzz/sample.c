@@ -156,7 +156,7 @@ static void add_layers(struct fixture *fixture)
     commit_each(fixture, "{'delete':'k%u'}", 100, 130, 1);
     for (uint32_t round = 1; round < DELETES_TO_FOLD; round++)
         commit_each(fixture, "{'delete':'k%u'}", 130 + round, 131 + round, 1);
-    SUCCEED(run_folds(fixture->writer, &last_error));
+    SUCCEED(run_folds(fixture->writer, FOLD_AT_LIMITS, &last_error));
     commit_each(fixture, some, 0, 100, 2);
     commit_each(fixture, some, FIRST_ROWS - 20, FIRST_ROWS + 20, 7);
     commit_each(fixture, others, 0, 100, 12);

@@ -111,7 +111,7 @@ static void write_history(void)
         delete_every(20, round, LARGE_ROWS, "delete");
     for (uint32_t round = 0; round < 4; round++)
         set_prices(round * 500, round * 500 + 700);
-    MUST(run_folds(original.writer, &last_error));
+    MUST(run_folds(original.writer, FOLD_AT_LIMITS, &last_error));
     begin_a_journal();
     table_commit_upserts(&whole_table, &original, LARGE_ROWS + 40, KEYS, &random_state);
     delete_every(7, 0, LARGE_ROWS, "soft_delete");

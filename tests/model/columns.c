@@ -126,6 +126,7 @@ static void let_go(uint32_t place)
 
 static void take_step(void)
 {
+    history.fixture.writer->upkeep.demand.is_searched = true;
     uint32_t choice = below(20);
     if (choice < 15) {
         run_transaction(true);
@@ -161,6 +162,7 @@ START_TEST(columns_follow_their_model)
     fixture->settings.pool = pool;
     fixture->settings.batch_bytes = _i % 3 == 2 ? 2 * KIB : 64 * KIB;
     fixture->settings.compaction_threshold = _i % 4 == 3 ? 0 : 0.3;
+    fixture->settings.tidying_share = _i % 3 == 1;
     fixture_restart(fixture);
 
     for (int step = 0; step < STEPS; step++)

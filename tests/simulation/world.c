@@ -75,6 +75,7 @@ static void choose_settings(struct world *world, struct writer_settings *setting
     settings->rate_bytes = one_in(world, 2) ? 100 * KIB : 0;
     settings->reorder_budget_us = random_below(&world->random, 2) * US_PER_SECOND;
     settings->reorder_budget_bytes = 64 * MIB;
+    settings->tidying_share = one_in(world, 3) ? 0.5 : 0;
 }
 
 /* Returns whether it has recovered. */
@@ -91,6 +92,8 @@ static bool start_daemon(struct world *world)
     expect_or_excuse(world, status, &error);
     if (status != VARVE_OK)
         return false;
+    /* Few daemons live long enough to look for readers. */
+    fixture->writer->upkeep.demand.is_searched = true;
     bool was_held = schedule_hold(true);
     varve_snapshot *snapshot = take_snapshot(fixture);
     world->current = history_check(&world->history, world->history.kept, snapshot, &world->random);
