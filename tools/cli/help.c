@@ -9,7 +9,8 @@
 static void end_row(struct buffer *out, size_t start, const char *summary)
 {
     int padding = SUMMARY_COLUMN - (int)(out->size - start);
-    buffer_printf(out, "%*s%s\n", GREATER(padding, 1), "", summary);
+    buffer_text(out, padding > 0 ? "" : "\n");
+    buffer_printf(out, "%*s%s\n", padding > 0 ? padding : SUMMARY_COLUMN, "", summary);
 }
 
 static void write_options(struct buffer *out, uint64_t options)

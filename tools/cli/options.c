@@ -39,7 +39,7 @@ const struct option_spec option_specs[OPTION_IDS] = {
                      .kind = TAKES_LIST,
                      .placeholder = "A,B",
                      .help = "Keep these columns' present values"},
-    [OPTION_SKIP_BAD] = {.name = "skip-bad", .help = "Commit the good records, and list the bad"},
+    [OPTION_SKIP_BAD] = {.name = "skip-bad", .help = "Take the good records, and list the bad"},
     [OPTION_CHECKPOINT] = {.name = "checkpoint",
                            .kind = TAKES_CHECKPOINT,
                            .placeholder = "NAME=N",

@@ -39,9 +39,9 @@ const struct verb verbs[] = {
             "Every default is spelt out, in a form that `varve create` reads back.\n"
             "\n"
             "--add rewrites nothing, so older documents are not indexed for the new fields\n"
-            "until they are upserted again. It can also change a field's max_overlays, turn\n"
-            "its reorder on, and change soft_delete_retention_seconds. FILE may be - for\n"
-            "standard input.\n",
+            "until they are upserted again. It can also change a field's max_overlays, leaves\n"
+            "or train_after, turn its reorder on, and change soft_delete_retention_seconds.\n"
+            "FILE may be - for standard input.\n",
         .example = "varve schema indexes/books > schema.json\n"
                    "echo '{\"fields\": {\"price\": {\"type\": \"i64\"}}}' |\n"
                    "    varve schema indexes/books --add -\n",

@@ -86,12 +86,14 @@ class Changes:
 
 
 @contextmanager
-def changing(bench: Bench, varve: Varve, dataset: Dataset) -> Iterator[tuple[Changes, VarveDriver]]:
+def changing(
+    bench: Bench, varve: Varve, dataset: Dataset, options: Sequence[str] = ()
+) -> Iterator[tuple[Changes, VarveDriver]]:
     """A writer and a reader, each a process, on a copy of the merged index. The daemon has its
-    defaults."""
+    defaults, but for `options`."""
     with bench.scratch_index(bench.merged_index(varve, dataset, has_columns=True)) as index:
         with (
-            varve.start_with_defaults() as reader,
+            VarveDriver(varve.folders, options) as reader,
             reader.opened(index),
             DriverProcess("The writer", [bench.folders.program("bench-apply")]) as process,
         ):

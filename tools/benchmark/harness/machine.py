@@ -5,6 +5,8 @@ import platform
 import subprocess
 from pathlib import Path
 
+SECTOR_BYTES = 512
+
 
 def proc_value(path: Path, label: str) -> str:
     """The value of a `label: value` line; empty if there is none."""
@@ -22,6 +24,19 @@ def proc_kib(path: Path, label: str) -> int:
 def written_bytes(pid: int) -> int:
     """The file pages that any thread has dirtied, io_uring's workers too, which wchar misses."""
     return int(proc_value(Path(f"/proc/{pid}/io"), "write_bytes"))
+
+
+def device_written_bytes(folder: Path) -> int:
+    """All that has reached the folder's device; 0 if it has none. Unlike dirtied pages, this is not
+    rounded up to the kernel's large folios."""
+    device = folder.stat().st_dev
+    counts = Path(f"/sys/dev/block/{os.major(device)}:{os.minor(device)}/stat")
+    return int(counts.read_text().split()[6]) * SECTOR_BYTES if counts.exists() else 0
+
+
+def processor_seconds(pid: int) -> float:
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
 def read_bytes(pid: int) -> int:

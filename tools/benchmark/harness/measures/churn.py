@@ -1,8 +1,9 @@
 """Searches under a steady stream of upserts, deletes and column updates, against a clean index."""
 
+import os
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean, geometric_mean, median
 
@@ -12,7 +13,9 @@ from harness.changes import changing
 from harness.dataset import Dataset
 from harness.driver import Driver
 from harness.engines.varve import Varve, VarveDriver
+from harness.machine import device_written_bytes, processor_seconds
 from harness.report import (
+    BYTES_PER_MB,
     NS_PER_MS,
     NS_PER_US,
     Target,
@@ -59,6 +62,8 @@ class Run:
     cases: list[Case]
     written: Progress
     shapes: dict[str, list[int]]
+    daemon_seconds: float
+    disk_bytes: int
 
 
 def plan_cases(workloads: list[Workload], clean: Driver) -> Iterator[Case]:
@@ -105,28 +110,33 @@ def time_changing(
     return dict(shapes)
 
 
-def run_dataset(bench: Bench, varve: Varve, dataset: Dataset) -> Run:
+def run_dataset(bench: Bench, varve: Varve, dataset: Dataset, options: Sequence[str]) -> Run:
     workloads = [Workload(dataset, kind, bench.quick) for kind in KINDS]
     seconds = bench.rounds(full=60, quick=2)
     with (
         bench.scratch_index(bench.merged_index(varve, dataset, has_columns=True)) as clean_index,
         varve.reading(clean_index) as clean,
-        changing(bench, varve, dataset) as (changes, reader),
+        changing(bench, varve, dataset, options) as (changes, reader),
     ):
         progress(f"measuring: {TITLE.lower()}, on {dataset.name}")
         cases = list(plan_cases(workloads, clean))
         requests = [request for case in cases for request in case.requests]
         reader.search(requests, passes=1)
         time_clean(cases, clean, seconds / 4)
+        os.sync()
+        daemon_seconds = -processor_seconds(reader.daemon_pid)
+        disk_bytes = -device_written_bytes(bench.work)
         with writing_steadily(changes, bench.change_rate) as written:
             # So that the searches meet segments and overlays of every age.
             time.sleep(seconds / 2)
             shapes = time_changing(cases, reader, clean, seconds)
+        daemon_seconds += processor_seconds(reader.daemon_pid)
+        disk_bytes += device_written_bytes(bench.work)
         counts = [count_request(request.text) for request in workloads[0].requests]
         changes.expect_answers(reader, requests + counts)
         reader.settle()
         time_clean(cases, clean, seconds / 4)
-    return Run(cases, written, shapes)
+    return Run(cases, written, shapes, daemon_seconds, disk_bytes)
 
 
 def ratios(cases: list[Case], samples_ns: list[list[float]]) -> tuple[float, float]:
@@ -160,7 +170,7 @@ def print_run(title: str, rate: int, run: Run) -> None:
     print_section(
         title,
         f"Another process makes {rate:,} changes a second to random keys, in {COMMITS_A_SECOND}"
-        " commits, with the daemon's defaults: equal thirds of upserts, deletes and price updates."
+        " commits: equal thirds of upserts, deletes and price updates."
         " On top of those, each deleted document is added again a second later. It made"
         f" {run.written.operations:,} in {run.written.seconds:.0f} s. A reader takes the newest"
         " snapshot for every request. Times are means, so they include new snapshots and stalls."
@@ -175,6 +185,9 @@ def print_run(title: str, rate: int, run: Run) -> None:
     print_table(header, rows)
     rows = [[name, f"{median(each):,.0f}", f"{max(each):,}"] for name, each in run.shapes.items()]
     print_table(["Seen between turns", "Median", "Most"], rows)
+    costs = (run.daemon_seconds, run.disk_bytes / BYTES_PER_MB)
+    rows = [[figure(cost / run.written.seconds) for cost in costs]]
+    print_table(["The daemon's share of a core", "Written to the disk, MB/s"], rows)
     figures.record("run", run)
 
 
@@ -193,7 +206,9 @@ def measure(bench: Bench) -> list[Target]:
     targets = []
     for dataset in bench.datasets:
         title = f"{TITLE}, on {dataset.name}"
-        run = run_dataset(bench, bench.varve, dataset)
+        run = run_dataset(bench, bench.varve, dataset, [])
         print_run(title, bench.change_rate, run)
         targets.append(target_of(title, bench.change_rate, run))
+        untidied = run_dataset(bench, bench.varve, dataset, ["--tidying-share", "0"])
+        print_run(f"{title}, with no tidying", bench.change_rate, untidied)
     return targets
