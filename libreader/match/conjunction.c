@@ -1,6 +1,7 @@
 /* Matches the rows of its rarest required clause that also satisfy the others, which may be
  * required, excluded or optional. */
 #include "libreader/match/clauses.h"
+#include "libreader/match/term.h"
 
 struct conjunction {
     struct matcher base;
@@ -116,5 +117,7 @@ struct matcher *conjunction_new(struct match_context *context, struct clause *cl
         return NULL;
     *conjunction =
         (struct conjunction){{&conjunction_ops, context, clauses[0].matcher->cost}, clauses, count};
+    for (uint32_t i = 1; i < count && clauses[i].occur == OCCUR_MUST; i++)
+        term_matcher_accompany(clauses[0].matcher, clauses[i].matcher);
     return &conjunction->base;
 }

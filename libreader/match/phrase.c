@@ -322,6 +322,8 @@ struct matcher *phrase_matcher_new(struct match_context *context, const struct q
                                       .words = words,
                                       .by_cost = by_cost};
     order_words(phrase);
+    if (count > 1)
+        term_matcher_accompany(by_cost[0]->term, by_cost[1]->term);
     phrase->base = (struct matcher){&phrase_ops, context, by_cost[0]->term->cost};
     return &phrase->base;
 }

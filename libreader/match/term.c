@@ -13,6 +13,8 @@ struct term_matcher {
     /* Unless `scored`, every row scores the weight. */
     bool scored;
     struct postings postings;
+    /* Unless NULL, fills leave out the rows that it lacks. */
+    struct term_matcher *companion;
     /* Where the last search of the skip table ended. */
     uint32_t near;
 
@@ -49,6 +51,7 @@ static inline bool open_block(struct term_matcher *term, uint32_t index)
         return true;
     bool sound = check(term, postings_open_block(&term->postings, index, &term->block));
     term->opened = sound ? index : NO_BLOCK;
+    postings_prefetch(&term->postings, index + 1);
     term->has_scores = false;
     term->has_positions = false;
     term->ranked_row = term->block.rows[0];
@@ -132,6 +135,11 @@ static uint32_t skip_weak_blocks(const struct term_matcher *term, uint32_t index
     if (floor < 0 || !postings->bounds || !term->scored)
         return index;
     float limit = cost_limit(floor, &term->bm25);
+    /* A conjunction asks about one block at a time. */
+    if (last_row_of(term, index) >= until - 1) {
+        *found = block_cost(term, index) < limit;
+        return index;
+    }
     for (;;) {
         uint32_t count = LESSER(postings->block_count - index, MOST_BOUNDS_READ);
         uint32_t weak = kernels->find_cheaper(&term->bm25, postings_bound(postings, index),
@@ -157,6 +165,68 @@ static inline uint32_t place_of(const struct posting_block *block, uint32_t row)
     return place;
 }
 
+static inline float score_at(const struct term_matcher *term, uint32_t place, uint32_t row)
+{
+    float frequency = (float)(posting_block_extra(&term->block, place) + 1);
+    return bm25_score(&term->bm25, frequency, length_of(term->lengths, row));
+}
+
+/* None of the rows lies past the end of the block. Gives each its place there, and lists in `hits`
+ * those that the block has, counting from `first`. Returns how many. */
+static inline uint32_t find_hits(const struct posting_block *block, const uint32_t *rows,
+                                 uint32_t count, uint32_t *places, uint32_t first, uint32_t *hits)
+{
+    kernels->locate(block->rows, rows, count, places);
+    /* Whether a row is there cannot be predicted, so the hits are gathered without a branch. */
+    uint32_t hit_count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        hits[hit_count] = first + i;
+        hit_count += block->rows[places[i]] == rows[i];
+    }
+    return hit_count;
+}
+
+/* Loads the block of the first row, and returns how many of the rows lie within it; 0 past the
+ * last. */
+static inline uint32_t reach_rows(struct term_matcher *term, const uint32_t *rows, uint32_t count)
+{
+    uint32_t index = count > 0 ? find_block(term, rows[0]) : term->postings.block_count;
+    if (index == term->postings.block_count || !load_block(term, index))
+        return 0;
+    return search_u32(rows, count, last_row_of(term, index) + 1);
+}
+
+/* Lists those of the rows that the term has, by their place in `rows`, and returns how many. */
+static uint32_t sift(struct term_matcher *term, const uint32_t *rows, uint32_t count,
+                     uint32_t *hits)
+{
+    uint32_t hit_count = 0;
+    uint32_t places[POSTING_ARRAY];
+    for (uint32_t done = 0, within; (within = reach_rows(term, rows + done, count - done));
+         done += within)
+        hit_count += find_hits(&term->block, rows + done, within, places, done, hits + hit_count);
+    return hit_count;
+}
+
+/* A score needs the row's length, which is far away. Few rows have the companion too, and only
+ * those are scored. */
+static void select_accompanied(struct term_matcher *term, uint32_t start, uint32_t end, float floor,
+                               struct matches *out)
+{
+    uint32_t hits[POSTING_BLOCK + 1];
+    uint32_t hit_count = sift(term->companion, term->block.rows + start, end - start, hits);
+    uint32_t count = 0;
+    for (uint32_t hit = 0; hit < hit_count; hit++) {
+        uint32_t place = start + hits[hit];
+        uint32_t row = term->block.rows[place];
+        float score = term->scored ? score_at(term, place, row) : term->bm25.weight;
+        out->rows[count] = row;
+        out->scores[count] = score;
+        count += score > floor;
+    }
+    out->count = count;
+}
+
 static uint32_t term_fill(struct matcher *matcher, uint32_t from, uint32_t until, float floor,
                           struct matches *out)
 {
@@ -179,7 +249,9 @@ static uint32_t term_fill(struct matcher *matcher, uint32_t from, uint32_t until
     const struct posting_block *block = &term->block;
     uint32_t start = place_of(block, from);
     uint32_t end = place_of(block, until);
-    if (start < end) {
+    if (start < end && term->companion) {
+        select_accompanied(term, start, end, floor, out);
+    } else if (start < end) {
         score_block(term);
         out->count = kernels->select_above(block->rows + start, term->scores + start, end - start,
                                            floor, out->rows, out->scores);
@@ -187,47 +259,22 @@ static uint32_t term_fill(struct matcher *matcher, uint32_t from, uint32_t until
     return end < block->count ? block->rows[end] : last_row + 1;
 }
 
-static inline float score_at(const struct term_matcher *term, uint32_t place, uint32_t row)
-{
-    float frequency = (float)(posting_block_extra(&term->block, place) + 1);
-    return bm25_score(&term->bm25, frequency, length_of(term->lengths, row));
-}
-
-/* None of the rows lies past the end of the loaded block. */
-static void probe_block(struct term_matcher *term, const uint32_t *rows, uint32_t count,
-                        float *scores)
-{
-    const struct posting_block *block = &term->block;
-    uint32_t places[POSTING_ARRAY];
-    kernels->locate(block->rows, rows, count, places);
-    /* Whether a row is there cannot be predicted, so the hits are gathered without a branch. */
-    uint32_t hits[PROBE_ROWS + 1];
-    uint32_t hit_count = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        scores[i] = NO_SCORE;
-        hits[hit_count] = i;
-        hit_count += block->rows[places[i]] == rows[i];
-    }
-    for (uint32_t hit = 0; hit < hit_count; hit++) {
-        // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): each row adds 0 or 1 hit.
-        uint32_t i = hits[hit];
-        scores[i] = term->scored ? score_at(term, places[i], rows[i]) : term->bm25.weight;
-    }
-}
-
 static void term_probe(struct matcher *matcher, const uint32_t *rows, uint32_t count, float *scores)
 {
     struct term_matcher *term = term_of(matcher);
-    uint32_t done = 0;
-    while (done < count) {
-        uint32_t index = find_block(term, rows[done]);
-        if (index == term->postings.block_count || !load_block(term, index))
-            break;
-        uint32_t within = search_u32(rows + done, count - done, last_row_of(term, index) + 1);
-        probe_block(term, rows + done, within, scores + done);
-        done += within;
+    uint32_t places[POSTING_ARRAY];
+    uint32_t hits[PROBE_ROWS + 1];
+    scores_fill(scores, count, NO_SCORE);
+    for (uint32_t within; (within = reach_rows(term, rows, count)); count -= within) {
+        uint32_t hit_count = find_hits(&term->block, rows, within, places, 0, hits);
+        for (uint32_t hit = 0; hit < hit_count; hit++) {
+            // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): each row adds 0 or 1 hit.
+            uint32_t i = hits[hit];
+            scores[i] = term->scored ? score_at(term, places[i], rows[i]) : term->bm25.weight;
+        }
+        rows += within;
+        scores += within;
     }
-    scores_fill(scores + done, count - done, NO_SCORE);
 }
 
 /* Opens the block of a row that the bitmap has, and sets `ranked_place` to the row's. */
@@ -358,6 +405,24 @@ bool term_matcher_is_common(const struct matcher *matcher)
     return matcher->ops == &common_term_ops;
 }
 
+static bool is_term(const struct matcher *matcher)
+{
+    return matcher->ops->fill == term_fill;
+}
+
+void term_matcher_accompany(struct matcher *lead, struct matcher *other)
+{
+    /* A common term would leave too many rows to be worth asking. */
+    if (is_term(lead) && other->ops == &term_ops && !term_of(lead)->companion)
+        term_of(lead)->companion = term_of(other);
+}
+
+bool term_matcher_count(const struct matcher *matcher, uint64_t *total)
+{
+    *total += is_term(matcher) ? matcher->cost : 0;
+    return is_term(matcher);
+}
+
 uint32_t term_matcher_positions(struct matcher *matcher, uint32_t row, struct buffer *out)
 {
     struct term_matcher *term = term_of(matcher);
@@ -392,6 +457,7 @@ static struct matcher *open_term(struct match_context *context, const struct sec
     term->bm25 = bm25;
     term->scored = scored;
     term->near = 0;
+    term->companion = NULL;
     term->opened = NO_BLOCK;
     term->best_score = NO_SCORE;
     if (!check(term, postings_open(&term->postings, info, context->rows)))

@@ -14,6 +14,13 @@ struct matcher *postings_matcher_new(struct match_context *context, const struct
 /* Whether it has a bitmap, and so reaches any row without decoding a block. */
 bool term_matcher_is_common(const struct matcher *matcher);
 
+/* Says that only the rows of `lead` that `other` has too are wanted from its fills. If both are
+ * terms, it may then leave the rest out. The first that serves stays. */
+void term_matcher_accompany(struct matcher *lead, struct matcher *other);
+
+/* If it is a term, adds how many rows it has, hidden ones too. */
+bool term_matcher_count(const struct matcher *matcher, uint64_t *total);
+
 /* Appends the term's positions in a row that has it. Unless the term is common, the row lies in the
  * block that it last filled from or probed. Returns how many; 0 on failure. */
 uint32_t term_matcher_positions(struct matcher *matcher, uint32_t row, struct buffer *out);

@@ -1,5 +1,7 @@
 #include "libreader/search/scan.h"
 
+#include "libreader/match/term.h"
+
 #define DENSE_FROM_ONE_IN 128
 
 /* Whether so many rows match that bits are quicker than lists. */
@@ -92,6 +94,8 @@ static varve_status count_list(void *total, const struct matches *matches, varve
 
 varve_status scan_count(struct pass *pass, uint64_t *total, varve_error *err)
 {
+    if (pass->matcher && !pass->context.allowed && term_matcher_count(pass->matcher, total))
+        return error_copy(err, &pass->error);
     return prefers_marks(pass) ? scan_spans(pass, count_span, total, err)
                                : scan_lists(pass, false, count_list, total, err);
 }

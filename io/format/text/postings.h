@@ -22,6 +22,7 @@
 #define WIDEST_GROUPED_FREQUENCY 8
 /* A term in more than one block, and in one row of so many, gets a bitmap. */
 #define BITMAP_FROM_ONE_IN 32
+#define PREFETCHED_BLOCK_LINES 3
 
 _Static_assert(POSTING_BLOCK == KERNEL_LOCATE_ROWS, "locate searches one block");
 
@@ -90,6 +91,17 @@ bool postings_peek_block(const struct postings *postings, uint32_t index,
                          struct encoded_block *block);
 /* Where a block lies, without reading it; empty if the table is malformed. */
 struct bytes postings_block_bytes(const struct postings *postings, uint32_t index);
+
+/* Positions lie between one block's rows and the next's, so the processor cannot foresee the read.
+ * `index` is above 0, and may be past the last block. */
+static inline void postings_prefetch(const struct postings *postings, uint32_t index)
+{
+    if (index >= postings->block_count)
+        return;
+    uint32_t start = u32_at(postings->block_ends, index - 1);
+    for (uint32_t line = 0; line < PREFETCHED_BLOCK_LINES; line++)
+        prefetch_past(postings->blocks.data, (uint64_t)start + line * CACHE_LINE_BYTES);
+}
 
 static inline const uint8_t *postings_bound(const struct postings *postings, uint32_t index)
 {
