@@ -7,6 +7,8 @@ struct conjunction {
     struct matcher base;
     struct clause *clauses;
     uint32_t count;
+    /* The most that the others add to the lead anywhere; NAN until it is needed. */
+    double most_added;
 };
 
 static struct conjunction *conjunction_of(struct matcher *matcher)
@@ -35,6 +37,16 @@ static double clear_bounds(struct clause *clauses, uint32_t count)
     return clauses_sum_bounds(clauses, count);
 }
 
+/* Passes many of the lead's blocks at once, before the others' bounds are worked out for any. */
+static uint32_t skip_hopeless(struct conjunction *conjunction, uint32_t from, float floor)
+{
+    if (isnan(conjunction->most_added))
+        conjunction->most_added = set_bounds(conjunction->clauses + 1, conjunction->count - 1, 0,
+                                             conjunction->base.context->rows);
+    return term_matcher_skip(conjunction->clauses[0].matcher, from,
+                             floor_beside(floor, conjunction->most_added));
+}
+
 static uint32_t conjunction_fill(struct matcher *matcher, uint32_t from, uint32_t until,
                                  float floor, struct matches *out)
 {
@@ -42,13 +54,16 @@ static uint32_t conjunction_fill(struct matcher *matcher, uint32_t from, uint32_
     struct matcher *lead = conjunction->clauses[0].matcher;
     struct clause *others = conjunction->clauses + 1;
     uint32_t other_count = conjunction->count - 1;
+    out->count = 0;
     if (floor >= 0) {
+        from = skip_hopeless(conjunction, from, floor);
+        if (from >= until)
+            return from;
         uint32_t horizon = lead->ops->horizon(lead, from);
         until = LESSER(until, horizon);
     }
     double bound = floor >= 0 ? set_bounds(others, other_count, from, until)
                               : clear_bounds(others, other_count);
-    out->count = 0;
     if (bound < 0)
         return until;
     float lead_floor = floor_beside(floor, bound);
@@ -115,8 +130,8 @@ struct matcher *conjunction_new(struct match_context *context, struct clause *cl
     struct conjunction *conjunction = match_allocate(context, sizeof *conjunction);
     if (!conjunction)
         return NULL;
-    *conjunction =
-        (struct conjunction){{&conjunction_ops, context, clauses[0].matcher->cost}, clauses, count};
+    *conjunction = (struct conjunction){
+        {&conjunction_ops, context, clauses[0].matcher->cost}, clauses, count, NAN};
     for (uint32_t i = 1; i < count && clauses[i].occur == OCCUR_MUST; i++)
         term_matcher_accompany(clauses[0].matcher, clauses[i].matcher);
     return &conjunction->base;

@@ -417,6 +417,22 @@ void term_matcher_accompany(struct matcher *lead, struct matcher *other)
         term_of(lead)->companion = term_of(other);
 }
 
+uint32_t term_matcher_skip(struct matcher *matcher, uint32_t from, float floor)
+{
+    if (!is_term(matcher) || floor < 0)
+        return from;
+    struct term_matcher *term = term_of(matcher);
+    uint32_t first = find_block(term, from);
+    if (first == term->postings.block_count)
+        return UINT32_MAX;
+    bool found = false;
+    term->near = skip_weak_blocks(term, first, UINT32_MAX, floor, &found);
+    if (!found)
+        return UINT32_MAX;
+    uint32_t passed = term->near > first ? last_row_of(term, term->near - 1) + 1 : from;
+    return GREATER(from, passed);
+}
+
 bool term_matcher_count(const struct matcher *matcher, uint64_t *total)
 {
     *total += is_term(matcher) ? matcher->cost : 0;
