@@ -9,8 +9,6 @@
 #define LEAST_OVERLAY_ROWS 32
 /* Overlays become a dense column once that writes no more than this for each of their rows. */
 #define DENSE_BYTES_PER_ROW KIB
-/* More would keep the merges that writers need waiting for too long. */
-#define MOST_MERGED_BYTES (128 * MIB)
 
 static int compare_sizes(const void *a, const void *b)
 {
@@ -34,7 +32,7 @@ static uint32_t list_free_segments(const struct policy *policy, const struct vie
 static uint32_t count_joined(const struct policy *policy, const struct segment_state *const *states,
                              uint32_t count, enum lane lane)
 {
-    uint64_t most_bytes = lane == LANE_LIGHT ? LIGHT_SEGMENT_BYTES : MOST_MERGED_BYTES;
+    uint64_t most_bytes = lane == LANE_LIGHT ? LIGHT_SEGMENT_BYTES : MOST_TIDIED_BYTES;
     uint64_t least_bytes = lane == LANE_LIGHT ? 0 : LIGHT_SEGMENT_BYTES;
     uint64_t bytes = 0;
     uint64_t rows = 0;

@@ -6,6 +6,9 @@
 #include "compaction/fold.h"
 #include "compaction/policy.h"
 
+/* In one merge. More would keep those that writers need waiting for too long. */
+#define MOST_TIDIED_BYTES (128 * MIB)
+
 /* Both are false if there is nothing to tidy. */
 bool tidying_plan_merge(const struct policy *policy, const struct view *view, enum lane lane,
                         struct rewrite_plan *plan);

@@ -83,9 +83,9 @@ struct lane_state {
     uint64_t retry_at_us;
 };
 
-/* Whether readers would gain from tidying, as of the last look. */
+/* Whether readers would gain from tidying, and the disk has room for it, as of the last look. */
 struct demand {
-    bool is_searched;
+    bool is_wanted;
     uint32_t commits;
     uint64_t look_at_us;
     uint64_t looked_generation;

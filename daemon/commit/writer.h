@@ -26,9 +26,9 @@ struct writer_settings {
     /* For one pass of reordering. With no time, there are none but those that users ask for. */
     _Atomic uint64_t reorder_budget_us;
     _Atomic uint64_t reorder_budget_bytes;
-    /* A command waits for its private daemon's work, so that gives a segment only its first pass.
-     */
-    bool never_deepens;
+    /* A command waits for its private daemon's work, so that gives a segment only its first pass,
+     * and tidies no large ones. */
+    bool is_private;
     /* Unless NULL, it is set while any of the daemon's indexes has an automatic compaction or
      * reordering running.
      */

@@ -60,7 +60,7 @@ static struct policy policy_of(const struct writer *writer, uint64_t now_us)
         .may_compact = gate_is_open(writer, now_us) && now_us >= upkeep->compact_at_us,
         .may_reorder = may_reorder(writer, now_us),
         .may_deepen = may_reorder(writer, now_us) && now_us >= upkeep->deepen_at_us &&
-                      !writer->settings.never_deepens,
+                      !writer->settings.is_private,
         .claimed = &upkeep->claimed,
         .setbacks = &upkeep->setbacks,
     };
@@ -270,11 +270,12 @@ static void end_step(struct writer *writer, enum lane lane, const varve_error *o
         ids_remove(&writer->upkeep.claimed, step->plan.segments[i]);
     if (is_gated(step->plan.kind))
         open_gate(writer, step->plan.kind, outcome->status);
-    if (step->tidying != TIDYING_NONE)
-        demand_rest(writer, step);
     if (chore_has_ticket(step->chore))
         ticket_remove(writer, &state->ticket);
-    if (outcome->status == VARVE_CANCELLED) {
+    /* Nothing depends on tidying, so its failure holds no other work back. */
+    if (step->tidying != TIDYING_NONE) {
+        demand_rest(writer, step, outcome->status);
+    } else if (outcome->status == VARVE_CANCELLED) {
         state->rests_until_us = monotonic_us() + REST_AFTER_CANCEL_US;
     } else if (outcome->status != VARVE_OK && !set_back(writer, &step->plan, outcome)) {
         back_off(state, outcome);
@@ -314,6 +315,7 @@ static varve_status run_step(struct writer *writer, enum lane lane, const struct
                 .ticket = &writer->upkeep.lanes[lane].ticket,
                 .reordering = {NO_FIELD, writer->settings.reorder_budget_us, true},
                 .reorders_output = lane == LANE_HEAVY && step->plan.kind == REWRITE_MERGE,
+                .is_optional = step->tidying != TIDYING_NONE,
                 .is_paced = lane == LANE_HEAVY,
                 .is_logged = (lane == LANE_HEAVY && step->tidying == TIDYING_NONE) ||
                              step->plan.kind == REWRITE_REMOVAL,

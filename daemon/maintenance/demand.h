@@ -11,5 +11,6 @@ void demand_note_commit(struct writer *writer);
 
 /* Whether work of this kind may begin at that time. */
 bool demand_allows(const struct writer *writer, enum tidying_kind kind, uint64_t now_us);
-/* After a step of tidying, rests for so long that its kind keeps to its share of the time. */
-void demand_rest(struct writer *writer, const struct step *step);
+/* After a step of tidying, rests for so long that its kind keeps to its share of the time. After a
+ * failure it also waits for the next look. */
+void demand_rest(struct writer *writer, const struct step *step, varve_status status);

@@ -75,13 +75,14 @@ static varve_status build_folds(struct writer *writer, struct folds *folds, varv
     return VARVE_OK;
 }
 
-static varve_status publish_folds(struct writer *writer, struct folds *folds, varve_error *err)
+static varve_status publish_folds(struct writer *writer, enum fold_cause cause, struct folds *folds,
+                                  varve_error *err)
 {
     LOCKED(&writer->publish_lock);
     AUTO(view) *head = writer_head(writer);
     SCOPED(edit) edit;
     edit_start(&edit, &writer->volume, head);
-    edit.is_essential = true;
+    edit.is_essential = cause != FOLD_TO_TIDY;
     bool changes = false;
     for (uint32_t i = 0; i < folds->count; i++) {
         /* Commits only add layers on top, so those that were read are where they were. */
@@ -108,7 +109,7 @@ static varve_status fold_some(struct writer *writer, enum fold_cause cause, bool
         return VARVE_OK;
     TRY(build_folds(writer, &folds, err));
     pause_at(PAUSE_FOLDS_BUILT);
-    return publish_folds(writer, &folds, err);
+    return publish_folds(writer, cause, &folds, err);
 }
 
 varve_status run_folds(struct writer *writer, enum fold_cause cause, varve_error *err)

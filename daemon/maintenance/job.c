@@ -146,7 +146,7 @@ static varve_status publish(struct running_job *running, varve_error *err)
     AUTO(view) *head = writer_head(writer);
     SCOPED(edit) edit;
     edit_start(&edit, &writer->volume, head);
-    edit.is_essential = true;
+    edit.is_essential = !job->is_optional;
     if (running->rewrite.rows > 0)
         TRY(add_output(running, head, &edit, err));
     for (uint32_t i = 0; i < job->plan.count; i++)
@@ -316,6 +316,7 @@ static bool claim_for_pass(struct writer *writer, const struct job *merge, struc
     *pass = *merge;
     pass->plan = (struct rewrite_plan){REWRITE_REORDERING, 1, {merge->output}};
     pass->drops_dead_rows = false;
+    pass->is_logged = true;
     pass->ticket->plan = pass->plan;
     pass->ticket->total_bytes += segment_state_bytes(state);
     return true;

@@ -29,6 +29,8 @@ struct job {
     /* It keeps to the writer's rate while nothing waits for it. */
     bool is_paced;
     bool is_logged;
+    /* It may not spend the reserve of a full disk. */
+    bool is_optional;
     /* Keep the output from other rewrites, as the inputs are kept. */
     bool claims_output;
     /* For a reordering, and for the pass that follows a merge with `reorders_output`. */

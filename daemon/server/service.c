@@ -99,7 +99,7 @@ varve_status service_open(struct service *service, const struct settings *settin
                     /* A private daemon shares its client's standard error. */
                     .settings = {.batch_bytes = BATCH_BYTES,
                                  .is_compacting = &service->catalog.is_compacting,
-                                 .never_deepens = private_index,
+                                 .is_private = private_index,
                                  .log = private_index ? NULL : log_info},
                     .only_name = private_index,
                     .measures = settings->numbers[SETTING_METRICS] != 0,

@@ -38,12 +38,13 @@ static double clear_bounds(struct clause *clauses, uint32_t count)
 }
 
 /* Passes many of the lead's blocks at once, before the others' bounds are worked out for any. */
-static uint32_t skip_hopeless(struct conjunction *conjunction, uint32_t from, float floor)
+static uint32_t skip_hopeless(struct conjunction *conjunction, uint32_t from, uint32_t until,
+                              float floor)
 {
     if (isnan(conjunction->most_added))
         conjunction->most_added = set_bounds(conjunction->clauses + 1, conjunction->count - 1, 0,
                                              conjunction->base.context->rows);
-    return term_matcher_skip(conjunction->clauses[0].matcher, from,
+    return term_matcher_skip(conjunction->clauses[0].matcher, from, until,
                              floor_beside(floor, conjunction->most_added));
 }
 
@@ -56,7 +57,7 @@ static uint32_t conjunction_fill(struct matcher *matcher, uint32_t from, uint32_
     uint32_t other_count = conjunction->count - 1;
     out->count = 0;
     if (floor >= 0) {
-        from = skip_hopeless(conjunction, from, floor);
+        from = skip_hopeless(conjunction, from, until, floor);
         if (from >= until)
             return from;
         uint32_t horizon = lead->ops->horizon(lead, from);

@@ -417,7 +417,7 @@ void term_matcher_accompany(struct matcher *lead, struct matcher *other)
         term_of(lead)->companion = term_of(other);
 }
 
-uint32_t term_matcher_skip(struct matcher *matcher, uint32_t from, float floor)
+uint32_t term_matcher_skip(struct matcher *matcher, uint32_t from, uint32_t until, float floor)
 {
     if (!is_term(matcher) || floor < 0)
         return from;
@@ -426,10 +426,9 @@ uint32_t term_matcher_skip(struct matcher *matcher, uint32_t from, float floor)
     if (first == term->postings.block_count)
         return UINT32_MAX;
     bool found = false;
-    term->near = skip_weak_blocks(term, first, UINT32_MAX, floor, &found);
-    if (!found)
-        return UINT32_MAX;
-    uint32_t passed = term->near > first ? last_row_of(term, term->near - 1) + 1 : from;
+    term->near = skip_weak_blocks(term, first, until, floor, &found);
+    uint32_t end = term->near + !found;
+    uint32_t passed = end > first ? last_row_of(term, end - 1) + 1 : from;
     return GREATER(from, passed);
 }
 

@@ -18,8 +18,9 @@ bool term_matcher_is_common(const struct matcher *matcher);
  * terms, it may then leave the rest out. The first that serves stays. */
 void term_matcher_accompany(struct matcher *lead, struct matcher *other);
 
-/* No row from `from` up to the one returned scores above `floor`. Only a term gets any further. */
-uint32_t term_matcher_skip(struct matcher *matcher, uint32_t from, float floor);
+/* No row from `from` up to the one returned scores above `floor`. Only a term gets any further, and
+ * it looks little past `until`. */
+uint32_t term_matcher_skip(struct matcher *matcher, uint32_t from, uint32_t until, float floor);
 
 /* If it is a term, adds how many rows it has, hidden ones too. */
 bool term_matcher_count(const struct matcher *matcher, uint64_t *total);

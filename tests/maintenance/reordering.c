@@ -244,10 +244,10 @@ START_TEST(background_passes_wait_for_the_cooldown_and_stop_at_ten)
               fixture->writer->upkeep.deepen_at_us == deepen_at_us);
     sparse_set_commit_deletes(&set, LARGE_ROWS, 2 * LARGE_ROWS);
     settings->compaction_threshold = 0.3;
-    settings->never_deepens = true;
+    settings->is_private = true;
     end_cooldown_and_maintain();
     expect_states(BEGUN, 1);
-    settings->never_deepens = false;
+    settings->is_private = false;
     for (uint32_t passes = 2; passes <= MOST_PASSES + 1; passes++) {
         end_cooldown_and_maintain();
         expect_states(BEGUN, LESSER(passes, MOST_PASSES));

@@ -1,5 +1,9 @@
 /* When the daemon tidies an index for its readers, how far, and at what cost. */
+#include <errno.h>
+
 #include "daemon/maintenance/background.h"
+#include "daemon/maintenance/demand.h"
+#include "daemon/maintenance/retire.h"
 #include "io/base/clock.h"
 #include "libreader/view/columns.h"
 #include "tests/support/table.h"
@@ -96,6 +100,67 @@ START_TEST(it_lasts_as_long_as_a_reader_follows_the_commits)
 }
 END_TEST
 
+START_TEST(a_pin_from_before_the_commits_does_not_count)
+{
+    create(5);
+    varve_snapshot_release(take_snapshot(&fixture));
+    fixture.settings = fixture.writer->settings;
+    fixture_close_writer(&fixture);
+    MUST(fixture_try_open(&fixture));
+    for (uint32_t i = 0; i < SOME_COMMITS; i++) {
+        churn(1, false);
+        ck_assert(!fixture.writer->upkeep.demand.is_wanted);
+    }
+    end_test();
+}
+END_TEST
+
+START_TEST(a_private_daemon_leaves_large_segments_alone)
+{
+    create(6);
+    churn(SOME_COMMITS, true);
+    ck_assert(demand_allows(fixture.writer, TIDYING_HEAVY_MERGE, monotonic_us()));
+    fixture.writer->settings.is_private = true;
+    ck_assert(!demand_allows(fixture.writer, TIDYING_HEAVY_MERGE, monotonic_us()));
+    expect_tidy(churn(SOME_COMMITS, true));
+    end_test();
+}
+END_TEST
+
+static int refuse_to_allocate(const struct file_ops *ops, int fd, uint64_t size)
+{
+    (void)ops;
+    (void)fd;
+    (void)size;
+    return -ENOSPC;
+}
+
+START_TEST(on_a_full_disk_it_spares_the_reserve_and_holds_nothing_back)
+{
+    create(7);
+    churn(SOME_COMMITS, true);
+    commit_change();
+    commit_change();
+    struct writer *writer = fixture.writer;
+    MUST(writer_retire(writer, &last_error));
+    struct file_ops full = *unsynced_ops();
+    full.allocate = refuse_to_allocate;
+    writer->volume.ops = &full;
+    uint64_t journal_bytes = writer->journal.size;
+    /* So the next record must begin a journal. */
+    writer->journal.size = 0;
+    bool worked = false;
+    EXPECT(VARVE_NO_SPACE, background_step(writer, LANE_LIGHT, &worked, &last_error));
+    ck_assert(writer->journal.has_reserve);
+    ck_assert_int_eq(writer->upkeep.lanes[LANE_LIGHT].failed.chore, CHORE_NONE);
+    ck_assert_uint_eq(writer->upkeep.lanes[LANE_LIGHT].retry_at_us, 0);
+    ck_assert(!background_is_due(writer, LANE_LIGHT));
+    writer->volume.ops = unsynced_ops();
+    writer->journal.size = journal_bytes;
+    end_test();
+}
+END_TEST
+
 START_TEST(a_few_commits_keep_their_segments)
 {
     create(1);
@@ -155,6 +220,9 @@ static void add_tests(TCase *tests)
 {
     tcase_add_test(tests, it_lasts_as_long_as_a_reader_follows_the_commits);
     tcase_add_test(tests, a_few_commits_keep_their_segments);
+    tcase_add_test(tests, a_pin_from_before_the_commits_does_not_count);
+    tcase_add_test(tests, a_private_daemon_leaves_large_segments_alone);
+    tcase_add_test(tests, on_a_full_disk_it_spares_the_reserve_and_holds_nothing_back);
     tcase_add_loop_test(tests, a_share_of_zero_or_a_pause_stops_it, 0, 2);
     tcase_add_test(tests, it_rests_after_each_step_and_wakes_for_the_next);
     tcase_add_loop_test(tests, its_merges_drop_dead_rows_unless_the_threshold_is_zero, 0, 2);

@@ -126,7 +126,7 @@ static void let_go(uint32_t place)
 
 static void take_step(void)
 {
-    history.fixture.writer->upkeep.demand.is_searched = true;
+    history.fixture.writer->upkeep.demand.is_wanted = true;
     uint32_t choice = below(20);
     if (choice < 15) {
         run_transaction(true);

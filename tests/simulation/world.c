@@ -93,7 +93,7 @@ static bool start_daemon(struct world *world)
     if (status != VARVE_OK)
         return false;
     /* Few daemons live long enough to look for readers. */
-    fixture->writer->upkeep.demand.is_searched = true;
+    fixture->writer->upkeep.demand.is_wanted = true;
     bool was_held = schedule_hold(true);
     varve_snapshot *snapshot = take_snapshot(fixture);
     world->current = history_check(&world->history, world->history.kept, snapshot, &world->random);
