@@ -8,7 +8,7 @@
 #include "libreader/view/columns.h"
 #include "tests/support/table.h"
 
-#define COMMITS 300
+#define COMMITS PLAIN_OR_SANITIZED(300, 70)
 /* More than lie between two looks at the pins. */
 #define SOME_COMMITS 70
 

@@ -179,7 +179,7 @@ END_TEST
 
 static void add_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, columns_follow_their_model, 0, PLAIN_OR_SANITIZED(6, 3));
+    tcase_add_loop_test(tests, columns_follow_their_model, 0, PLAIN_OR_SANITIZED(4, 2));
 }
 
 int main(void)

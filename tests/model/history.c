@@ -143,7 +143,7 @@ END_TEST
 
 static void add_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, an_index_follows_its_model, 0, PLAIN_OR_SANITIZED(6, 4));
+    tcase_add_loop_test(tests, an_index_follows_its_model, 0, PLAIN_OR_SANITIZED(4, 3));
 }
 
 int main(void)

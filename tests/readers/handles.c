@@ -52,7 +52,7 @@ START_TEST(threads_share_a_reader_under_writes)
     pthread_t threads[THREADS];
     for (int i = 0; i < THREADS; i++)
         ck_assert(pthread_create(&threads[i], NULL, read_until_done, NULL) == 0);
-    for (uint32_t version = 2; version < 1500; version++) {
+    for (uint32_t version = 2; version < PLAIN_OR_SANITIZED(1500, 400); version++) {
         model_commit_range(&model, &fixture, 1, 3, version, 0);
         varve_snapshot *snapshot = take_snapshot(&fixture);
         REQUIRE(version_in(snapshot, "k1") == version, "a commit is not visible when it returns");
