@@ -192,12 +192,10 @@ bool policy_choose_relief(const struct policy *policy, const struct view *view,
 
 bool policy_is_outrun(double threshold, const struct view *view)
 {
-    uint64_t total = 0;
+    uint64_t total = view_segment_bytes(view);
     uint64_t dead = 0;
-    for (uint32_t i = 0; i < view->segment_count; i++) {
-        total += segment_state_bytes(view->segments[i]);
+    for (uint32_t i = 0; i < view->segment_count; i++)
         dead += dead_bytes(view->segments[i]);
-    }
     return threshold > 0 && dead >= FEWEST_CHURNED_BYTES &&
            (double)dead > (double)total * GREATER(threshold, OUTRUN_SHARE);
 }

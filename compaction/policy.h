@@ -74,3 +74,11 @@ static inline uint64_t segment_state_bytes(const struct segment_state *state)
 {
     return state->segment->artifact.ref.size;
 }
+
+static inline uint64_t view_segment_bytes(const struct view *view)
+{
+    uint64_t bytes = 0;
+    for (uint32_t i = 0; i < view->segment_count; i++)
+        bytes += segment_state_bytes(view->segments[i]);
+    return bytes;
+}

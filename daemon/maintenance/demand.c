@@ -43,9 +43,7 @@ static bool has_pin_after(const struct writer *writer, uint64_t generation)
 static bool has_room(struct writer *writer)
 {
     AUTO(view) *head = writer_head(writer);
-    uint64_t bytes = 0;
-    for (uint32_t i = 0; i < head->segment_count; i++)
-        bytes += segment_state_bytes(head->segments[i]);
+    uint64_t bytes = view_segment_bytes(head);
     struct statvfs disk;
     return fstatvfs(writer->volume.directory.fd, &disk) == 0 &&
            (uint64_t)disk.f_bavail * disk.f_frsize >=

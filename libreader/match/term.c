@@ -405,7 +405,7 @@ bool term_matcher_is_common(const struct matcher *matcher)
     return matcher->ops == &common_term_ops;
 }
 
-static bool is_term(const struct matcher *matcher)
+bool matcher_is_term(const struct matcher *matcher)
 {
     return matcher->ops->fill == term_fill;
 }
@@ -413,13 +413,13 @@ static bool is_term(const struct matcher *matcher)
 void term_matcher_accompany(struct matcher *lead, struct matcher *other)
 {
     /* A common term would leave too many rows to be worth asking. */
-    if (is_term(lead) && other->ops == &term_ops && !term_of(lead)->companion)
+    if (matcher_is_term(lead) && other->ops == &term_ops && !term_of(lead)->companion)
         term_of(lead)->companion = term_of(other);
 }
 
 uint32_t term_matcher_skip(struct matcher *matcher, uint32_t from, uint32_t until, float floor)
 {
-    if (!is_term(matcher) || floor < 0)
+    if (!matcher_is_term(matcher) || floor < 0)
         return from;
     struct term_matcher *term = term_of(matcher);
     uint32_t first = find_block(term, from);
@@ -430,12 +430,6 @@ uint32_t term_matcher_skip(struct matcher *matcher, uint32_t from, uint32_t unti
     uint32_t end = term->near + !found;
     uint32_t passed = end > first ? last_row_of(term, end - 1) + 1 : from;
     return GREATER(from, passed);
-}
-
-bool term_matcher_count(const struct matcher *matcher, uint64_t *total)
-{
-    *total += is_term(matcher) ? matcher->cost : 0;
-    return is_term(matcher);
 }
 
 uint32_t term_matcher_positions(struct matcher *matcher, uint32_t row, struct buffer *out)

@@ -22,8 +22,8 @@ void term_matcher_accompany(struct matcher *lead, struct matcher *other);
  * it looks little past `until`. */
 uint32_t term_matcher_skip(struct matcher *matcher, uint32_t from, uint32_t until, float floor);
 
-/* If it is a term, adds how many rows it has, hidden ones too. */
-bool term_matcher_count(const struct matcher *matcher, uint64_t *total);
+/* A term's `cost` is exactly its number of rows, hidden ones too. */
+bool matcher_is_term(const struct matcher *matcher);
 
 /* Appends the term's positions in a row that has it. Unless the term is common, the row lies in the
  * block that it last filled from or probed. Returns how many; 0 on failure. */

@@ -94,8 +94,10 @@ static varve_status count_list(void *total, const struct matches *matches, varve
 
 varve_status scan_count(struct pass *pass, uint64_t *total, varve_error *err)
 {
-    if (pass->matcher && !pass->context.allowed && term_matcher_count(pass->matcher, total))
+    if (pass->matcher && !pass->context.allowed && matcher_is_term(pass->matcher)) {
+        *total += pass->matcher->cost;
         return error_copy(err, &pass->error);
+    }
     return prefers_marks(pass) ? scan_spans(pass, count_span, total, err)
                                : scan_lists(pass, false, count_list, total, err);
 }
